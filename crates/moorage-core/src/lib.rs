@@ -1,0 +1,1 @@
+//! Values, field rules, ownership verdicts and the planner.

@@ -1,0 +1,1 @@
+//! State, observation, execution and read-back.

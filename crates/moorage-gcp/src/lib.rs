@@ -1,0 +1,1 @@
+//! A thin Google Cloud client, and one file per resource kind.

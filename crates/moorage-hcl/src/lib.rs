@@ -1,0 +1,1 @@
+//! The Terraform language: modules, expressions and unknown values.

@@ -1,0 +1,1 @@
+//! Versioned, locked documents in a folder, GCS or S3.

@@ -1,0 +1,1 @@
+//! Turns Terraform files into desired resources.

@@ -1,0 +1,1 @@
+//! Runs other people's tools against the sandbox, on loopback only.

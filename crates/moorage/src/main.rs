@@ -1,0 +1,3 @@
+//! Creates, changes and destroys Kubernetes clusters.
+
+fn main() {}

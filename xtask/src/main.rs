@@ -1,0 +1,3 @@
+//! Peer tools, the peer suite and benchmarks.
+
+fn main() {}
