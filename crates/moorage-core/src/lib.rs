@@ -1,1 +1,36 @@
-//! Values, field rules, ownership verdicts and the planner.
+//! What moorage knows, with no I/O: values, field rules, ownership and the planner.
+//!
+//! The five promises each have a home here:
+//!
+//! 1. *It never touches what isn't ours.* A write needs a [`Proof`], and only [`judge`] makes one.
+//! 2. *It leaves nothing behind.* All that was made is in the [`Ledger`], and a destroy is a
+//!    [`plan()`] that desires nothing.
+//! 3. *What you write is sent, and read back.* [`Schema::encode`] sends every present value, and
+//!    [`unmet`] checks each against what the server kept.
+//! 4. *Nothing is replaced without a cause that you wrote.* [`compare`] tells a cause from drift.
+//! 5. *Kill it anywhere, and the next run finishes the job.* A [`Claim::Intent`] precedes every
+//!    create, and the planner starts from whatever the ledger and the cloud then hold.
+
+mod compare;
+mod desired;
+mod ids;
+mod ledger;
+mod live;
+mod model;
+mod problem;
+mod schema;
+mod value;
+mod verdict;
+
+pub use compare::{Comparison, Difference, compare, unmet};
+pub use desired::{Birth, Declared, Desired, Ignored, Lifecycle, Timeouts};
+pub use ids::{Address, ConnectionName, KindName, ResourceId, ServerId, Token, Uid};
+pub use ledger::{Claim, Ledger, Record};
+pub use live::{Live, Observed, Phase};
+pub use model::{Catalogue, Disposal, Invalid, Marking, Model, Reference, Succession, Tie};
+pub use problem::{Place, Problem};
+pub use schema::{
+    Call, Field, Json, Mutability, Order, Removal, Schema, Type, Wire, json_at, set_json,
+};
+pub use value::{Fields, Value};
+pub use verdict::{Proof, STAMP_KEY, Verdict, judge};

@@ -1,1 +1,7 @@
 //! State, observation, execution and read-back.
+
+mod cloud;
+
+pub use cloud::{
+    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Part, Read, Update,
+};

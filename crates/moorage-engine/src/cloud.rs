@@ -1,0 +1,131 @@
+//! The seam between the engine and a cloud. The engine never names a kind.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use moorage_core::{
+    ConnectionName, Difference, Fields, KindName, Live, Problem, Proof, ResourceId, Token, Uid,
+};
+
+/// Makes a [`Cloud`] from the settings that the user's files give a connection.
+#[async_trait]
+pub trait Connector: Send + Sync {
+    async fn connect(
+        &self,
+        name: &ConnectionName,
+        settings: &Fields,
+    ) -> Result<Arc<dyn Cloud>, CloudError>;
+}
+
+/// The calls of every kind that one set of credentials reaches.
+///
+/// A write returns when the cloud has finished it, and retries by itself whatever is known to
+/// have had no effect. The engine drops a call's future on Ctrl-C or a timeout, reads back after
+/// every write, and looks before it repeats one whose [`Fate`] is unknown.
+#[async_trait]
+pub trait Cloud: Send + Sync {
+    /// `Ok(None)` only when the server says that it is not there.
+    async fn read(&self, request: &Read<'_>) -> Result<Option<Live>, CloudError>;
+
+    async fn create(&self, request: &Create<'_>) -> Result<(), CloudError>;
+
+    async fn update(&self, request: &Update<'_>) -> Result<(), CloudError>;
+
+    /// Something already gone is no error.
+    async fn delete(&self, request: &Delete<'_>) -> Result<(), CloudError>;
+
+    /// Reads a data source.
+    async fn look_up(&self, kind: &KindName, arguments: &Fields) -> Result<Fields, CloudError>;
+}
+
+pub struct Read<'a> {
+    pub kind: &'a KindName,
+    pub id: &'a ResourceId,
+    /// The token of an open intent. Where the API can find a create by its token, the read waits
+    /// for that create to end, and sets [`Live::token`] if it made what is there.
+    pub token: Option<&'a Token>,
+    pub freshness: Freshness,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Freshness {
+    /// Part of the survey before a plan. Reads of one URL may share a reply.
+    Survey,
+    /// The request must be sent now.
+    Fresh,
+}
+
+pub struct Create<'a> {
+    pub kind: &'a KindName,
+    pub id: &'a ResourceId,
+    pub fields: &'a Fields,
+    /// What the stamp is to say.
+    pub owner: &'a Uid,
+    pub token: &'a Token,
+    /// The resources that this same call makes.
+    pub parts: &'a [Part<'a>],
+}
+
+pub struct Part<'a> {
+    pub fields: &'a Fields,
+    /// The user wrote no block for it: it is what the API makes when it is given none.
+    pub implied: bool,
+}
+
+pub struct Update<'a> {
+    pub kind: &'a KindName,
+    pub proof: &'a Proof,
+    /// Just read.
+    pub live: &'a Live,
+    /// Everything declared, changed or not.
+    pub fields: &'a Fields,
+    /// What to change. Each is a row that changes in place.
+    pub updates: &'a [Difference],
+    pub owner: &'a Uid,
+}
+
+pub struct Delete<'a> {
+    pub kind: &'a KindName,
+    pub proof: &'a Proof,
+    /// Just read.
+    pub live: &'a Live,
+    /// As last declared, for the settings that steer a deletion.
+    pub fields: &'a Fields,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct CloudError {
+    pub message: String,
+    pub hint: Option<String>,
+    pub fate: Fate,
+}
+
+/// What became of a write that did not succeed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// The server turned it down, and did nothing.
+    Refused,
+    /// It was based on a reading that has gone out of date. A new one may succeed.
+    Stale,
+    /// The server began it and gave up. Something may be left.
+    Failed,
+    /// The reply was lost, or was a server error. It may have been done, or be under way.
+    Unknown,
+}
+
+impl CloudError {
+    pub fn new(fate: Fate, message: impl Into<String>) -> Self {
+        Self { message: message.into(), hint: None, fate }
+    }
+
+    #[must_use]
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// As the user sees it: `doing` is "cannot create X".
+    pub fn into_problem(self, doing: impl std::fmt::Display) -> Problem {
+        Problem { message: format!("{doing}: {}", self.message), hint: self.hint, place: None }
+    }
+}
