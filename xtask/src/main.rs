@@ -1,3 +1,41 @@
 //! Peer tools, the peer suite and benchmarks.
 
-fn main() {}
+mod bench;
+mod programs;
+mod tools;
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about)]
+enum Task {
+    /// Install OpenTofu, its Google provider and Google's discovery documents, all pinned
+    Tools,
+    /// Install the tools, then run the tests that need them
+    Peers {
+        /// Passed on to `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
+    /// Time a plan with no changes beside OpenTofu's, on one sandbox
+    Bench(bench::Options),
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Tools => tools::install(),
+        Task::Peers { args } => {
+            tools::install()?;
+            // The parser drops a leading `--`, which cargo needs to see.
+            let given = std::env::args_os().nth(2).filter(|first| first == "--");
+            let mut cargo = programs::cargo();
+            programs::run(
+                cargo.args(["test", "--workspace", "--test", "peers"]).args(given).args(args),
+            )
+        }
+        Task::Bench(options) => bench::run(&options),
+    }
+}

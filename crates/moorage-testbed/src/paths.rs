@@ -1,0 +1,83 @@
+//! Where the tools and the shared inputs are.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+pub const OPENTOFU_VERSION: &str = "1.11.5";
+pub const GOOGLE_PROVIDER_VERSION: &str = "7.33.0";
+
+/// The discovery documents that `cargo xtask tools` installs, as `API.VERSION`.
+pub const DISCOVERY_DOCUMENTS: &[&str] = &[
+    "cloudbilling.v1",
+    "cloudresourcemanager.v1",
+    "cloudresourcemanager.v3",
+    "compute.beta",
+    "compute.v1",
+    "container.v1",
+    "container.v1beta1",
+    "iam.v1",
+    "serviceusage.v1",
+    "serviceusage.v1beta1",
+];
+
+pub fn workspace_root() -> &'static Path {
+    let this_crate = Path::new(env!("CARGO_MANIFEST_DIR"));
+    this_crate.ancestors().nth(2).expect("this crate is in the workspace's crates/")
+}
+
+/// Where tools are installed, whether or not they are yet: `target/tools`, or `MOORAGE_TOOLS`.
+pub fn tools_folder() -> PathBuf {
+    // Cargo runs each crate's tests in its own folder, so a relative path starts at the root.
+    let chosen = std::env::var_os("MOORAGE_TOOLS").filter(|path| !path.is_empty());
+    workspace_root().join(chosen.unwrap_or_else(|| "target/tools".into()))
+}
+
+/// Where discovery documents are installed, whether or not they are yet.
+pub fn discovery_folder() -> PathBuf {
+    tools_folder().join("discovery")
+}
+
+pub fn tofu_binary() -> Result<PathBuf> {
+    installed(tools_folder().join("bin/tofu"))
+}
+
+/// The pinned Google provider's folder.
+pub fn google_provider() -> Result<PathBuf> {
+    let versions = tools_folder().join("plugins/registry.terraform.io/hashicorp/google");
+    installed(versions.join(GOOGLE_PROVIDER_VERSION))
+}
+
+/// The file of a discovery document, such as `container.v1`.
+pub fn discovery(name: &str) -> Result<PathBuf> {
+    ensure!(
+        DISCOVERY_DOCUMENTS.contains(&name),
+        "`{name}` is not among the discovery documents: add it to DISCOVERY_DOCUMENTS"
+    );
+    installed(discovery_folder().join(format!("{name}.json")))
+}
+
+/// A discovery document, such as `container.v1`, parsed.
+pub fn discovery_document(name: &str) -> Result<serde_json::Value> {
+    let path = discovery(name)?;
+    let unreadable = || format!("cannot read {}", path.display());
+    serde_json::from_slice(&fs::read(&path).with_context(unreadable)?).with_context(unreadable)
+}
+
+/// The read-only folder of cases and recordings, beside the workspace.
+pub fn shared() -> Result<PathBuf> {
+    let path = workspace_root().join("../shared");
+    ensure!(
+        path.join("cases").is_dir(),
+        "{} has no cases: peer tests and benchmarks need the shared folder beside the workspace. \
+         `cargo test --workspace` runs the tests that do not",
+        path.display()
+    );
+    Ok(path.canonicalize()?)
+}
+
+fn installed(path: PathBuf) -> Result<PathBuf> {
+    ensure!(path.exists(), "{} is missing: run `cargo xtask tools`", path.display());
+    Ok(path)
+}

@@ -1,0 +1,91 @@
+//! Installs the pinned tools. What is already there is left alone.
+
+use std::fs::{self, File};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use moorage_testbed::{
+    DISCOVERY_DOCUMENTS, GOOGLE_PROVIDER_VERSION, OPENTOFU_VERSION, discovery, discovery_folder,
+    google_provider, tofu_binary, tools_folder,
+};
+
+use crate::programs;
+
+/// Google's own Python client carries every API's discovery document.
+const DISCOVERY_PACKAGE: &str = "google-api-python-client==2.204.1";
+
+pub fn install() -> Result<()> {
+    let folder = tools_folder();
+    let parent = folder.parent().context("the tools folder cannot be the root")?;
+    fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
+    // Two runs at once take turns. The lock is beside the folder, which micromamba must make.
+    let turn = File::create(folder.with_added_extension("lock"))?;
+    turn.lock()?;
+    if !has_opentofu() {
+        install_opentofu()?;
+    }
+    if !has_discovery_documents() {
+        install_discovery_documents()?;
+    }
+    Ok(())
+}
+
+fn has_opentofu() -> bool {
+    let version =
+        tofu_binary().and_then(|tofu| programs::output(Command::new(tofu).arg("version")));
+    let pinned = format!("OpenTofu v{OPENTOFU_VERSION}");
+    version.is_ok_and(|text| text.lines().next() == Some(&pinned)) && google_provider().is_ok()
+}
+
+fn install_opentofu() -> Result<()> {
+    let advice = "It installs OpenTofu and its Google provider from conda-forge: \
+                  install micromamba, then run this again";
+    let mut micromamba = programs::require("micromamba", advice)?;
+    let folder = tools_folder();
+    eprintln!("Installing OpenTofu and its Google provider in {}", folder.display());
+    // micromamba refuses to create in a folder that exists, and to install in one that is not
+    // marked as an environment.
+    fs::create_dir_all(folder.join("conda-meta"))?;
+    File::options().create(true).append(true).open(folder.join("conda-meta/history"))?;
+    programs::run(
+        micromamba
+            .args(["install", "--yes", "--quiet", "--override-channels", "--channel=conda-forge"])
+            .arg("--prefix")
+            .arg(&folder)
+            .arg(format!("opentofu=={OPENTOFU_VERSION}"))
+            .arg(format!("terraform-provider-google=={GOOGLE_PROVIDER_VERSION}")),
+    )?;
+    tofu_binary().and(google_provider()).map(drop).context("the packages' layout has changed")
+}
+
+fn has_discovery_documents() -> bool {
+    let source = fs::read_to_string(discovery_folder().join("SOURCE"));
+    source.is_ok_and(|source| source == DISCOVERY_PACKAGE)
+        && DISCOVERY_DOCUMENTS.iter().all(|name| discovery(name).is_ok())
+}
+
+fn install_discovery_documents() -> Result<()> {
+    let advice = "Its pip fetches Google's discovery documents: install Python 3 with pip";
+    let mut python = programs::require("python3", advice)?;
+    let folder = discovery_folder();
+    eprintln!("Installing the discovery documents in {}", folder.display());
+    fs::create_dir_all(&folder)?;
+    let scratch = tempfile::tempdir_in(tools_folder())?;
+    programs::output(
+        python
+            .args(["-m", "pip", "download", "--no-deps", "--only-binary=:all:", DISCOVERY_PACKAGE])
+            .arg("--dest")
+            .arg(scratch.path()),
+    )?;
+    let wheel = fs::read_dir(&scratch)?.next().context("pip downloaded nothing")??.path();
+    let mut unzip = Command::new("python3");
+    programs::output(unzip.args(["-m", "zipfile", "--extract"]).arg(wheel).arg(scratch.path()))?;
+    let documents = scratch.path().join("googleapiclient/discovery_cache/documents");
+    for name in DISCOVERY_DOCUMENTS {
+        let file = format!("{name}.json");
+        fs::rename(documents.join(&file), folder.join(&file))
+            .with_context(|| format!("cannot take {file} from {DISCOVERY_PACKAGE}"))?;
+    }
+    // Last, so that an interrupted install is done again.
+    Ok(fs::write(folder.join("SOURCE"), DISCOVERY_PACKAGE)?)
+}
