@@ -32,6 +32,21 @@ pub struct Comparison {
     pub left: Vec<String>,
 }
 
+impl Comparison {
+    /// The last applied values, once the updates are made. A value that was not put into effect
+    /// keeps its earlier entry, so that editing it later still counts as an edit.
+    pub fn applied(&self, declared: &Declared, earlier: &Fields) -> Fields {
+        let is_in_effect = |path: &str| {
+            !declared.ignores(path)
+                && declared.fields.get(path).is_none_or(Value::is_known)
+                && !self.drift.iter().any(|drift| drift.path == path)
+        };
+        let now = declared.fields.iter().filter(|(path, _)| is_in_effect(path));
+        let before = earlier.iter().filter(|(path, _)| !is_in_effect(path));
+        now.chain(before).map(|(path, value)| (path, value.clone())).collect()
+    }
+}
+
 pub fn compare(
     schema: &Schema,
     declared: &Declared,

@@ -17,6 +17,7 @@ mod ids;
 mod ledger;
 mod live;
 mod model;
+mod plan;
 mod problem;
 mod schema;
 mod value;
@@ -28,9 +29,13 @@ pub use ids::{Address, ConnectionName, KindName, ResourceId, ServerId, Token, Ui
 pub use ledger::{Claim, Ledger, Record};
 pub use live::{Live, Observed, Phase};
 pub use model::{Catalogue, Disposal, Invalid, Marking, Model, Reference, Succession, Tie};
+pub use plan::{
+    Action, Approved, Blocker, Cause, Change, Consent, FieldChange, Gate, Inputs, Kept, Mode, Note,
+    Options, Plan, Standing, Step, Work, plan,
+};
 pub use problem::{Place, Problem};
 pub use schema::{
     Call, Field, Json, Mutability, Order, Removal, Schema, Type, Wire, json_at, set_json,
 };
 pub use value::{Fields, Value};
-pub use verdict::{Proof, STAMP_KEY, Verdict, judge};
+pub use verdict::{Proof, STAMP_KEY, Verdict, judge, name_taken};

@@ -1,6 +1,6 @@
 //! Whose a resource is. A name is never proof.
 
-use crate::{Claim, Ledger, Live, Marking, Record, ResourceId, ServerId};
+use crate::{Claim, Desired, Ledger, Live, Marking, Problem, Record, ResourceId, ServerId};
 
 /// The label, tag or line of a description that carries a deployment's [`crate::Uid`].
 pub const STAMP_KEY: &str = "moorage-owner";
@@ -82,4 +82,17 @@ pub fn judge(ledger: &Ledger, record: Option<&Record>, marking: Marking, live: &
 fn in_lost_container(ledger: &Ledger, part: &Record, live: &Live) -> bool {
     let mut wholes = ledger.records.values().filter(|r| part.within.as_ref() == Some(&r.id));
     wholes.any(|whole| !matches!(&whole.claim, Claim::Owned(id) if *id == live.server_id))
+}
+
+/// The error for a desired resource whose name something else bears.
+pub fn name_taken(desired: &Desired, id: &ResourceId, because: &str) -> Problem {
+    Problem::new(format!(
+        "{} cannot be created: {id} already exists, and {because}",
+        desired.address
+    ))
+    .hint(
+        "choose another name, or point --state at the deployment that made it; \
+             moorage does not adopt a resource by its name",
+    )
+    .at(desired.place_of("name"))
 }

@@ -29,6 +29,8 @@ pub struct Field {
     pub check: Option<fn(&Value) -> Option<String>>,
     /// Hidden from plans whatever the files say.
     pub secret: bool,
+    /// The create call does not take it, so an update has to follow the create.
+    pub after_create: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -153,6 +155,7 @@ impl Field {
             met_by: None,
             check: None,
             secret: false,
+            after_create: false,
         }
     }
 
@@ -233,6 +236,10 @@ impl Field {
 
     pub fn secret(self) -> Self {
         Self { secret: true, ..self }
+    }
+
+    pub fn after_create(self) -> Self {
+        Self { after_create: true, ..self }
     }
 
     /// The same row inside the block `path`, which the API carries at `api`.

@@ -1,0 +1,253 @@
+//! Fifth phase: the steps, and which must wait for which.
+//!
+//! An order that the cloud insists on is *required*, and a cycle among those is an error. An order
+//! that is only tidier or safer is *preferred*, and gives way where it would close a cycle.
+
+use std::collections::BTreeMap;
+
+use petgraph::{
+    Direction,
+    acyclic::Acyclic,
+    data::Build,
+    graph::{DiGraph, NodeIndex},
+};
+
+use super::{Cause, Decision, Exit, Planner, Step, Work, pairing::is_scaffold};
+use crate::{Address, Marking, Problem, ResourceId, Succession, Tie};
+
+/// The deletion of something recorded, by its own step or by its container's.
+struct Deletion<'p> {
+    address: &'p Address,
+    id: &'p ResourceId,
+    node: NodeIndex,
+}
+
+#[derive(Default)]
+struct Graph<'p> {
+    steps: Acyclic<DiGraph<(Address, Work), ()>>,
+    makes: BTreeMap<&'p Address, NodeIndex>,
+    deletions: Vec<Deletion<'p>>,
+    deletion_of: BTreeMap<&'p ResourceId, NodeIndex>,
+}
+
+impl Graph<'_> {
+    fn add(&mut self, address: &Address, work: Work) -> NodeIndex {
+        self.steps.add_node((address.clone(), work))
+    }
+
+    fn prefer(&mut self, first: NodeIndex, then: NodeIndex) -> bool {
+        first == then || self.steps.try_update_edge(first, then, ()).is_ok()
+    }
+
+    fn require(&mut self, first: NodeIndex, then: NodeIndex) -> Result<(), Problem> {
+        if self.prefer(first, then) {
+            return Ok(());
+        }
+        let (one, other) = (&self.steps[first].0, &self.steps[then].0);
+        Err(Problem::new(format!("the changes to {one} and {other} each have to come first"))
+            .hint("make the change in two applies, or check create_before_destroy and depends_on"))
+    }
+
+    fn into_steps(self) -> Vec<Step> {
+        let sorted: Vec<_> = self.steps.nodes_iter().collect();
+        let position: BTreeMap<_, _> = sorted.iter().enumerate().map(|(i, n)| (*n, i)).collect();
+        let step = |&node: &NodeIndex| {
+            let (address, work) = self.steps[node].clone();
+            let before = self.steps.neighbors_directed(node, Direction::Incoming);
+            Step { address, work, after: before.map(|node| position[&node]).collect() }
+        };
+        sorted.iter().map(step).collect()
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn order(&self) -> Result<Vec<Step>, Problem> {
+        let mut graph = Graph::default();
+        self.add_makes(&mut graph)?;
+        self.add_deletions(&mut graph)?;
+        self.free_names_and_holds(&mut graph)?;
+        self.add_preferences(&mut graph);
+        Ok(graph.into_steps())
+    }
+
+    fn add_makes<'p>(&'p self, graph: &mut Graph<'p>) -> Result<(), Problem> {
+        let parts = self.parts();
+        for (address, decision) in &self.decisions {
+            let parts =
+                parts.get(address).into_iter().flatten().map(|&part| part.clone()).collect();
+            let work = match decision {
+                Decision::Keep { comparison, unfinished: false }
+                    if comparison.updates.is_empty() =>
+                {
+                    Work::Keep
+                }
+                Decision::Replace { cause, .. } => Work::Make { cause: Some(cause.clone()), parts },
+                _ => Work::Make { cause: None, parts },
+            };
+            let node = graph.add(address, work);
+            graph.makes.insert(address, node);
+        }
+        for (address, needs) in self.written_dependencies() {
+            for needed in needs {
+                if let (Some(&first), Some(&then)) =
+                    (graph.makes.get(needed), graph.makes.get(address))
+                {
+                    graph.require(first, then)?;
+                }
+            }
+        }
+        for (address, named) in self.named_dependencies() {
+            if let (Some(&first), Some(&then)) = (graph.makes.get(named), graph.makes.get(address))
+            {
+                graph.prefer(first, then);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_deletions<'p>(&'p self, graph: &mut Graph<'p>) -> Result<(), Problem> {
+        let going = self.ledger.records.iter().filter(|(address, _)| self.goes(address));
+        let (carried, alone): (Vec<_>, Vec<_>) =
+            going.partition(|(address, _)| self.carrier(address).is_some());
+        for (address, record) in alone {
+            let node = match self.decisions.get(address) {
+                Some(Decision::Replace { cause, succession: Succession::DeleteFirst, .. }) => {
+                    let vacate = graph.add(address, Work::Vacate(cause.clone()));
+                    graph.require(vacate, graph.makes[address])?;
+                    for needed in self.needed_to_confirm(address) {
+                        graph.require(graph.makes[needed], vacate)?;
+                    }
+                    vacate
+                }
+                Some(Decision::Replace { .. })
+                    if self.wanted[address].id.as_ref() != Some(&record.id) =>
+                {
+                    let remove = graph.add(&address.outgoing(&record.id), Work::Remove);
+                    graph.require(graph.makes[address], remove)?;
+                    remove
+                }
+                // The make step deletes it behind a stand-in, or waits out a deletion under way.
+                Some(_) => graph.makes[address],
+                None => {
+                    let remove = graph.add(address, Work::Remove);
+                    if let Some(&make) = record.covers.as_ref().and_then(|a| graph.makes.get(a)) {
+                        graph.require(make, remove)?;
+                    }
+                    remove
+                }
+            };
+            graph.deletion_of.insert(&record.id, node);
+            graph.deletions.push(Deletion { address, id: &record.id, node });
+        }
+        for (address, record) in carried {
+            if let Some(&node) = record.within.as_ref().and_then(|id| graph.deletion_of.get(id)) {
+                graph.deletions.push(Deletion { address, id: &record.id, node });
+            }
+        }
+        for scaffold in self.wanted.values().filter(|desired| is_scaffold(desired)) {
+            let Some(whole) = scaffold.birth.whole().filter(|w| self.is_renewed(w)) else {
+                continue;
+            };
+            let remove = graph.add(&scaffold.address, Work::Remove);
+            graph.require(graph.makes[whole], remove)?;
+            // With its name unknown, any pool in the whole may turn out to want it.
+            for (address, desired) in &self.wanted {
+                let may_clash = match (&scaffold.id, &desired.id) {
+                    (Some(taken), Some(wanted)) => taken == wanted,
+                    _ => desired.kind == scaffold.kind && desired.depends_on.contains(whole),
+                };
+                if let Some(&make) = graph.makes.get(address).filter(|_| may_clash) {
+                    graph.require(remove, make)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_renewed(&self, address: &Address) -> bool {
+        matches!(self.decisions.get(address), Some(Decision::Create(_) | Decision::Replace { .. }))
+    }
+
+    /// While a replacement's only cause is an unknown value, nothing may be deleted for it until
+    /// what gives that value has been made.
+    fn needed_to_confirm(&self, address: &Address) -> Vec<&Address> {
+        match self.decisions.get(address) {
+            Some(Decision::Replace { cause: Cause::Follows(other), .. }) => {
+                self.needed_to_confirm(other)
+            }
+            Some(Decision::Replace { cause: Cause::Edited, comparison, .. })
+                if comparison.causes.iter().all(|cause| !cause.to.is_known()) =>
+            {
+                let needs = self.written_dependencies().remove(address).unwrap_or_default();
+                needs.into_iter().filter(|needed| self.decisions.contains_key(*needed)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn free_names_and_holds(&self, graph: &mut Graph) -> Result<(), Problem> {
+        let mut edges = Vec::new();
+        for (address, &make) in &graph.makes {
+            let id = self.wanted[*address].id.as_ref();
+            edges.extend(id.and_then(|id| graph.deletion_of.get(id)).map(|&gone| (gone, make)));
+
+            let Some(live) = self.ours(address).filter(|_| !self.goes(address)) else { continue };
+            for tie in self.model(&self.wanted[*address].kind).references(&live.fields) {
+                if let Some(&gone) = graph.deletion_of.get(&tie.id)
+                    && tie.tie == Tie::Holds
+                    && self.lets_go(address, &tie.id)
+                {
+                    edges.push((make, gone));
+                }
+            }
+        }
+        for Deletion { address, node, .. } in &graph.deletions {
+            let model = self.model(&self.ledger.records[*address].kind);
+            let ties = self.ours(address).map(|live| model.references(&live.fields));
+            for held in ties.iter().flatten().filter(|tie| tie.tie == Tie::Holds) {
+                edges.extend(graph.deletion_of.get(&held.id).map(|&gone| (*node, gone)));
+            }
+        }
+        edges.into_iter().try_for_each(|(first, then)| graph.require(first, then))
+    }
+
+    fn add_preferences(&self, graph: &mut Graph) {
+        let all: BTreeMap<_, _> = graph.deletions.iter().map(|d| (d.id, d.node)).collect();
+        let mut edges = Vec::new();
+        // What something needed when it was applied outlives it, or at least its update.
+        let deleted = graph.deletions.iter().map(|deletion| (deletion.address, deletion.node));
+        let kept = graph.makes.iter().filter(|(address, _)| !self.goes(address));
+        for (address, node) in deleted.chain(kept.map(|(address, node)| (*address, *node))) {
+            let needs = self.ledger.records.get(address).into_iter().flat_map(|r| &r.needs);
+            edges.extend(needs.filter_map(|id| all.get(id)).map(|&gone| (node, gone)));
+        }
+        // One block removed and a like one added is a replacement in all but address.
+        let created = self.decisions.iter().filter(|(_, d)| matches!(d, Decision::Create(_)));
+        let created: Vec<_> = created.map(|(address, _)| self.wanted[address]).collect();
+        for Deletion { address, node, .. } in &graph.deletions {
+            let record = &self.ledger.records[*address];
+            if !matches!(self.exits.get(*address), Some(Exit::Delete)) {
+                continue;
+            }
+            let model = self.model(&record.kind);
+            let create_first = model.marking() == Marking::Shareable
+                || model.succession(&record.applied) == Succession::CreateFirst;
+            for desired in created.iter().filter(|desired| desired.kind == record.kind) {
+                let make = graph.makes[&desired.address];
+                let named = model.references(&desired.declared.fields);
+                let are_neighbours =
+                    named.iter().any(|r| r.tie != Tie::Uses && record.needs.contains(&r.id));
+                if create_first
+                    && (are_neighbours || record.within.is_none() || desired.id.is_none())
+                {
+                    edges.push((make, *node));
+                } else if are_neighbours {
+                    edges.push((*node, make));
+                }
+            }
+        }
+        for (first, then) in edges {
+            graph.prefer(first, then);
+        }
+    }
+}

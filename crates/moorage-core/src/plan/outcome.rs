@@ -1,0 +1,119 @@
+//! A plan: the changes that a person reviews, and the steps that the executor runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Cause, Gate};
+use crate::{Address, KindName, Ledger, Place, Problem, ResourceId, Value};
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// In an order in which they can happen.
+    pub changes: Vec<Change>,
+    pub kept: Vec<Kept>,
+    pub blockers: Vec<Blocker>,
+    pub notes: Vec<Note>,
+    /// What may not be done without the user's explicit consent.
+    pub gates: Vec<Gate>,
+    /// The desired resources that will not stay as they are.
+    pub standings: BTreeMap<Address, Standing>,
+    /// Each comes after all that it waits for.
+    pub steps: Vec<Step>,
+    /// The ledger that the steps start from: records moved, proved, or dropped as forgotten.
+    pub ledger: Ledger,
+    pub(super) skips_blocked: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub address: Address,
+    pub kind: KindName,
+    pub action: Action,
+    pub id: Option<ResourceId>,
+    pub fields: Vec<FieldChange>,
+    pub because: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Action {
+    Create,
+    Update,
+    Replace,
+    Delete,
+    /// Drop the record, and send nothing.
+    Forget,
+}
+
+impl Action {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::Update => "update",
+            Self::Replace => "replace",
+            Self::Delete => "delete",
+            Self::Forget => "forget",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct FieldChange {
+    pub path: String,
+    pub from: Option<Value>,
+    pub to: Value,
+    /// Neither value may be shown.
+    pub sensitive: bool,
+    /// `None` where nobody wrote the value: a default, or a reset.
+    pub place: Option<Place>,
+    pub causes_replacement: bool,
+}
+
+/// Something that stays in the cloud though the files no longer ask for it.
+#[derive(Clone, Debug)]
+pub struct Kept {
+    pub id: ResourceId,
+    /// `owned`, `likely` or `foreign`.
+    pub verdict: &'static str,
+    pub because: String,
+}
+
+/// Something that stays, and that holds one of ours which should go.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Blocker {
+    pub id: ResourceId,
+    pub holds: ResourceId,
+    pub because: String,
+}
+
+/// A warning about one resource.
+#[derive(Clone, Debug)]
+pub struct Note {
+    pub address: Address,
+    pub problem: Problem,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Updated,
+    /// Created or replaced: what the server will fill in is unknown.
+    Renewed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub address: Address,
+    pub work: Work,
+    /// Indexes of earlier steps.
+    pub after: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Work {
+    /// Nothing to send: bring the record up to date.
+    Keep,
+    /// Create or update the desired resource. Only with a cause may that replace it.
+    Make { cause: Option<Cause>, parts: BTreeSet<Address> },
+    /// Delete what is at a desired address, so that its replacement can be made.
+    Vacate(Cause),
+    /// Delete what is recorded at an address that nothing desires.
+    Remove,
+}

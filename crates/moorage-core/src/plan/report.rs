@@ -1,0 +1,266 @@
+//! Last phase: each change with its reason, and what else the user should know.
+
+use std::collections::BTreeMap;
+
+use super::{
+    Action, Cause, Change, Decision, Exit, FieldChange, Held, Kept, Mode, Note, Plan, Planner,
+    Standing, Step, pairing::is_scaffold,
+};
+use crate::{
+    Address, Birth, Comparison, Desired, Difference, Mutability, Phase, Problem, ResourceId,
+};
+
+impl Planner<'_> {
+    pub(super) fn report(self, steps: Vec<Step>) -> Plan {
+        let made = self.decisions.iter().filter_map(|(a, d)| self.change(self.wanted[a], d));
+        let gone = self.exits.iter().filter_map(|(address, exit)| self.exit_change(address, exit));
+        let mut changes: Vec<_> = made.chain(gone).collect();
+        let position: BTreeMap<_, _> =
+            steps.iter().enumerate().map(|(i, s)| (&s.address, i)).collect();
+        changes.sort_by_cached_key(|change| {
+            let carried = || position.get(self.carrier(&change.address)?);
+            let own = position.get(&change.address);
+            (own.or_else(carried).copied().unwrap_or(usize::MAX), own.is_none())
+        });
+
+        let standing = |address: &Address| match self.decisions.get(address)? {
+            Decision::Create(_) | Decision::Replace { .. } => Some(Standing::Renewed),
+            Decision::Keep { unfinished: true, .. } => Some(Standing::Renewed),
+            Decision::Keep { comparison, .. } if !comparison.updates.is_empty() => {
+                Some(Standing::Updated)
+            }
+            Decision::Keep { .. } | Decision::Share => None,
+        };
+        let declared = self.wanted.keys().map(|a| (a, a)).chain(&self.aliases);
+        let standings =
+            declared.filter_map(|(a, real)| Some((a.clone(), standing(real)?))).collect();
+
+        let (kept, notes, gates) = (self.kept(), self.notes(), self.gates());
+        let mut ledger = self.ledger.clone();
+        ledger.records.retain(|address, record| {
+            match (self.exits.get(address), &self.held[address]) {
+                (Some(Exit::Forget { .. }), _) => false,
+                // An intent stays, so that its token covers a create that is still in flight.
+                (None, Held::Missing | Held::Lost(_)) if self.decisions.contains_key(address) => {
+                    record.token().is_some()
+                }
+                _ => true,
+            }
+        });
+        let skips_blocked = self.inputs.options.skip_blocked;
+        let blockers = self.blockers;
+        Plan { changes, kept, blockers, notes, gates, standings, steps, ledger, skips_blocked }
+    }
+
+    fn change(&self, desired: &Desired, decision: &Decision) -> Option<Change> {
+        let (address, place) = (&desired.address, &desired.place);
+        let (action, fields, because) = match decision {
+            Decision::Create(why) => {
+                (Action::Create, self.all_fields(desired), format!("{place} {why}"))
+            }
+            Decision::Share => {
+                let why = "declares it; it is there already, so it is only recorded, and will stay";
+                (Action::Create, Vec::new(), format!("{place} {why}"))
+            }
+            Decision::Keep { comparison, unfinished: true } => {
+                let why = "declares it, and an earlier run did not see its creation through";
+                (Action::Create, self.changed_fields(desired, comparison), format!("{place} {why}"))
+            }
+            Decision::Keep { comparison, .. } => {
+                let fields = self.changed_fields(desired, comparison);
+                let because = match (fields.is_empty(), self.moved_from.get(address)) {
+                    (true, None) => return None,
+                    (true, Some(old)) => {
+                        format!("{place} declares what was {old}; nothing is sent")
+                    }
+                    (false, _) => self.why_updated(desired, &fields),
+                };
+                (Action::Update, fields, because)
+            }
+            Decision::Replace { comparison, .. } => (
+                Action::Replace,
+                self.changed_fields(desired, comparison),
+                self.why_replaced(address),
+            ),
+        };
+        let (kind, id) = (desired.kind.clone(), desired.id.clone());
+        Some(Change { address: address.clone(), kind, action, id, fields, because })
+    }
+
+    fn why_updated(&self, desired: &Desired, fields: &[FieldChange]) -> String {
+        let applied = &self.ledger.records[&desired.address].applied;
+        let reasons = fields.iter().map(|FieldChange { path, .. }| {
+            let (declared, place) = (desired.declared.fields.get(path), desired.place_of(path));
+            match declared {
+                None => format!("{place} no longer sets {path}"),
+                Some(_) if declared == applied.get(path) => {
+                    format!("{place} declares {path}, and the cloud differs")
+                }
+                Some(_) if desired.declared.defaulted.contains(path) => {
+                    format!("{place} leaves {path} to its default")
+                }
+                Some(_) => format!("{place} sets {path}"),
+            }
+        });
+        reasons.collect::<Vec<_>>().join("; ")
+    }
+
+    fn why_replaced(&self, address: &Address) -> String {
+        let Some(Decision::Replace { comparison, cause, .. }) = self.decisions.get(address) else {
+            return String::new();
+        };
+        match cause {
+            Cause::Asked => format!("-replace names {address}"),
+            Cause::FailedCreate(why) => format!("its creation failed: {why}"),
+            Cause::Follows(other) => {
+                format!("{}; it cannot outlive {other}", self.why_replaced(other))
+            }
+            Cause::Edited => {
+                let reasons = comparison.causes.iter().map(|Difference { path, to, .. }| {
+                    let verb = if to.is_known() { "changes" } else { "may change" };
+                    let place = self.wanted[address].place_of(path);
+                    format!("{place} {verb} {path}, which cannot change in place")
+                });
+                reasons.collect::<Vec<_>>().join("; ")
+            }
+        }
+    }
+
+    fn all_fields(&self, desired: &Desired) -> Vec<FieldChange> {
+        let schema = self.model(&desired.kind).schema();
+        let is_retired = |path: &str| {
+            schema.row(path).is_some_and(|row| matches!(row.mutability, Mutability::Retired { .. }))
+        };
+        let fields = desired.declared.fields.iter().filter(|(path, _)| !is_retired(path));
+        fields
+            .map(|(path, to)| Difference { path: path.clone(), from: None, to: to.clone() })
+            .map(|difference| self.field_change(desired, &difference, false))
+            .collect()
+    }
+
+    fn changed_fields(&self, desired: &Desired, comparison: &Comparison) -> Vec<FieldChange> {
+        let causes = comparison.causes.iter().map(|cause| self.field_change(desired, cause, true));
+        let rest = comparison.updates.iter().chain(&comparison.local);
+        causes.chain(rest.map(|update| self.field_change(desired, update, false))).collect()
+    }
+
+    fn field_change(&self, desired: &Desired, difference: &Difference, cause: bool) -> FieldChange {
+        let Difference { path, from, to } = difference.clone();
+        FieldChange {
+            sensitive: self.is_sensitive(desired, &path),
+            place: desired.declared.places.get(&path).cloned(),
+            causes_replacement: cause,
+            path,
+            from,
+            to,
+        }
+    }
+
+    /// A value that was sensitive when it was applied is still so when it is replaced.
+    fn is_sensitive(&self, desired: &Desired, path: &str) -> bool {
+        let record = self.ledger.records.get(&desired.address);
+        desired.declared.sensitive.contains(path)
+            || record.is_some_and(|record| record.sensitive.contains(path))
+            || self.model(&desired.kind).schema().row(path).is_some_and(|row| row.secret)
+    }
+
+    fn exit_change(&self, address: &Address, exit: &Exit) -> Option<Change> {
+        let record = &self.ledger.records[address];
+        let (action, because) = match exit {
+            Exit::Linger(_) => return None,
+            Exit::Forget { because, .. } => (Action::Forget, (*because).to_owned()),
+            Exit::Delete => (Action::Delete, self.why_deleted(address)),
+        };
+        let (kind, id) = (record.kind.clone(), Some(record.id.clone()));
+        Some(Change { address: address.clone(), kind, action, id, fields: Vec::new(), because })
+    }
+
+    fn why_deleted(&self, address: &Address) -> String {
+        let successor = self.ledger.records[address].covers.as_ref();
+        match (self.carrier(address), self.wanted.get(address), successor) {
+            (Some(container), ..) => format!("it goes with {container}"),
+            _ if self.inputs.options.mode == Mode::Destroy => "this deployment made it".to_owned(),
+            (_, Some(scaffold), _) => format!("{} asks for its removal", scaffold.place),
+            (_, _, Some(successor)) => format!("{successor} takes over from it"),
+            _ => "the files no longer declare it".to_owned(),
+        }
+    }
+
+    fn kept(&self) -> Vec<Kept> {
+        let staying = self.exits.iter().filter(|(address, _)| self.carrier(address).is_none());
+        let kept = staying.filter_map(|(address, exit)| {
+            let (verdict, because) = match exit {
+                Exit::Delete => return None,
+                Exit::Forget { kept, because } => ((*kept)?, (*because).to_owned()),
+                Exit::Linger(because) => ("likely", format!("{because} (--include removes it)")),
+            };
+            Some(Kept { id: self.ledger.records[address].id.clone(), verdict, because })
+        });
+        kept.collect()
+    }
+
+    fn notes(&self) -> Vec<Note> {
+        let mut notes = Vec::new();
+        let mut note =
+            |address: &Address, problem| notes.push(Note { address: address.clone(), problem });
+        for (address, desired) in &self.wanted {
+            match (self.decisions.get(address), desired.birth.whole()) {
+                (Some(Decision::Keep { comparison, .. }), _) => {
+                    self.remarks(desired, comparison).into_iter().for_each(|p| note(address, p));
+                }
+                (None, Some(whole)) if is_scaffold(desired) && self.is_renewed(whole) => {
+                    note(
+                        whole,
+                        Problem::new(format!("{address} comes with it, and is then deleted")),
+                    );
+                }
+                (None, Some(whole))
+                    if matches!(desired.birth, Birth::Implied(_))
+                        && self.decisions.contains_key(whole) =>
+                {
+                    let message =
+                        "it is only made with its cluster, so its settings have no effect";
+                    let problem = Problem::new(message).hint("declare it as a resource of its own");
+                    note(address, problem.at(&desired.place));
+                }
+                _ => {}
+            }
+        }
+        let is_ours = |id: &ResourceId| self.ledger.records.values().any(|record| record.id == *id);
+        for (address, record) in self.ledger.records.iter().filter(|(a, _)| self.goes(a)) {
+            let model = self.model(&record.kind);
+            let warnings = self.ours(address).map(|live| model.delete_warnings(live, &is_ours));
+            warnings.into_iter().flatten().for_each(|warning| note(address, Problem::new(warning)));
+        }
+        notes
+    }
+
+    fn remarks(&self, desired: &Desired, comparison: &Comparison) -> Vec<Problem> {
+        let Some(live) = self.ours(&desired.address) else { return Vec::new() };
+        let warnings = self.model(&desired.kind).update_warnings(&comparison.updates, live);
+        let mut remarks: Vec<_> = warnings.into_iter().map(Problem::new).collect();
+        let by_hand = format!("to rebuild it, apply with -replace='{}'", desired.address);
+        if let Phase::Failed(why) = &live.phase {
+            remarks
+                .push(Problem::new(format!("the cloud reports it broken: {why}")).hint(&by_hand));
+        }
+        for Difference { path, from, to } in &comparison.drift {
+            let source =
+                if desired.declared.defaulted.contains(path) { "default" } else { "declared" };
+            let values = match from {
+                _ if self.is_sensitive(desired, path) => format!("differs from its {source} value"),
+                Some(from) => format!("is {from} in the cloud, not the {source} {to}"),
+                None => format!("is unset in the cloud, not the {source} {to}"),
+            };
+            let message =
+                format!("{path} {values}; it cannot change in place, and is left as it is");
+            remarks.push(Problem::new(message).hint(&by_hand).at(desired.place_of(path)));
+        }
+        for path in &comparison.left {
+            let message = format!("what was removed from {path} stays as it is in the cloud");
+            remarks
+                .push(Problem::new(message).hint("to change it, declare the value that you want"));
+        }
+        remarks
+    }
+}
