@@ -1,0 +1,55 @@
+//! The routes under `/_sandbox/`, by which a test looks behind the APIs.
+
+use http::{Method, StatusCode};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::exchange::{Reply, Request, percent_decode};
+use crate::simulation::Simulation;
+
+pub const PREFIX: &str = "/_sandbox/";
+
+#[derive(Deserialize)]
+struct Planted {
+    body: Map<String, Value>,
+}
+
+pub fn handle(simulation: &mut Simulation, request: &Request) -> Reply {
+    let route = percent_decode(&request.uri().path()[PREFIX.len()..]);
+    match (request.method(), route.as_str(), route.strip_prefix("resources/")) {
+        (&Method::GET, "resources", _) => {
+            Reply::json(StatusCode::OK, &simulation.world.google.inventory().into())
+        }
+        (&Method::PUT, _, Some(id)) => match serde_json::from_slice::<Planted>(request.body()) {
+            Ok(planted) => {
+                simulation.durably(|world| outcome(world.google.plant(id, planted.body.into())))
+            }
+            Err(error) => outcome(Err(format!(r#"expected {{"body": {{...}}}}: {error}"#))),
+        },
+        (&Method::DELETE, _, Some(id)) => {
+            simulation.durably(|world| outcome(world.google.uproot(id)))
+        }
+        (&Method::GET, "requests", _) => Reply::json(StatusCode::OK, &json!(simulation.log)),
+        (&Method::POST, "faults", _) => outcome(simulation.faults.add(request.body())),
+        (&Method::DELETE, "faults", _) => {
+            simulation.faults.clear();
+            outcome(Ok(()))
+        }
+        (method, ..) => refusal(
+            StatusCode::NOT_FOUND,
+            &format!("there is no control route {method} {PREFIX}{route}"),
+        ),
+    }
+}
+
+fn outcome(result: Result<(), String>) -> Reply {
+    match result {
+        Ok(()) => Reply::json(StatusCode::OK, &json!({})),
+        Err(message) => refusal(StatusCode::BAD_REQUEST, &message),
+    }
+}
+
+/// An error of the sandbox's own, as opposed to one that a cloud would give.
+pub fn refusal(status: StatusCode, message: &str) -> Reply {
+    Reply::json(status, &json!({ "error": { "code": status.as_u16(), "message": message } }))
+}

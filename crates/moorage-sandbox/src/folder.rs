@@ -1,0 +1,74 @@
+//! The data folder: one versioned document, replaced atomically, under a lock.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::simulation::World;
+
+const FORMAT_VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Stored<W> {
+    format_version: u64,
+    world: W,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    format_version: u64,
+}
+
+pub struct Folder {
+    data: PathBuf,
+    lock: File,
+}
+
+impl Folder {
+    /// Takes the folder for this sandbox. The system frees the lock if the process is killed.
+    pub fn lock(dir: &Path) -> Result<Self, Error> {
+        let unusable = |source| Error::Io { path: dir.to_owned(), source };
+        fs::create_dir_all(dir).map_err(unusable)?;
+        let lock = File::create(dir.join("sandbox.lock")).map_err(unusable)?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Self { data: dir.join("sandbox.json"), lock }),
+            Err(TryLockError::WouldBlock) => Err(Error::Locked { dir: dir.to_owned() }),
+            Err(TryLockError::Error(source)) => Err(unusable(source)),
+        }
+    }
+
+    pub fn load(&self) -> Result<World, Error> {
+        let path = || self.data.clone();
+        let bytes = match fs::read(&self.data) {
+            Ok(bytes) => bytes,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(World::default()),
+            Err(source) => return Err(Error::Io { path: path(), source }),
+        };
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let corrupt =
+            |error: serde_json::Error| Error::Corrupt { path: path(), cause: error.to_string() };
+        let found = serde_json::from_slice::<Header>(bytes).map_err(corrupt)?.format_version;
+        if found > FORMAT_VERSION {
+            return Err(Error::Newer { path: path(), found, supported: FORMAT_VERSION });
+        }
+        Ok(serde_json::from_slice::<Stored<World>>(bytes).map_err(corrupt)?.world)
+    }
+
+    pub fn save(&self, world: &World) -> io::Result<()> {
+        let draft = self.data.with_extension("json.new");
+        let mut file = File::create(&draft)?;
+        file.write_all(&serde_json::to_vec(&Stored { format_version: FORMAT_VERSION, world })?)?;
+        file.sync_data()?;
+        fs::rename(draft, &self.data)
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        // Closing is not enough while a child that is being spawned shares the descriptor.
+        let _ = self.lock.unlock();
+    }
+}

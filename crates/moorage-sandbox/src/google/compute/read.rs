@@ -1,0 +1,122 @@
+//! Get, list and aggregated list, for every collection.
+
+use serde_json::{Value, json};
+
+use super::filter::Filter;
+use super::{errors, link, subnetwork};
+use crate::document::Document;
+use crate::google::call::{Call, Outcome};
+use crate::google::cloud::Cloud;
+use crate::google::error::Result;
+use crate::google::page::{self, Page};
+use crate::google::projects::EPOCH;
+use crate::google::{id, token};
+
+const MAX_RESULTS: usize = 500;
+
+pub fn get(cloud: &Cloud, call: &Call) -> Result<Outcome> {
+    let body = cloud.get(&call.path).ok_or_else(|| errors::not_found(&call.path))?;
+    Ok(Outcome::read(view(cloud, call, &call.path, body.into_owned())))
+}
+
+pub fn list(cloud: &Cloud, call: &Call) -> Result<Outcome> {
+    let members = cloud.list(listed_scope(call), id::name(&call.path));
+    listing(
+        call,
+        members.into_iter().map(|(id, body)| (view(cloud, call, &id, body.into_owned()), id)),
+    )
+}
+
+pub fn listed_scope(call: &Call) -> &str {
+    if call.verb() == "aggregatedList" { id::scope(&call.path) } else { id::parent(&call.path) }
+}
+
+/// Adds what every resource has, where it is missing: a planted one may have nothing.
+pub fn identified(id: &str, mut body: Value) -> Value {
+    body.fill_all(&json!({
+        "kind": format!("compute#{}", id::singular(id::collection(id))),
+        "id": token::numeric_id(id),
+        "name": id::name(id),
+        "creationTimestamp": EPOCH,
+        "selfLink": link(id),
+    }));
+    if let Some(field) = scope_field(id) {
+        body.fill(field, link(id::scope(id)));
+    }
+    body
+}
+
+/// `region` or `zone`, for something that is inside one.
+pub fn scope_field(id: &str) -> Option<&'static str> {
+    match id::collection(id::scope(id)) {
+        "regions" => Some("region"),
+        "zones" => Some("zone"),
+        _ => None,
+    }
+}
+
+fn view(cloud: &Cloud, call: &Call, id: &str, body: Value) -> Value {
+    let mut body = identified(id, body);
+    if id::collection(id) == "networks" {
+        let subnetworks = subnetwork::all_in(cloud, id).into_keys().map(|id| link(&id).into());
+        body.set_items("subnetworks", subnetworks.collect());
+    }
+    let mut message = id::singular(id::collection(id));
+    message[..1].make_ascii_uppercase();
+    call.schema().conceal(&message, &mut body);
+    body
+}
+
+/// Filters, orders and pages bodies that come with their ids.
+pub fn listing(call: &Call, members: impl Iterator<Item = (Value, String)>) -> Result<Outcome> {
+    let filter = Filter::parse(call.parameter("filter").unwrap_or_default())?;
+    let newest_first = match call.parameter("orderBy") {
+        None | Some("name") => false,
+        Some("creationTimestamp desc") => true,
+        Some(other) => {
+            return Err(errors::invalid_parameter(
+                "orderBy",
+                other,
+                "Sorting is by name or by creationTimestamp desc.",
+            ));
+        }
+    };
+    let key = |body: &Value, id: &str| {
+        if newest_first { format!("{} {id}", age(body)) } else { id.to_owned() }
+    };
+    let mut keyed: Vec<_> = members
+        .filter(|(body, _)| filter.admits(body))
+        .map(|(body, id)| (key(&body, &id), (body, id)))
+        .collect();
+    keyed.sort_by(|a, b| a.0.cmp(&b.0));
+    let page = Page::of(call, page::size(call, "maxResults", MAX_RESULTS, MAX_RESULTS)?, keyed)?;
+
+    let collection = id::name(&call.path);
+    let aggregated = call.verb() == "aggregatedList";
+    let kind = format!(
+        "compute#{}{}List",
+        id::singular(collection),
+        if aggregated { "Aggregated" } else { "" }
+    );
+    let mut reply = json!({ "kind": kind, "id": call.path, "selfLink": link(&call.path) });
+    reply.set("nextPageToken", page.next_token);
+    if aggregated {
+        reply.set("items", json!({}));
+        for (body, id) in page.items {
+            let scope = id::scope(&id).splitn(3, '/').last().unwrap_or_default();
+            reply.push(&format!("items.{scope}.{collection}"), body);
+        }
+    } else {
+        reply.set_items("items", page.items.into_iter().map(|(body, _)| body).collect());
+    }
+    Ok(Outcome::read(reply))
+}
+
+/// Text that sorts the newest first.
+fn age(body: &Value) -> String {
+    let born = body
+        .given("creationTimestamp")
+        .unwrap_or(body.text("insertTime"))
+        .parse::<jiff::Timestamp>();
+    format!("{:020}", born.map_or(u64::MAX, |born| i64::MAX.abs_diff(born.as_microsecond())))
+}
