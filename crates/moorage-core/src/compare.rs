@@ -33,6 +33,25 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// The last applied values while the updates are under way: the old and the new together. If
+    /// the run dies now, the next knows that any of them may be ours.
+    pub fn pending(&self, schema: &Schema, declared: &Declared, earlier: &Fields) -> Fields {
+        let mut pending = earlier.clone();
+        for Difference { path, .. } in &self.updates {
+            let (Some(row), Some(value)) = (schema.row(path), declared.fields.get(path)) else {
+                continue;
+            };
+            if row.is_keyed() {
+                let entries = row.entries(earlier.get(path)).into_iter();
+                let both: BTreeMap<_, _> = entries.chain(row.entries(Some(value))).collect();
+                pending.set(path, row.join_entries(both.into_iter().collect()));
+            } else {
+                pending.set(path, value.clone());
+            }
+        }
+        pending
+    }
+
     /// The last applied values, once the updates are made. A value that was not put into effect
     /// keeps its earlier entry, so that editing it later still counts as an edit.
     pub fn applied(&self, declared: &Declared, earlier: &Fields) -> Fields {
@@ -99,6 +118,7 @@ impl Three<'_> {
 
     fn reset(&self) -> Option<&Value> {
         match &self.row.removal {
+            _ if self.row.stays_if_omitted && self.declared.is_none() => None,
             Removal::Reset(value) if self.row.call().is_some() => Some(value),
             _ => None,
         }
@@ -106,7 +126,11 @@ impl Three<'_> {
 
     /// Files a declared value that the live one does not meet.
     fn file(&self, comparison: &mut Comparison, to: Value, edited: bool) {
-        let list = match self.row.call() {
+        let is_possible = match (self.row.in_place_if, self.live) {
+            (Some(is_possible), Some(from)) if to.is_known() => is_possible(from, &to),
+            _ => true,
+        };
+        let list = match self.row.call().filter(|_| is_possible) {
             Some(_) => &mut comparison.updates,
             None if edited && self.written => &mut comparison.causes,
             None => &mut comparison.drift,

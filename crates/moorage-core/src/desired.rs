@@ -96,15 +96,25 @@ pub enum Birth {
     /// Comes with its whole and is not made otherwise: a cluster's default pool.
     Implied(Address),
     /// Comes with its whole, and is deleted as soon as the whole is ready.
-    Scaffold(Address),
+    Scaffold {
+        whole: Address,
+        implied: bool,
+    },
 }
 
 impl Birth {
     pub fn whole(&self) -> Option<&Address> {
         match self {
             Self::Alone => None,
-            Self::Inline(whole) | Self::Implied(whole) | Self::Scaffold(whole) => Some(whole),
+            Self::Inline(whole) | Self::Implied(whole) | Self::Scaffold { whole, .. } => {
+                Some(whole)
+            }
         }
+    }
+
+    /// Whether it is what the API makes unasked, with no block of its own in the files.
+    pub fn is_implied(&self) -> bool {
+        matches!(self, Self::Implied(_) | Self::Scaffold { implied: true, .. })
     }
 }
 

@@ -47,10 +47,16 @@ names! {
     ConnectionName,
 }
 
+const STAND_IN: &str = " (stand-in)";
+
 impl Address {
     /// Where the temporary resource that covers for this one is recorded.
     pub fn stand_in(&self) -> Self {
-        Self::new(format!("{self} (stand-in)"))
+        Self::new(format!("{self}{STAND_IN}"))
+    }
+
+    pub fn stands_in_for(&self) -> Option<Self> {
+        self.as_str().strip_suffix(STAND_IN).map(Self::new)
     }
 
     /// Where a resource is recorded once its successor has taken its address. Interrupted runs

@@ -28,11 +28,11 @@ impl Ledger {
         }
     }
 
-    /// Drops the record of something deleted, and those of all that went with it.
-    pub fn strike(&mut self, address: &Address) {
-        if let Some(gone) = self.records.remove(address) {
-            self.records.retain(|_, record| record.within.as_ref() != Some(&gone.id));
-        }
+    /// Drops the record of something deleted, and those of all that went with it. Returns the ids.
+    pub fn strike(&mut self, address: &Address) -> Vec<ResourceId> {
+        let Some(gone) = self.records.remove(address) else { return Vec::new() };
+        let inside = self.records.extract_if(.., |_, r| r.within.as_ref() == Some(&gone.id));
+        inside.map(|(_, record)| record.id).chain([gone.id.clone()]).collect()
     }
 }
 

@@ -1,7 +1,22 @@
-//! State, observation, execution and read-back.
+//! The engine: all the I/O around the planner.
+//!
+//! [`Engine::survey`] evaluates a [`Source`], reads what it names, and plans. [`Survey::execute`]
+//! runs the plan, writing ahead to a [`Journal`] and reading back after every write. Neither names
+//! a kind of resource or an input format: those come in through [`Cloud`] and [`Source`].
 
 mod cloud;
+mod connections;
+mod execute;
+mod journal;
+mod source;
+mod state;
+mod survey;
 
 pub use cloud::{
     Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Part, Read, Update,
 };
+pub use execute::{Activity, Event, Outcome};
+pub use journal::Journal;
+pub use source::{Evaluation, Goal, Output, Question, Source, World};
+pub use state::{Realm, State};
+pub use survey::{Engine, Survey};

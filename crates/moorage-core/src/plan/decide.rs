@@ -66,6 +66,7 @@ impl Planner<'_> {
         }
         while self.spread_replacements() {}
         for desired in wanted {
+            self.remake_if_carried_off(desired);
             self.settle_birth(desired);
             self.check_name_is_free(desired);
         }
@@ -213,6 +214,22 @@ impl Planner<'_> {
 
     pub(super) fn names(&self, desired: &Desired, fields: &Fields, id: &ResourceId) -> bool {
         self.model(&desired.kind).references(fields).iter().any(|reference| reference.id == *id)
+    }
+
+    /// What is inside something already being deleted has to be made again. So has a shared entry
+    /// inside something replaced.
+    fn remake_if_carried_off(&mut self, desired: &Desired) {
+        let address = &desired.address;
+        let Some(container) = self.carrier(address) else { return };
+        let is_lost = match self.decisions.get(container) {
+            Some(Decision::Create(_)) => true,
+            Some(Decision::Replace { .. }) => matches!(self.held[address], Held::Shared),
+            _ => false,
+        };
+        if is_lost && self.decisions.contains_key(address) {
+            let decision = Decision::Create("declares it, and it goes with what contains it");
+            self.decisions.insert(address.clone(), decision);
+        }
     }
 
     /// A part that comes only with its whole is made when the whole is, and not otherwise.

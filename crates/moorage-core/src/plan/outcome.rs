@@ -23,6 +23,16 @@ pub struct Plan {
     pub(super) skips_blocked: bool,
 }
 
+impl Plan {
+    /// Why the resource at `address` is replaced, if it is.
+    pub fn cause_of(&self, address: &Address) -> Option<&Cause> {
+        self.steps.iter().find_map(|step| match &step.work {
+            Work::Make { cause, .. } if step.address == *address => cause.as_ref(),
+            _ => None,
+        })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Change {
     pub address: Address,

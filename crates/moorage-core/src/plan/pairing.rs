@@ -111,5 +111,5 @@ impl<'a> Planner<'a> {
 }
 
 pub(super) fn is_scaffold(desired: &Desired) -> bool {
-    matches!(desired.birth, Birth::Scaffold(_))
+    matches!(desired.birth, Birth::Scaffold { .. })
 }

@@ -13,7 +13,12 @@ pub struct Field {
     pub ty: Type,
     pub wire: Wire,
     pub mutability: Mutability,
+    /// Narrows [`Mutability::InPlace`] to the changes, from a live value to a declared one, that
+    /// the API can make. Any other takes a new resource.
+    pub in_place_if: Option<fn(&Value, &Value) -> bool>,
     pub removal: Removal,
+    /// Of a keyed field that resets: entries go only while the field itself is still written.
+    pub stays_if_omitted: bool,
     /// Must be written whenever its block is.
     pub required: bool,
     /// The input format's own default. It counts as declared whenever the field's block is
@@ -148,7 +153,9 @@ impl Field {
             ty,
             wire: Wire::Plain,
             mutability: Mutability::Immutable,
+            in_place_if: None,
             removal: Removal::Leave,
+            stays_if_omitted: false,
             required: false,
             default: None,
             canonical: None,
@@ -173,6 +180,10 @@ impl Field {
 
     pub fn in_place(self, call: Call) -> Self {
         Self { mutability: Mutability::InPlace(call), ..self }
+    }
+
+    pub fn in_place_if(self, call: Call, is_possible: fn(&Value, &Value) -> bool) -> Self {
+        Self { in_place_if: Some(is_possible), ..self.in_place(call) }
     }
 
     pub fn create_only(self) -> Self {
@@ -220,6 +231,10 @@ impl Field {
     pub fn resets(self) -> Self {
         let zero = self.ty.zero();
         self.resets_to(zero)
+    }
+
+    pub fn stays_if_omitted(self) -> Self {
+        Self { stays_if_omitted: true, ..self }
     }
 
     pub fn canonical(self, canonical: fn(&Value) -> Value) -> Self {

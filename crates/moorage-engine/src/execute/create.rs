@@ -1,0 +1,179 @@
+//! Creating: the intent, the call, and finding out what came of it.
+
+use std::collections::BTreeSet;
+
+use moorage_core::{Address, Claim, Fields, Marking, Phase, Problem, Token, judge, name_taken};
+
+use super::{
+    Activity, Run,
+    inspect::{Finding, Held, Patience},
+    resolve::Resolved,
+};
+use crate::{Cloud, CloudError, Create, Fate, Part};
+
+impl Run<'_> {
+    pub(super) async fn create(
+        &self,
+        whole: &Resolved,
+        part_addresses: &BTreeSet<Address>,
+    ) -> Result<(), Vec<Problem>> {
+        let Resolved { desired, id } = whole;
+        let address = &desired.address;
+        let cloud = self.survey.connections.get(&desired.connection).await?;
+        // Seen absent just before the intent: for an unmarked kind, that is all the proof there is.
+        if let Some(live) = self.read(&*cloud, address, &desired.kind, id, None).await? {
+            let marking = self.model(&desired.kind).marking();
+            if marking != Marking::Shareable {
+                let because = judge(&self.plan.ledger, None, marking, &live).because();
+                return Err(name_taken(desired, id, because).into());
+            }
+            let record = self.new_record(desired, id, Claim::Shared);
+            self.journal.state().ledger.records.insert(address.clone(), record);
+            return Ok(());
+        }
+        let mut parts = Vec::new();
+        for address in part_addresses {
+            parts.push(self.resolve(address).await?);
+        }
+        let fields = self.with_inheritance(whole).await?;
+
+        let task = self.begin(address, Activity::Creating);
+        let held = self.send_create(&*cloud, whole, &fields, &parts).await?;
+        for Resolved { desired, .. } in parts.iter().chain([whole]) {
+            let claim = Claim::Owned(held.live.server_id.clone());
+            let records = &mut self.journal.state().ledger.records;
+            records.entry(desired.address.clone()).and_modify(|record| record.claim = claim);
+            self.tally().created.insert(desired.address.clone());
+        }
+        self.journal.commit().await?;
+        self.finish_create(whole, held).await?;
+        task.succeed();
+        Ok(())
+    }
+
+    /// A successor is as large as whatever now does its work.
+    async fn with_inheritance(
+        &self,
+        Resolved { desired, .. }: &Resolved,
+    ) -> Result<Fields, Problem> {
+        let mut fields = desired.declared.fields.clone();
+        let covering = {
+            let state = self.journal.state();
+            let mut records = state.ledger.records.iter();
+            records
+                .find(|(_, r)| r.covers.as_ref() == Some(&desired.address))
+                .map(|(a, _)| a.clone())
+        };
+        if let Some(address) = covering
+            && let Finding::Ours(held) = self.inspect(&address).await?
+        {
+            fields.extend(self.model(&desired.kind).inherit(&desired.declared.fields, &held.live));
+        }
+        Ok(fields)
+    }
+
+    /// Sends the create until it is known to have been done, or known not to have been.
+    async fn send_create(
+        &self,
+        cloud: &dyn Cloud,
+        whole: &Resolved,
+        fields: &Fields,
+        parts: &[Resolved],
+    ) -> Result<Held, Problem> {
+        let Resolved { desired, id } = whole;
+        let address = &desired.address;
+        let failure = |error: CloudError| {
+            let mut problem = error.into_problem(format_args!("cannot create {address}"));
+            problem.message = parts
+                .iter()
+                .chain([whole])
+                .fold(problem.message, |message, r| r.desired.declared.scrub(&message));
+            problem.at(&desired.place)
+        };
+        let sent_parts: Vec<_> = (parts.iter().map(|part| &part.desired))
+            .map(|d| Part { fields: &d.declared.fields, implied: d.birth.is_implied() })
+            .collect();
+
+        // An earlier run's token covers a request of that run which is still in flight.
+        let earlier = self.record(address).filter(|record| record.id == *id);
+        let mut inherited = earlier.and_then(|record| record.token().cloned());
+        let mut token = inherited.clone().unwrap_or_else(new_token);
+        let mut maybe_done = inherited.is_some();
+        let mut patience = Patience::for_faults();
+        loop {
+            self.record_intents(whole, parts, &token).await?;
+            let (kind, owner) = (&desired.kind, &self.plan.ledger.owner);
+            let request = Create { kind, id, fields, owner, token: &token, parts: &sent_parts };
+            let error = cloud.create(&request).await.err();
+            let fate = error.as_ref().map(|error| error.fate);
+
+            let finding = match fate {
+                Some(Fate::Refused | Fate::Stale) if !maybe_done => Finding::Nothing,
+                None if inherited.is_none() => self.inspect_once_visible(address).await?,
+                _ => self.inspect(address).await?,
+            };
+            match (finding, fate) {
+                (Finding::Ours(held), _) => {
+                    return match (&held.live.phase, error) {
+                        (_, Some(error)) if error.fate == Fate::Failed => Err(failure(error)),
+                        (Phase::Failed(why), _) => Err(failure(CloudError::new(Fate::Failed, why))),
+                        _ => Ok(*held),
+                    };
+                }
+                (Finding::NotOurs(because), _) => return Err(name_taken(desired, id, because)),
+                (_, Some(Fate::Unknown | Fate::Stale)) if patience.pause().await => {
+                    maybe_done |= fate == Some(Fate::Unknown);
+                }
+                // The server answered for the old create that the token names, not for this one.
+                (_, None | Some(Fate::Failed)) if inherited.take().is_some() => token = new_token(),
+                (_, Some(Fate::Refused | Fate::Stale | Fate::Failed)) => {
+                    self.journal.state().ledger.strike(address);
+                    self.journal.commit().await?;
+                    return Err(failure(error.unwrap_or_else(not_there)));
+                }
+                (_, None | Some(Fate::Unknown)) => {
+                    return Err(failure(error.unwrap_or_else(not_there)));
+                }
+            }
+        }
+    }
+
+    async fn record_intents(
+        &self,
+        whole: &Resolved,
+        parts: &[Resolved],
+        token: &Token,
+    ) -> Result<(), Problem> {
+        for Resolved { desired, id } in [whole].into_iter().chain(parts) {
+            let record = self.new_record(desired, id, Claim::Intent(token.clone()));
+            let ledger = &mut self.journal.state().ledger;
+            match ledger.records.get(&desired.address) {
+                Some(earlier) if earlier.id != *id => ledger.mark_outgoing(&desired.address),
+                // It is gone, and what was in it went with it.
+                Some(_) => _ = ledger.strike(&desired.address),
+                None => {}
+            }
+            ledger.records.insert(desired.address.clone(), record);
+        }
+        self.journal.commit().await
+    }
+
+    async fn inspect_once_visible(&self, address: &Address) -> Result<Finding, Problem> {
+        let mut patience = Patience::for_lag();
+        loop {
+            match self.inspect(address).await? {
+                Finding::Nothing if patience.pause().await => {}
+                finding => return Ok(finding),
+            }
+        }
+    }
+}
+
+fn new_token() -> Token {
+    Token::new(uuid::Uuid::new_v4().to_string())
+}
+
+fn not_there() -> CloudError {
+    CloudError::new(Fate::Unknown, "the server reported success, but it is not there")
+        .hint("run the same command again")
+}

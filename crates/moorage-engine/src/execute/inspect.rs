@@ -1,0 +1,129 @@
+//! A fresh look at a resource, and a fresh verdict, before and after each write.
+
+use std::{sync::Arc, time::Duration};
+
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use moorage_core::{
+    Address, Claim, ConnectionName, KindName, Live, Phase, Problem, Proof, Record, ResourceId,
+    Token, Verdict, judge,
+};
+
+use super::{Activity, Run};
+use crate::{Cloud, Freshness, Read};
+
+/// Something that is there and is ours.
+pub(super) struct Held {
+    pub record: Record,
+    pub live: Live,
+    pub proof: Proof,
+}
+
+pub(super) enum Finding {
+    Ours(Box<Held>),
+    Shared,
+    /// No record, or nothing at its id.
+    Nothing,
+    NotOurs(&'static str),
+}
+
+/// Pauses between tries, each longer than the last.
+pub(super) struct Patience(ExponentialBackoff);
+
+impl Patience {
+    /// For a read to catch up with a write: about three seconds.
+    pub fn for_lag() -> Self {
+        Self::new(5)
+    }
+
+    /// For a server to recover: about half a minute.
+    pub fn for_faults() -> Self {
+        Self::new(9)
+    }
+
+    /// For an operation to end. The step's timeout is the limit.
+    fn for_operation() -> Self {
+        Self::new(usize::MAX)
+    }
+
+    fn new(pauses: usize) -> Self {
+        let (shortest, longest) = (Duration::from_millis(50), Duration::from_secs(5));
+        let builder = ExponentialBuilder::new().with_min_delay(shortest).with_max_delay(longest);
+        Self(builder.with_max_times(pauses).with_jitter().build())
+    }
+
+    /// False once it has run out.
+    pub async fn pause(&mut self) -> bool {
+        let Some(pause) = self.0.next() else { return false };
+        tokio::time::sleep(pause).await;
+        true
+    }
+}
+
+impl Run<'_> {
+    /// Looks at what `address` records. An intent that proves to have been carried out is closed.
+    pub(super) async fn inspect(&self, address: &Address) -> Result<Finding, Problem> {
+        let Some(mut record) = self.record(address) else { return Ok(Finding::Nothing) };
+        let cloud = self.cloud(address, &record.connection).await?;
+        let live = self.read(&*cloud, address, &record.kind, &record.id, record.token()).await?;
+        let Some(live) = live else { return Ok(Finding::Nothing) };
+        if record.claim == Claim::Shared {
+            return Ok(Finding::Shared);
+        }
+        let ledger = &mut self.journal.state().ledger;
+        let proof = match judge(ledger, Some(&record), self.model(&record.kind).marking(), &live) {
+            Verdict::Owned(proof) => proof,
+            verdict => return Ok(Finding::NotOurs(verdict.because())),
+        };
+        if !matches!(live.phase, Phase::Failed(_)) {
+            record.claim = Claim::Owned(live.server_id.clone());
+            ledger.records.entry(address.clone()).and_modify(|r| r.claim = record.claim.clone());
+        }
+        Ok(Finding::Ours(Box::new(Held { record, live, proof })))
+    }
+
+    /// Reads `id` once it is neither being created nor being deleted.
+    pub(super) async fn read(
+        &self,
+        cloud: &dyn Cloud,
+        address: &Address,
+        kind: &KindName,
+        id: &ResourceId,
+        token: Option<&Token>,
+    ) -> Result<Option<Live>, Problem> {
+        let request = Read { kind, id, token, freshness: Freshness::Fresh };
+        let (mut patience, mut waiting) = (Patience::for_operation(), None);
+        loop {
+            let live = cloud.read(&request).await;
+            let live =
+                live.map_err(|error| error.into_problem(format_args!("cannot read {id}")))?;
+            if !live.as_ref().is_some_and(|l| matches!(l.phase, Phase::Creating | Phase::Deleting))
+            {
+                waiting.into_iter().for_each(super::progress::Task::succeed);
+                self.world().observed.insert(id.clone(), live.clone());
+                return Ok(live);
+            }
+            waiting.get_or_insert_with(|| self.begin(address, Activity::Waiting));
+            patience.pause().await;
+        }
+    }
+
+    /// The connection that the files give `address` now, or else the one on record.
+    pub(super) async fn cloud(
+        &self,
+        address: &Address,
+        recorded: &ConnectionName,
+    ) -> Result<Arc<dyn Cloud>, Problem> {
+        let name = self.desired.get(address).map_or(recorded, |desired| &desired.connection);
+        self.survey.connections.get(name).await
+    }
+
+    pub(super) fn record(&self, address: &Address) -> Option<Record> {
+        self.journal.state().ledger.records.get(address).cloned()
+    }
+}
+
+/// The error for a cloud that no longer is as the plan found it.
+pub(super) fn overtaken(address: &Address, what: &str) -> Problem {
+    Problem::new(format!("{address} has changed since the plan was made: {what}"))
+        .hint("run the same command again for a new plan")
+}
