@@ -1,1 +1,25 @@
-//! A thin Google Cloud client, and one file per resource kind.
+//! Google Cloud: a thin JSON client, and one file per resource kind.
+//!
+//! [`resources`], [`data_sources`] and [`settings`] describe what can be declared, with no network.
+//! [`Google`] connects those descriptions to the cloud or to a sandbox.
+
+mod catalogue;
+mod client;
+mod compute;
+mod connection;
+mod container;
+mod credentials;
+mod data;
+mod iam;
+mod kind;
+mod names;
+mod project_service;
+mod rows;
+mod settings;
+mod stamp;
+
+pub use catalogue::{data_sources, resources};
+pub use connection::{Google, Target};
+pub use credentials::credentials;
+pub use kind::DataSource;
+pub use settings::{settings, settings_from_environment};

@@ -1,0 +1,45 @@
+//! Every kind and data source of this crate, by Terraform type.
+
+use std::sync::LazyLock;
+
+use moorage_core::{KindName, Model};
+
+use crate::{
+    compute, container, data, iam,
+    kind::{DataSource, Kind, LookUp},
+    project_service,
+};
+
+fn kinds() -> impl Iterator<Item = (&'static str, &'static dyn Kind)> {
+    [compute::KINDS, container::KINDS, iam::KINDS, project_service::KINDS]
+        .into_iter()
+        .flatten()
+        .copied()
+}
+
+fn look_ups() -> impl Iterator<Item = (&'static str, &'static dyn LookUp)> {
+    [data::SOURCES, container::DATA_SOURCES].into_iter().flatten().copied()
+}
+
+/// The kinds of resource, by Terraform type.
+pub fn resources() -> &'static [(&'static str, &'static dyn Model)] {
+    static ALL: LazyLock<Vec<(&str, &dyn Model)>> =
+        LazyLock::new(|| kinds().map(|(name, kind)| (name, kind as &dyn Model)).collect());
+    &ALL
+}
+
+/// The data sources, by Terraform type.
+pub fn data_sources() -> &'static [(&'static str, &'static dyn DataSource)] {
+    static ALL: LazyLock<Vec<(&str, &dyn DataSource)>> = LazyLock::new(|| {
+        look_ups().map(|(name, source)| (name, source as &dyn DataSource)).collect()
+    });
+    &ALL
+}
+
+pub(crate) fn kind(name: &KindName) -> Option<&'static dyn Kind> {
+    kinds().map(|(_, kind)| kind).find(|kind| kind.kind() == *name)
+}
+
+pub(crate) fn look_up(name: &KindName) -> Option<&'static dyn LookUp> {
+    look_ups().map(|(_, source)| source).find(|source| source.kind() == *name)
+}

@@ -1,0 +1,194 @@
+//! The calls of a plain Compute kind.
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use moorage_core::{
+    Call, Difference, Fields, Json, Live, Model, ResourceId, ServerId, Token, Uid, Value,
+};
+use moorage_engine::{CloudError, Create, Delete, Fate, Freshness, Read, Update};
+
+use super::table::{Change, Compute, DESCRIPTION_LIMIT, PATCH, SET_LABELS, Table};
+use crate::{
+    client::{Api, ApiError, Client, Request, found, operations_of, required_text},
+    kind::{Kind, not_in_place},
+    names::{self, Scope},
+    stamp,
+};
+
+#[async_trait]
+impl<T: Table> Kind for Compute<T> {
+    async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
+        let Some(token) = read.token else {
+            return Ok(self.get(client, read.id, read.freshness).await?);
+        };
+        let operations = settle(client, read.id, token).await?;
+        let mut live = self.get(client, read.id, Freshness::Fresh).await?;
+        if let Some(live) = &mut live {
+            let made_it = |operation: &Json| {
+                operation["operationType"] == "insert"
+                    && operation["targetId"] == live.server_id.as_str()
+            };
+            live.token = operations.iter().any(made_it).then(|| token.clone());
+        }
+        Ok(live)
+    }
+
+    async fn create(&self, client: &Client, create: &Create<'_>) -> Result<(), CloudError> {
+        let mut fields = create.fields.clone();
+        // Compute takes labels only once the resource exists.
+        let labels = fields.remove("labels").filter(|labels| *labels != Fields::new().into());
+        let mut body = self.schema().encode(&fields);
+        if T::STAMPED {
+            stamp_into(&mut body, create.owner);
+        }
+        let collection = create.id.as_str().rsplit_once('/').map_or("", |(parent, _)| parent);
+        let insert = Request::post(Api::Compute, collection, body).with_token(create.token);
+        let operation = client.operate(insert).await?;
+
+        let Some(labels) = labels else { return Ok(()) };
+        let labelled = self.label(client, create, &operation, labels).await;
+        // It exists now, so no later failure may pass for "nothing was done".
+        labelled.map_err(|error| CloudError { fate: Fate::Failed, ..error.into() })
+    }
+
+    async fn update(&self, client: &Client, update: &Update<'_>) -> Result<(), CloudError> {
+        let (id, server_id) = (update.proof.id(), update.proof.server_id());
+        let _alone = client.locks().exclusive(id.as_str()).await;
+        let mut calls: BTreeMap<Call, Vec<&Difference>> = BTreeMap::new();
+        for difference in update.updates {
+            let call = self.schema().row(&difference.path).and_then(|row| row.call());
+            calls
+                .entry(call.ok_or_else(|| not_in_place(difference))?)
+                .or_default()
+                .push(difference);
+        }
+
+        // Each write changes the fingerprint that the next must carry.
+        let mut unspent = Some(update.live.clone());
+        for (call, differences) in calls {
+            let mut live = self.reuse_or_get(client, unspent.take(), id, server_id).await?;
+            let moved =
+                |d: &&Difference| live.fields.get(&d.path) != update.live.fields.get(&d.path);
+            if differences.iter().any(moved) {
+                return Err(CloudError::new(Fate::Stale, "it changed while it was being updated"));
+            }
+            let bodies = T::bodies(self.change(&live, &differences, update.owner));
+            for (turn, body) in bodies.into_iter().enumerate() {
+                if turn > 0 {
+                    live = self.reuse_or_get(client, None, id, server_id).await?;
+                }
+                client.operate(request::<T>(call, id, &live.body, body)).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn delete(&self, client: &Client, delete: &Delete<'_>) -> Result<(), CloudError> {
+        let id = delete.proof.id().as_str();
+        let _alone = client.locks().exclusive(id).await;
+        found(client.operate(Request::delete(Api::Compute, id).with_fresh_token()).await)?;
+        Ok(())
+    }
+}
+
+impl<T: Table> Compute<T> {
+    pub async fn get(
+        &self,
+        client: &Client,
+        id: &ResourceId,
+        freshness: Freshness,
+    ) -> Result<Option<Live>, ApiError> {
+        let request = Request::get(Api::Compute, id.as_str());
+        let Some(mut body) = client.find(request, freshness).await? else { return Ok(None) };
+        T::clean(&mut body);
+        let server_id = ServerId::new(required_text(&body, "id")?);
+        let mut fields = self.schema().decode(&body);
+        fields.extend(names::place_in(id.as_str()));
+        let stamp = if T::STAMPED { stamp::take_from_description(&mut fields) } else { None };
+        let holders = T::holders(id, &body);
+        Ok(Some(Live { stamp, holders, ..Live::new(server_id, fields, body) }))
+    }
+
+    /// The very resource that has `server_id`, and no successor under its name.
+    async fn reuse_or_get(
+        &self,
+        client: &Client,
+        known: Option<Live>,
+        id: &ResourceId,
+        server_id: &ServerId,
+    ) -> Result<Live, ApiError> {
+        let live = match known {
+            Some(live) => Some(live),
+            None => self.get(client, id, Freshness::Fresh).await?,
+        };
+        live.filter(|live| live.server_id == *server_id).ok_or_else(|| {
+            ApiError::local(Fate::Stale, "it was deleted while it was being changed")
+        })
+    }
+
+    async fn label(
+        &self,
+        client: &Client,
+        create: &Create<'_>,
+        insertion: &Json,
+        labels: Value,
+    ) -> Result<(), ApiError> {
+        let server_id = ServerId::new(required_text(insertion, "targetId")?);
+        let live = self.reuse_or_get(client, None, create.id, &server_id).await?;
+        let body = self.schema().encode(&Fields::new().with("labels", labels));
+        client.operate(request::<T>(SET_LABELS, create.id, &live.body, body)).await.map(drop)
+    }
+
+    fn change<'a>(&self, live: &'a Live, differences: &[&Difference], owner: &Uid) -> Change<'a> {
+        let changed: Fields = differences.iter().map(|d| (&d.path, d.to.clone())).collect();
+        let mut body = self.schema().encode(&changed);
+        if T::STAMPED && changed.contains_key("description") {
+            stamp_into(&mut body, owner);
+        }
+        let after = self.schema().encode(&live.fields.clone().into_iter().chain(changed).collect());
+        Change { body, before: &live.body, after }
+    }
+}
+
+/// Waits for the operations that carry `token`, and returns those that succeeded.
+pub(super) async fn settle(
+    client: &Client,
+    id: &ResourceId,
+    token: &Token,
+) -> Result<Vec<Json>, ApiError> {
+    let filter = format!("clientOperationId = {}", Json::from(token.as_str()));
+    let listing = Request::get(Api::Compute, &operations_of(id.as_str())).query("filter", filter);
+    let mut succeeded = Vec::new();
+    for operation in client.list(listing, "items").await? {
+        if operation["clientOperationId"] == token.as_str() {
+            match client.finish(Api::Compute, id.as_str(), operation).await {
+                Ok(operation) => succeeded.push(operation),
+                Err(error) if error.fate == Fate::Unknown => return Err(error),
+                Err(_) => {}
+            }
+        }
+    }
+    Ok(succeeded)
+}
+
+/// The request for `call`, with the fingerprint that stops it if `before` is out of date.
+fn request<T: Table>(call: Call, id: &ResourceId, before: &Json, mut body: Json) -> Request {
+    let is_patch = call.0.starts_with(PATCH.0);
+    let guard = if call == SET_LABELS { "labelFingerprint" } else { "fingerprint" };
+    if let Some(fingerprint) = before.get(guard).filter(|_| is_patch || call == SET_LABELS) {
+        body[guard] = fingerprint.clone();
+    }
+    if is_patch {
+        return Request::patch(Api::Compute, id.as_str(), body).with_fresh_token();
+    }
+    let request = Request::post(Api::Compute, id.as_str(), body).segment(call.0);
+    // The global `setLabels` methods alone take no `requestId`.
+    let takes_token = call != SET_LABELS || T::COLLECTION.scope != Scope::Global;
+    if takes_token { request.with_fresh_token() } else { request }
+}
+
+fn stamp_into(body: &mut Json, owner: &Uid) {
+    let written = body["description"].as_str().unwrap_or_default();
+    body["description"] = stamp::add_to_description(written, owner, DESCRIPTION_LIMIT).into();
+}

@@ -1,0 +1,154 @@
+//! What a plain Compute kind states about itself, and the model that follows from it.
+
+use std::{marker::PhantomData, sync::LazyLock};
+
+use moorage_core::{
+    Call, Field, Fields, Invalid, Json, KindName, Marking, Model, Reference, ResourceId, Schema,
+    Succession, Tie,
+};
+
+use crate::{
+    names::{self, Collection, Scope},
+    rows::{self, at_most, optional, output, text},
+    settings,
+};
+
+pub(super) const DESCRIPTION_LIMIT: usize = 2048;
+
+/// A call whose name starts with `patch` is a `PATCH` of the resource. Rows with different names
+/// go in different requests. Any other call is a `POST` to the method of that name.
+pub(super) const PATCH: Call = Call("patch");
+pub(super) const SET_LABELS: Call = Call("setLabels");
+
+pub(crate) trait Table: Send + Sync + 'static {
+    const KIND: &'static str;
+    const COLLECTION: Collection;
+    /// Whether the description can change, and so carries the stamp. A fixed one does not, since
+    /// going back to Terraform would then rebuild the resource.
+    const STAMPED: bool = false;
+    const LINKS: &'static [Link] = &[];
+
+    /// All but the rows that every kind has: name, project, region, description and self link.
+    fn rows() -> Vec<Field>;
+
+    /// Checks the rules that span fields.
+    fn complete(_fields: &mut Fields) -> Vec<Invalid> {
+        Vec::new()
+    }
+
+    /// Those that [`Table::LINKS`] does not give.
+    fn references(_fields: &Fields) -> Vec<Reference> {
+        Vec::new()
+    }
+
+    fn succession(_fields: &Fields) -> Succession {
+        Succession::DeleteFirst
+    }
+
+    /// Removes from a reply what is there but not in effect.
+    fn clean(_reply: &mut Json) {}
+
+    fn holders(_id: &ResourceId, _reply: &Json) -> Vec<ResourceId> {
+        Vec::new()
+    }
+
+    /// The request bodies that make a change, in turn.
+    fn bodies(change: Change<'_>) -> Vec<Json> {
+        vec![change.body]
+    }
+}
+
+/// A field that names other resources, which the cloud keeps while this one exists.
+pub(crate) struct Link(pub &'static str, pub Collection);
+
+/// The part of an update that one [`Call`] makes.
+pub(crate) struct Change<'a> {
+    /// The rows that change, and nothing else.
+    pub body: Json,
+    /// The resource as it is.
+    pub before: &'a Json,
+    /// Every row, as it is to be.
+    pub after: Json,
+}
+
+impl Change<'_> {
+    /// Sends the whole object at `key` if any of it changes, for where the API merges no deeper.
+    pub fn widen(&mut self, key: &str) {
+        if let Some(part) = self.body.get_mut(key) {
+            *part = self.after[key].clone();
+        }
+    }
+}
+
+pub(crate) struct Compute<T> {
+    schema: LazyLock<Schema>,
+    table: PhantomData<T>,
+}
+
+impl<T: Table> Compute<T> {
+    pub const fn new() -> Self {
+        Self { schema: LazyLock::new(Self::whole_schema), table: PhantomData }
+    }
+
+    fn whole_schema() -> Schema {
+        let description = text("description").zero_dropped().check(at_most::<DESCRIPTION_LIMIT>);
+        let mut rows = vec![
+            text("name").required().check(names::check_name),
+            names::identity_row("project"),
+            if T::STAMPED { optional(description, PATCH) } else { description },
+            output("self_link"),
+        ];
+        if T::COLLECTION.scope == Scope::Regional {
+            rows.push(names::identity_row("region"));
+        }
+        rows.extend(T::rows());
+        Schema::new(rows)
+    }
+}
+
+impl<T: Table> Model for Compute<T> {
+    fn kind(&self) -> KindName {
+        KindName::new(T::KIND)
+    }
+
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn marking(&self) -> Marking {
+        Marking::Marked
+    }
+
+    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
+        rows::normalise(&self.schema, fields);
+        let mut problems = T::COLLECTION.complete_place(fields, settings);
+        let place = names::place(fields);
+        for Link(path, collection) in T::LINKS {
+            problems.extend(collection.expand(fields, path, &place));
+        }
+        if self.schema.row("labels").is_some() {
+            settings::add_default_labels(fields, "labels", settings);
+        }
+        problems.extend(T::complete(fields));
+        problems
+    }
+
+    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
+        T::COLLECTION.id(fields, fields.text("name")?)
+    }
+
+    fn predict(&self, fields: &Fields) -> Fields {
+        let link = |id| format!("https://www.googleapis.com/compute/v1/{id}").into();
+        self.identify(fields).map(|id| ("self_link", link(id))).into_iter().collect()
+    }
+
+    fn references(&self, fields: &Fields) -> Vec<Reference> {
+        let held =
+            T::LINKS.iter().flat_map(|link| names::references(fields.get(link.0), Tie::Holds));
+        held.chain(T::references(fields)).collect()
+    }
+
+    fn succession(&self, fields: &Fields) -> Succession {
+        T::succession(fields)
+    }
+}

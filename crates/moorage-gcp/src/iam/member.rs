@@ -1,0 +1,187 @@
+//! An IAM member: one entry in the policy of a project or a subnetwork.
+
+use std::sync::LazyLock;
+
+use async_trait::async_trait;
+use moorage_core::{
+    Field, Fields, Invalid, KindName, Live, Marking, Model, Reference, ResourceId, Schema,
+    Succession, Tie, Value,
+};
+use moorage_engine::{CloudError, Create, Delete, Fate, Read, Update};
+
+use super::{
+    grant::{Grant, canonical_member},
+    policy::{Holder, Policy},
+    use_of_account,
+};
+use crate::{
+    client::Client,
+    kind::{Kind, nothing_to_send},
+    names::{self, SUBNETWORKS, identity_row},
+    rows::{self, text},
+};
+
+/// The members that are one word. All others are `SORT:NAME`.
+const SPECIAL_MEMBERS: [&str; 5] =
+    ["allUsers", "allAuthenticatedUsers", "projectOwners", "projectReaders", "projectWriters"];
+
+static IN_PROJECT: LazyLock<Schema> =
+    LazyLock::new(|| schema([identity_row("project").required()]));
+static IN_SUBNETWORK: LazyLock<Schema> = LazyLock::new(|| {
+    schema([identity_row("project"), identity_row("region"), identity_row("subnetwork").required()])
+});
+
+/// API paths start at the binding.
+fn schema(place: impl IntoIterator<Item = Field>) -> Schema {
+    let grant = [
+        text("role").required().check(check_role),
+        identity_row("member").required().check(check_member),
+        text("condition.title").required().zero_dropped(),
+        text("condition.description").zero_dropped(),
+        text("condition.expression").required().zero_dropped(),
+        text("etag").by_kind().computed(),
+    ];
+    Schema::new(place.into_iter().chain(grant).collect())
+}
+
+pub(super) struct Member(pub Holder);
+
+impl Member {
+    fn resource(&self, fields: &Fields) -> Option<ResourceId> {
+        match self.0 {
+            Holder::Project => {
+                Some(ResourceId::new(format!("projects/{}", fields.text("project")?)))
+            }
+            Holder::Subnetwork => SUBNETWORKS.id(fields, fields.text("subnetwork")?),
+        }
+    }
+}
+
+impl Model for Member {
+    fn kind(&self) -> KindName {
+        KindName::new(match self.0 {
+            Holder::Project => "gcp.resourcemanager.project_iam_member",
+            Holder::Subnetwork => "gcp.compute.subnetwork_iam_member",
+        })
+    }
+
+    fn schema(&self) -> &Schema {
+        match self.0 {
+            Holder::Project => &IN_PROJECT,
+            Holder::Subnetwork => &IN_SUBNETWORK,
+        }
+    }
+
+    fn marking(&self) -> Marking {
+        Marking::Shareable
+    }
+
+    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
+        rows::normalise(self.schema(), fields);
+        if let Some(member) = fields.text("member").map(canonical_member) {
+            fields.set("member", member);
+        }
+        let mut problems = match self.0 {
+            Holder::Project => Vec::from_iter(names::complete_project(fields, settings)),
+            Holder::Subnetwork => SUBNETWORKS.locate(fields, "subnetwork", settings),
+        };
+        // An empty condition would otherwise grant the role with none.
+        if fields.text("condition.expression") == Some("") {
+            problems.push(Invalid::new("condition.expression", "must not be empty"));
+        }
+        problems
+    }
+
+    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
+        Some(Grant::declared(self.resource(fields)?.to_string(), fields)?.id())
+    }
+
+    fn references(&self, fields: &Fields) -> Vec<Reference> {
+        let whole = self.resource(fields).filter(|_| self.0 == Holder::Subnetwork);
+        let account = fields.text("member").and_then(|m| m.strip_prefix("serviceAccount:"));
+        let within = whole.map(|id| Reference { id, tie: Tie::Within });
+        within.into_iter().chain(account.and_then(use_of_account)).collect()
+    }
+
+    fn succession(&self, _: &Fields) -> Succession {
+        Succession::CreateFirst
+    }
+}
+
+#[async_trait]
+impl Kind for Member {
+    async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
+        let grant = grant_at(read.id)?;
+        let policy = self.0.policy(client, &grant.resource, read.freshness).await?;
+        let Some(Policy { server_id, body }) = policy else { return Ok(None) };
+        let Some(binding) = grant.find(&body) else { return Ok(None) };
+        let mut fields = self.schema().decode(binding).with("member", grant.member.as_str());
+        fields.extend(names::place_in(&grant.resource));
+        fields.extend(body["etag"].as_str().map(|etag| ("etag".to_owned(), etag.into())));
+        if self.0 == Holder::Subnetwork {
+            fields.set("subnetwork", names::last_segment(&grant.resource));
+        }
+        Ok(Some(Live::new(server_id, fields, binding.clone())))
+    }
+
+    async fn create(&self, client: &Client, create: &Create<'_>) -> Result<(), CloudError> {
+        let grant = grant_at(create.id)?;
+        let add = |policy: &Policy| {
+            grant.find(&policy.body).is_none().then(|| {
+                let mut bindings = policy.bindings();
+                grant.add(&mut bindings, create.fields);
+                bindings
+            })
+        };
+        match self.0.change(client, &grant.resource, add).await? {
+            true => Ok(()),
+            false => {
+                Err(CloudError::new(Fate::Refused, format!("{} does not exist", grant.resource)))
+            }
+        }
+    }
+
+    async fn update(&self, _: &Client, update: &Update<'_>) -> Result<(), CloudError> {
+        nothing_to_send(update)
+    }
+
+    async fn delete(&self, client: &Client, delete: &Delete<'_>) -> Result<(), CloudError> {
+        let grant = grant_at(delete.proof.id())?;
+        let remove = |policy: &Policy| {
+            let is_ours = policy.server_id == *delete.proof.server_id();
+            grant.find(&policy.body).filter(|_| is_ours).map(|_| {
+                let mut bindings = policy.bindings();
+                grant.remove(&mut bindings);
+                bindings
+            })
+        };
+        self.0.change(client, &grant.resource, remove).await?;
+        Ok(())
+    }
+}
+
+fn grant_at(id: &ResourceId) -> Result<Grant, CloudError> {
+    let error = || CloudError::new(Fate::Refused, format!("{id} is not the id of an IAM member"));
+    Grant::from_id(id).ok_or_else(error)
+}
+
+fn check_role(value: &Value) -> Option<String> {
+    let role = value.as_text()?;
+    let segments: Vec<_> = role.split('/').collect();
+    let is_valid =
+        matches!(segments[..], ["roles", _] | ["projects" | "organizations", _, "roles", _])
+            && segments.into_iter().all(names::is_segment)
+            && !role.contains('@');
+    (!is_valid).then(|| "must be like \"roles/viewer\" or \"projects/P/roles/NAME\"".to_owned())
+}
+
+fn check_member(value: &Value) -> Option<String> {
+    let member = value.as_text()?;
+    let why = match member.split_once(':') {
+        Some(("deleted", _)) => "names a deleted principal, which cannot be granted a role",
+        Some((sort, name)) if !sort.is_empty() && !name.is_empty() => return None,
+        _ if SPECIAL_MEMBERS.contains(&member) => return None,
+        _ => "must say what it is, like \"user:EMAIL\" or \"serviceAccount:EMAIL\"",
+    };
+    Some(why.to_owned())
+}

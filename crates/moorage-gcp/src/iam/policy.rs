@@ -1,0 +1,118 @@
+//! Reading an IAM policy, and changing it without losing anyone else's change.
+
+use std::time::Duration;
+
+use moorage_core::{Json, ResourceId, ServerId};
+use moorage_engine::{Fate, Freshness};
+use serde_json::json;
+
+use crate::{
+    client::{Api, ApiError, Client, Pace, Request, required_text},
+    compute::SUBNETWORK,
+    names,
+};
+
+/// The first version with conditions. Writing an older one would drop them all.
+const VERSION: u8 = 3;
+/// For others who are writing the policy, and for a new service account to become known.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The sort of resource that a policy is on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Holder {
+    Project,
+    Subnetwork,
+}
+
+pub(super) struct Policy {
+    /// Of the resource that it is on.
+    pub server_id: ServerId,
+    pub body: Json,
+}
+
+impl Holder {
+    /// `None` if there is no such resource.
+    pub async fn policy(
+        self,
+        client: &Client,
+        resource: &str,
+        freshness: Freshness,
+    ) -> Result<Option<Policy>, ApiError> {
+        let (server_id, request) = match self {
+            Self::Project => {
+                let options = json!({"options": {"requestedPolicyVersion": VERSION}});
+                let request = Request::post(Api::ResourceManager, resource, options);
+                // A project's id is never given out again.
+                let server_id = ServerId::new(names::last_segment(resource));
+                (server_id, request.verb("getIamPolicy").read_only())
+            }
+            Self::Subnetwork => {
+                let id = ResourceId::new(resource);
+                let Some(live) = SUBNETWORK.get(client, &id, freshness).await? else {
+                    return Ok(None);
+                };
+                let request = Request::get(Api::Compute, resource).segment("getIamPolicy");
+                (
+                    live.server_id,
+                    request.query("optionsRequestedPolicyVersion", VERSION.to_string()),
+                )
+            }
+        };
+        let Some(body) = client.find(request, freshness).await? else { return Ok(None) };
+        // A write with no etag would replace the policy whatever it holds.
+        required_text(&body, "etag")?;
+        Ok(Some(Policy { server_id, body }))
+    }
+
+    /// Writes the bindings that `edit` returns for the current policy, if it returns any. Returns
+    /// whether the resource exists.
+    pub async fn change(
+        self,
+        client: &Client,
+        resource: &str,
+        edit: impl Fn(&Policy) -> Option<Vec<Json>>,
+    ) -> Result<bool, ApiError> {
+        let mut pace = Pace::within(PATIENCE);
+        loop {
+            match self.try_change(client, resource, &edit).await {
+                Err(error) if may_pass(&error) && pace.pause().await => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn try_change(
+        self,
+        client: &Client,
+        resource: &str,
+        edit: &impl Fn(&Policy) -> Option<Vec<Json>>,
+    ) -> Result<bool, ApiError> {
+        let _alone = client.locks().exclusive(&format!("policy of {resource}")).await;
+        let Some(mut policy) = self.policy(client, resource, Freshness::Fresh).await? else {
+            return Ok(false);
+        };
+        let Some(bindings) = edit(&policy) else { return Ok(true) };
+        policy.body["bindings"] = bindings.into();
+        policy.body["version"] = VERSION.into();
+        let body = json!({"policy": policy.body});
+        let request = match self {
+            Self::Project => {
+                Request::post(Api::ResourceManager, resource, body).verb("setIamPolicy")
+            }
+            Self::Subnetwork => Request::post(Api::Compute, resource, body).segment("setIamPolicy"),
+        };
+        client.send(&request).await.map(|_| true)
+    }
+}
+
+impl Policy {
+    pub fn bindings(&self) -> Vec<Json> {
+        self.body["bindings"].as_array().cloned().unwrap_or_default()
+    }
+}
+
+fn may_pass(error: &ApiError) -> bool {
+    let says = |words| error.message.contains(words);
+    let is_too_new = error.status == Some(400) && says("Service account") && says("does not exist");
+    error.fate == Fate::Stale || error.status == Some(409) || is_too_new
+}
