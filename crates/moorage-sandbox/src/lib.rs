@@ -22,6 +22,7 @@ mod folder;
 mod google;
 mod server;
 mod simulation;
+mod storage;
 
 use std::io;
 use std::net::Ipv4Addr;

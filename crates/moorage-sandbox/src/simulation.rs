@@ -12,12 +12,14 @@ use crate::document::remove_everywhere;
 use crate::exchange::{Delivery, Reply, Request, Writes};
 use crate::faults::{Effect, Faults};
 use crate::folder::Folder;
-use crate::{Error, Options, control, google};
+use crate::{Error, Options, control, google, storage};
 
 /// Everything that outlives a restart.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct World {
     pub google: google::Cloud,
+    #[serde(default)]
+    pub storage: storage::Buckets,
 }
 
 #[derive(Serialize)]
@@ -85,6 +87,9 @@ impl Simulation {
         let writes = if effect == Some(Effect::Ignore) { Writes::Discard } else { Writes::Keep };
         let serve = |world: &mut World| dispatch(world, &request, writes, operation_time);
         let mut reply = match effect {
+            Some(Effect::Status(status)) if storage::Service::of(&request).is_some() => {
+                storage::failure(status.into())
+            }
             Some(Effect::Status(status)) => google::failure(&request, status.into()),
             _ if mutating => self.durably(serve),
             _ => serve(&mut self.world),
@@ -131,6 +136,9 @@ fn dispatch(
     writes: Writes,
     operation_time: Duration,
 ) -> Reply {
+    if let Some(service) = storage::Service::of(request) {
+        return storage::serve(&mut world.storage, service, request, writes);
+    }
     google::serve(&mut world.google, request, writes, operation_time)
         .unwrap_or_else(|| google::no_such_method(request))
 }
@@ -142,7 +150,8 @@ fn is_mutating(request: &Request) -> bool {
 
 fn logged_body(request: &Request) -> Value {
     let body = request.body();
-    if body.is_empty() {
+    // An object may be a secret.
+    if body.is_empty() || storage::Service::of(request).is_some() {
         return Value::Null;
     }
     serde_json::from_slice(body).unwrap_or_else(|_| String::from_utf8_lossy(body).into())
