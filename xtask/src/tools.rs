@@ -16,10 +16,9 @@ const DISCOVERY_PACKAGE: &str = "google-api-python-client==2.204.1";
 
 pub fn install() -> Result<()> {
     let folder = tools_folder();
-    let parent = folder.parent().context("the tools folder cannot be the root")?;
-    fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
-    // Two runs at once take turns. The lock is beside the folder, which micromamba must make.
-    let turn = File::create(folder.with_added_extension("lock"))?;
+    fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    // Two runs at once take turns.
+    let turn = File::create(folder.join("install.lock"))?;
     turn.lock()?;
     if !has_opentofu() {
         install_opentofu()?;

@@ -61,7 +61,8 @@ impl Slot {
     pub(crate) async fn swap(&mut self, bytes: Bytes) -> Result<Swap, Error> {
         self.unconfirmed.retain(|sent| *sent != bytes);
         if self.unconfirmed.len() == UNCONFIRMED_KEPT {
-            self.unconfirmed.remove(0);
+            // In an outage, the writes that may have arrived are those at its start and its end.
+            self.unconfirmed.remove(UNCONFIRMED_KEPT / 2);
         }
         self.unconfirmed.push(bytes.clone());
 

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::process::Liveness;
 use super::{Holder, KEY, Record};
@@ -57,11 +57,15 @@ impl LeasedObject {
     }
 
     pub(super) async fn is_held(&mut self) -> Result<bool, Error> {
-        // After a gap in renewals a contender may be about to take over, which only a write stops.
-        if self.renewed.elapsed() > self.record.term() / 2 {
-            return self.renew().await;
+        // After a gap in renewals a contender may be about to take over, which only a write
+        // stops. A slow read would make such a gap, since it keeps the heartbeat waiting.
+        let overdue = self.renewed + self.record.term() / 2;
+        if Instant::now() < overdue
+            && let Ok(held) = timeout_at(overdue, self.slot.is_undisturbed()).await
+        {
+            return held;
         }
-        self.slot.is_undisturbed().await
+        self.renew().await
     }
 
     pub(super) async fn release(mut self) -> Result<(), Error> {
@@ -71,16 +75,19 @@ impl LeasedObject {
 }
 
 pub(super) async fn force_open(objects: &Objects) -> Result<Option<Holder>, Error> {
+    let mut target = None;
     loop {
         let mut slot = Slot::read(objects.clone(), KEY.into()).await?;
         let holder = match decode(&slot) {
-            Ok(None | Some(Record { holder: None, .. })) => return Ok(None),
+            Ok(None | Some(Record { holder: None, .. })) => return Ok(target.flatten()),
             Ok(Some(record)) => record.holder,
             Err(Error::DamagedLock { .. }) => None,
             Err(error) => return Err(error),
         };
-        if slot.swap(Record::free().encode()).await? == Swap::Done {
-            return Ok(holder);
+        // A renewal calls for another try, but a run that has locked since is left alone.
+        let target = target.get_or_insert_with(|| holder.clone());
+        if *target != holder || slot.swap(Record::free().encode()).await? == Swap::Done {
+            return Ok(target.take());
         }
     }
 }
