@@ -1,7 +1,28 @@
 //! Google Kubernetes Engine.
+//!
+//! Each kind has a [`table::Table`]: its rows, by topic under `fields/`, and the
+//! [`change::Change`] that updates each group of them.
+
+mod calls;
+mod change;
+mod cluster;
+mod declared;
+mod engine_versions;
+mod ids;
+mod pool;
+mod rows;
+mod scopes;
+mod spelling;
+mod table;
+mod version;
 
 use crate::kind::{Kind, LookUp};
 
 /// By Terraform type.
-pub(crate) static KINDS: &[(&str, &dyn Kind)] = &[];
-pub(crate) static DATA_SOURCES: &[(&str, &dyn LookUp)] = &[];
+pub(crate) static KINDS: &[(&str, &dyn Kind)] = &[
+    ("google_container_cluster", &cluster::Cluster),
+    ("google_container_node_pool", &pool::NodePool),
+];
+
+pub(crate) static DATA_SOURCES: &[(&str, &dyn LookUp)] =
+    &[("google_container_engine_versions", &engine_versions::EngineVersions)];
