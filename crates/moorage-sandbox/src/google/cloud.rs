@@ -206,11 +206,9 @@ impl Cloud {
         running.map(|operation| &operation.running).or_else(|| Some(&self.finished.get(id)?.body))
     }
 
-    /// A request's path as an id: decoded, without its `:verb`, and with a project's id in place
-    /// of its number.
+    /// A request's path as an id: decoded, and with a project's id in place of its number.
     pub fn canonical_path(&mut self, path: &str) -> String {
-        let mut segments: Vec<_> =
-            super::schema::split_verb(path).0.split('/').map(percent_decode).collect();
+        let mut segments: Vec<_> = path.split('/').map(percent_decode).collect();
         if let [root, project, ..] = &mut segments[..]
             && root == "projects"
         {

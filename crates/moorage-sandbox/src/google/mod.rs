@@ -42,7 +42,7 @@ pub fn serve(
     operation_time: Duration,
 ) -> Option<Reply> {
     let (endpoint, path) = Endpoint::of(request.uri().path())?;
-    let Some(method) = endpoint.schema().method(request.method(), path) else {
+    let Some((method, path)) = endpoint.schema().method(request.method(), path) else {
         return Some(no_such_method(request));
     };
     let mut answer = || {
@@ -97,7 +97,7 @@ fn authenticate(request: &Request) -> Result<()> {
 pub fn only_reads(request: &Request) -> bool {
     Endpoint::of(request.uri().path())
         .and_then(|(endpoint, path)| endpoint.schema().method(request.method(), path))
-        .is_some_and(|method| matches!(method.verb(), "getIamPolicy" | "wait"))
+        .is_some_and(|(method, _)| matches!(method.verb(), "getIamPolicy" | "wait"))
 }
 
 /// What the API behind a request would say when failing with `status`.

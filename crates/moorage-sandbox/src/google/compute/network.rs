@@ -33,6 +33,9 @@ fn admit(_: &Cloud, draft: &mut Draft) -> Result<()> {
             "The MTU must be between 1300 and 8896.",
         ));
     }
+    if body.unset("routingConfig.deleteBgpAlwaysCompareMed") == Some(true.into()) {
+        body.unset("routingConfig.bgpAlwaysCompareMed");
+    }
     if let Some(profile) = body.given("networkProfile") {
         body.set("networkProfile", link(id::from_link(profile)));
     }

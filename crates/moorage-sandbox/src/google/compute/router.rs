@@ -50,6 +50,7 @@ fn admit(_: &Cloud, draft: &mut Draft) -> Result<()> {
             ));
         }
         names.push(name);
+        nat.unset("initialNatIps");
         fill_nat_defaults(nat);
         if let Some((field, why)) = nat_fault(nat) {
             return Err(errors::invalid(&format!("nats[{index}].{field}"), nat.at(field), why));

@@ -68,9 +68,11 @@ pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
 
 fn find<'a>(cloud: &'a Cloud, id: &str) -> Result<Cow<'a, Value>> {
     cloud.get(id).ok_or_else(|| match id::collection(id) {
-        "nodePools" if cloud.get(id::scope(id)).is_none() => not_found(id::scope(id)),
+        "nodePools" if cloud.get(id::scope(id)).is_none() => {
+            not_found(&zonal_spelling(id::scope(id)))
+        }
         "nodePools" => not_found(&format!("node pool \"{}\" not found", id::name(id))),
-        _ => not_found(id),
+        _ => not_found(&zonal_spelling(id)),
     })
 }
 
@@ -79,7 +81,7 @@ fn not_found(what: &str) -> ApiError {
 }
 
 fn already_exists(id: &str) -> ApiError {
-    ApiError::already_exists(format!("Already exists: {id}."))
+    ApiError::already_exists(format!("Already exists: {}.", zonal_spelling(id)))
 }
 
 /// The location that a list call names, or all of them for `-`.
@@ -95,14 +97,17 @@ fn listing(field: &str, items: impl Iterator<Item = Value>) -> Outcome {
     Outcome::read(body)
 }
 
-/// A link spells a zone as `zones/Z`, although the call spelt it `locations/Z`.
-fn link(id: &str) -> String {
-    let id = if geography::is_zone(id::place(id)) {
+/// GKE's replies spell a zone as `zones/Z`, although the call spelt it `locations/Z`.
+fn zonal_spelling(id: &str) -> String {
+    if geography::is_zone(id::place(id)) {
         id.replacen("/locations/", "/zones/", 1)
     } else {
         id.to_owned()
-    };
-    format!("{LINK_ROOT}{id}")
+    }
+}
+
+fn link(id: &str) -> String {
+    format!("{LINK_ROOT}{}", zonal_spelling(id))
 }
 
 pub fn pool_id(cluster: &str, pool: &Value) -> String {

@@ -8,7 +8,8 @@ use crate::google::compute::subnetwork;
 use crate::google::error::{ApiError, Result};
 use crate::google::{geography, id, ranges};
 
-/// The range that Google manages for the services of a cluster that asks for no other.
+/// The range that Google manages for the services of a cluster that asks for no other, or only for
+/// one of this size.
 const MANAGED_SERVICES: &str = "34.118.224.0/20";
 
 /// The ids of a cluster's network and subnetwork, which it may name in short.
@@ -95,7 +96,11 @@ pub fn place_cluster(cloud: &Cloud, id: &str, cluster: &mut Value) -> Result<Vec
             &own_name("pods"),
             pod_block.as_deref().unwrap_or("/14"),
         )?;
-        let block = policy.given("servicesIpv4CidrBlock").unwrap_or(MANAGED_SERVICES).to_owned();
+        let block = policy
+            .given("servicesIpv4CidrBlock")
+            .filter(|&block| block != "/20")
+            .unwrap_or(MANAGED_SERVICES)
+            .to_owned();
         let services = if block == MANAGED_SERVICES && !policy.has("servicesSecondaryRangeName") {
             block
         } else {

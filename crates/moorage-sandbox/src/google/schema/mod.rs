@@ -150,8 +150,14 @@ enum Type {
 }
 
 impl Schema {
-    pub fn method(&self, http_method: &http::Method, path: &str) -> Option<&Method> {
-        self.methods.iter().find(|method| http_method == method.http_method && method.matches(path))
+    /// The method that a request is for, and its path without any `:verb`.
+    pub fn method<'a>(
+        &self,
+        http_method: &http::Method,
+        path: &'a str,
+    ) -> Option<(&Method, &'a str)> {
+        let mut candidates = self.methods.iter().filter(|method| http_method == method.http_method);
+        candidates.find_map(|method| Some((method, method.resource_path(path)?)))
     }
 
     /// The names of a message's fields.
@@ -177,29 +183,18 @@ impl Method {
         self.id.rsplit('.').nth(1).unwrap_or_default()
     }
 
-    fn matches(&self, path: &str) -> bool {
-        let ((pattern, wanted_verb), (path, verb)) = (split_verb(self.path), split_verb(path));
+    /// The path without its `:verb`, if it is one of this method's.
+    fn resource_path<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let (pattern, path) = match self.path.split_once(':') {
+            Some((pattern, verb)) => (pattern, path.strip_suffix(verb)?.strip_suffix(':')?),
+            None => (self.path, path),
+        };
         // An escaped slash would turn one segment into two when the path is decoded.
         let is_name = |segment: &str| {
             !segment.is_empty() && !segment.contains("%2F") && !segment.contains("%2f")
         };
-        verb == wanted_verb
-            && pattern.split('/').count() == path.split('/').count()
-            && pattern
-                .split('/')
-                .zip(path.split('/'))
-                .all(|(wanted, got)| wanted == got || (wanted == "*" && is_name(got)))
-    }
-}
-
-/// Splits off a custom verb. The colon in a project id like `example.com:shop` starts none.
-pub fn split_verb(path: &str) -> (&str, Option<&str>) {
-    match path.rsplit_once(':') {
-        Some((resource, verb))
-            if verb.chars().all(|c| c.is_ascii_alphabetic()) && !resource.ends_with(".com") =>
-        {
-            (resource, Some(verb))
-        }
-        _ => (path, None),
+        let fits = |(wanted, got)| wanted == got || (wanted == "*" && is_name(got));
+        let (wanted, got) = (pattern.split('/'), path.split('/'));
+        (wanted.clone().count() == got.clone().count() && wanted.zip(got).all(fits)).then_some(path)
     }
 }

@@ -12,7 +12,10 @@
 //! ```
 //!
 //! `@beta` or `@stable` after a method's id, a field's name or an enum value limits it to that
-//! edition. A trailing `?` marks a scalar of GKE's whose zero value is told from its absence.
+//! edition. `@undocumented` marks a field that no discovery document has, but that Google's own
+//! Terraform provider sends. A trailing `?` marks a scalar of GKE's whose zero value is told from
+//! its absence.
+//!
 //! The scalars are `bool`, `int`, `int64`, `float`, `string`, `bytes`, `duration`, `time`, `any`.
 
 use super::{Edition, Field, Fields, Method, Schema, Type};
@@ -63,6 +66,7 @@ fn add_field(fields: &mut Fields, line: &'static str, edition: Edition) {
 fn in_edition(word: &'static str, edition: Edition) -> Result<&'static str, &'static str> {
     match (word.split_once('@'), edition) {
         (None, _) => Ok(word),
+        (Some((word, "undocumented")), _) => Ok(word),
         (Some((word, "beta")), Edition::Beta) | (Some((word, "stable")), Edition::Stable) => {
             Ok(word)
         }
