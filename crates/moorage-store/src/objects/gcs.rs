@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use google_cloud_auth::credentials::{Builder, CacheableResource, Credentials};
+use google_cloud_auth::errors::CredentialsError;
 use http::header::AUTHORIZATION;
 use object_store::CredentialProvider;
 use object_store::gcp::{GcpCredential, GoogleCloudStorageBuilder};
@@ -43,7 +44,7 @@ impl Tokens {
         let headers = tokio::time::timeout(CREDENTIALS_TIMEOUT, self.0.headers(Default::default()))
             .await
             .map_err(|_| unusable("no source of credentials answered".into()))?
-            .map_err(|error| unusable(explain(&error)))?;
+            .map_err(|error| unusable(underlying_cause(&error)))?;
         let CacheableResource::New { data: headers, .. } = headers else {
             return Err(unusable("they gave no token".into()));
         };
@@ -65,6 +66,14 @@ impl CredentialProvider for Tokens {
             Err(error) => Err(object_store::Error::Generic { store: "GCS", source: error.into() }),
         }
     }
+}
+
+/// Each layer of the library wraps the cause in a paragraph on whether to retry.
+fn underlying_cause(error: &CredentialsError) -> String {
+    let error: &dyn std::error::Error = error;
+    let chain = std::iter::successors(Some(error), |error| error.source());
+    let innermost = chain.filter(|error| error.is::<CredentialsError>()).last().unwrap_or(error);
+    format!("no token could be fetched: {}", explain(innermost.source().unwrap_or(innermost)))
 }
 
 fn unusable(cause: String) -> Error {

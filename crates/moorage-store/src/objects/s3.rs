@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use aws_credential_types::Credentials;
+use aws_credential_types::provider::error::CredentialsError;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use aws_types::SdkConfig;
 use aws_types::service_config::ServiceConfigKey;
@@ -18,6 +19,7 @@ use crate::error::explain;
 use crate::{Access, Error};
 
 const DEFAULT_REGION: &str = "us-east-1";
+const NONE_FOUND: &str = "the environment, the profile and this machine's role have none";
 const REFRESH_MARGIN: Duration = Duration::from_secs(120);
 
 pub(super) async fn builder(bucket: &str, access: Access) -> Result<AmazonS3Builder, Error> {
@@ -37,7 +39,7 @@ pub(super) async fn builder(bucket: &str, access: Access) -> Result<AmazonS3Buil
         }
         Access::Cloud { .. } => {
             let config = aws_config::load_from_env().await;
-            let chain = config.credentials_provider().ok_or_else(|| unusable("none found"))?;
+            let chain = config.credentials_provider().ok_or_else(|| unusable(NONE_FOUND))?;
             let keys = Keys { chain, cached: Mutex::default() };
             keys.current().await?;
             let (region, endpoint) = locate(bucket, &config).await?;
@@ -97,7 +99,10 @@ impl Keys {
         let keys = tokio::time::timeout(CREDENTIALS_TIMEOUT, self.chain.provide_credentials())
             .await
             .map_err(|_| unusable("no source of credentials answered"))?
-            .map_err(|error| unusable(explain(&error)))?;
+            .map_err(|error| match error {
+                CredentialsError::CredentialsNotLoaded(_) => unusable(NONE_FOUND),
+                error => unusable(explain(&error)),
+            })?;
         Ok(cached.insert(keys).clone())
     }
 }

@@ -42,6 +42,7 @@ async fn missing_credentials_are_an_error_that_says_what_to_set(backend: Backend
     let is_gcs = backend.location().to_string().starts_with("gs:");
     let variable = if is_gcs { "GOOGLE_APPLICATION_CREDENTIALS" } else { "AWS_PROFILE" };
     assert!(outcome.starts_with("no usable") && outcome.contains(variable), "{outcome}");
+    assert!(outcome.len() < 300, "{outcome}");
 }
 
 async fn aws_settings_come_from_the_environment_or_the_profile(backend: Backend) {
