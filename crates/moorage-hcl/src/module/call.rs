@@ -1,0 +1,102 @@
+//! `module` blocks.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hcl_edit::expr::{Expression, ObjectKey};
+use hcl_edit::structure::Block;
+
+use super::fields::{self, Schema};
+use super::{Formula, ProviderName, Repetition, meta};
+use crate::syntax::{Lowering, Reference};
+use crate::{Diagnostic, Span};
+
+pub struct Call {
+    pub name: Arc<str>,
+    pub span: Span,
+    /// The folder, relative to the caller's. `None` if the source was refused.
+    pub source: Option<(String, Span)>,
+    pub repetition: Option<Repetition>,
+    /// Those of the repetition alone.
+    pub references: Vec<Reference>,
+    pub depends_on: Vec<Reference>,
+    pub arguments: BTreeMap<String, Arc<Formula>>,
+    /// From the called module's name for a provider to the caller's.
+    pub providers: BTreeMap<ProviderName, (ProviderName, Span)>,
+}
+
+pub(super) const META: Schema = Schema {
+    attributes: &["source", "version", "count", "for_each", "depends_on", "providers"],
+    blocks: &[],
+    unsupported: &["lifecycle"],
+};
+
+impl Call {
+    pub fn read(name: &str, block: &Block, lowering: &mut Lowering) -> Self {
+        META.check_open(block, lowering);
+        for nested in block.body.blocks().filter(|nested| !META.holds(&nested.ident)) {
+            let error = Diagnostic::error("a `module` block cannot hold blocks")
+                .with_hint("write NAME = { … }");
+            lowering.report.push(error.at(&lowering.source.header(nested)));
+        }
+        let repetition = Repetition::read(block, lowering);
+        let references = lowering.take_references();
+        let arguments = Repetition::within(repetition.as_ref(), lowering, |lowering| {
+            (block.body.attributes().filter(|attribute| !META.holds(&attribute.key)))
+                .map(|attribute| {
+                    (attribute.key.to_string(), Arc::new(Formula::read(attribute, lowering)))
+                })
+                .collect()
+        });
+        Call {
+            name: name.into(),
+            span: lowering.source.header(block),
+            source: local_source(block, lowering),
+            repetition,
+            references,
+            depends_on: meta::depends_on(block, lowering),
+            arguments,
+            providers: passed_providers(block, lowering),
+        }
+    }
+}
+
+fn local_source(block: &Block, lowering: &mut Lowering) -> Option<(String, Span)> {
+    let attribute = fields::required(block, "source", lowering)?;
+    let (source, span) = (fields::text(attribute, lowering)?, lowering.span(attribute));
+    if !["./", "../", "/"].iter().any(|start| source.starts_with(start)) {
+        // The address is not quoted: one for git may hold a password.
+        let error = Diagnostic::error("modules from a registry, git or a URL are not supported");
+        lowering.report.push(error.at(&span).with_hint(
+            "copy the module to a folder, and give a `source` that starts with ./ or ../",
+        ));
+        return None;
+    }
+    if let Some(version) = block.body.get_attribute("version") {
+        let error = Diagnostic::error("a module in a local folder cannot have a `version`");
+        lowering.report.push(error.at(&lowering.span(version)));
+    }
+    Some((source, span))
+}
+
+fn passed_providers(
+    block: &Block,
+    lowering: &mut Lowering,
+) -> BTreeMap<ProviderName, (ProviderName, Span)> {
+    let Some(attribute) = block.body.get_attribute("providers") else { return BTreeMap::new() };
+    let object = attribute.value.as_object().ok_or_else(|| {
+        Diagnostic::error("`providers` must be written out in braces").at(&lowering.span(attribute))
+    });
+    let pairs = lowering.report.accept(object).into_iter().flatten().filter_map(|(key, value)| {
+        let span = lowering.span(value.expr());
+        let inner = match key {
+            ObjectKey::Ident(name) => {
+                ProviderName::read(&Expression::Variable(name.clone()), &span)
+            }
+            ObjectKey::Expression(key) => ProviderName::read(key, &lowering.span(key)),
+        };
+        let outer = lowering.report.accept(ProviderName::read(value.expr(), &span));
+        Some((lowering.report.accept(inner)?, (outer?, span)))
+    });
+    pairs.collect()
+}
