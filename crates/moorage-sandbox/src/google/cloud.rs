@@ -90,17 +90,26 @@ impl Cloud {
 
     /// The members of the collections called `collection` anywhere within `scope`, by id.
     pub fn list(&self, scope: &str, collection: &str) -> BTreeMap<String, Cow<'_, Value>> {
-        let belongs = |id: &str| id::is_within(id, scope) && id::collection(id) == collection;
-        let implied = default_network::ids(id::project(scope))
-            .filter(|id| belongs(id))
-            .filter_map(|id| Some((id.clone(), Cow::Owned(self.implied(&id)?))));
-        let stored = self
-            .resources
+        let mut members = self.list_stored(scope, collection);
+        for id in default_network::ids(id::project(scope)) {
+            if id::is_within(&id, scope)
+                && id::collection(&id) == collection
+                && let Some(body) = self.get(&id)
+            {
+                members.insert(id, body);
+            }
+        }
+        members
+    }
+
+    /// As [`Cloud::list`], without the untouched parts of `default` networks.
+    pub fn list_stored(&self, scope: &str, collection: &str) -> BTreeMap<String, Cow<'_, Value>> {
+        self.resources
             .range(scope.to_owned()..)
             .take_while(|(id, _)| id.starts_with(scope))
-            .filter(|(id, _)| belongs(id))
-            .map(|(id, body)| (id.clone(), Cow::Borrowed(body)));
-        implied.chain(stored).collect()
+            .filter(|(id, _)| id::is_within(id, scope) && id::collection(id) == collection)
+            .map(|(id, body)| (id.clone(), Cow::Borrowed(body)))
+            .collect()
     }
 
     pub fn apply(&mut self, changes: Vec<Change>) {

@@ -22,9 +22,21 @@ impl<T> Page<T> {
         size: usize,
         keyed: impl IntoIterator<Item = (String, T)>,
     ) -> Result<Self> {
+        Self::sifted(call, size, keyed, Some)
+    }
+
+    /// As [`Page::of`], with the items that `sift` makes of the candidates.
+    pub fn sifted<C>(
+        call: &Call,
+        size: usize,
+        keyed: impl IntoIterator<Item = (String, C)>,
+        sift: impl Fn(C) -> Option<T>,
+    ) -> Result<Self> {
         let after = call.parameter("pageToken").map(decode).transpose()?;
-        let mut rest =
-            keyed.into_iter().filter(|(key, _)| after.as_ref().is_none_or(|after| key > after));
+        let mut rest = keyed
+            .into_iter()
+            .filter(|(key, _)| after.as_ref().is_none_or(|after| key > after))
+            .filter_map(|(key, candidate)| Some((key, sift(candidate)?)));
         let (keys, items): (Vec<_>, _) = rest.by_ref().take(size).unzip();
         let next_token = rest
             .next()

@@ -1,6 +1,8 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::time::Duration;
 
+use moorage_sandbox::Options;
 use serde_json::{Value, json};
 
 use crate::client::Client;
@@ -162,6 +164,17 @@ fn a_hung_request_is_done_and_logged_and_ends_unanswered_with_the_sandbox() {
         std::thread::yield_now();
     }
     client.get(&format!("{NETWORKS}/n")).ok();
+    drop(client);
+    assert_eq!(stream.read(&mut [0]).unwrap_or(0), 0);
+}
+
+#[test]
+fn latency_holds_back_the_replies_of_the_apis_but_not_of_the_control_routes() {
+    let client = Client::with(Options::default().with_latency(Duration::from_secs(3600)));
+    let mut stream = insert_by_hand(&client);
+    while client.resources().is_empty() {
+        std::thread::yield_now();
+    }
     drop(client);
     assert_eq!(stream.read(&mut [0]).unwrap_or(0), 0);
 }

@@ -11,6 +11,10 @@ fn network_id(project: &str) -> String {
     format!("projects/{project}/global/networks/{NAME}")
 }
 
+pub fn is_named(id: &str) -> bool {
+    id::name(id) == NAME
+}
+
 /// The ids of the network and of its subnetworks.
 pub fn ids(project: &str) -> impl Iterator<Item = String> {
     let network = network_id(project);
@@ -21,7 +25,7 @@ pub fn ids(project: &str) -> impl Iterator<Item = String> {
 
 /// The untouched body of the network or of one of its subnetworks, if `id` is such.
 pub fn part(id: &str) -> Option<Value> {
-    if id::name(id) != NAME {
+    if !is_named(id) {
         return None;
     }
     let (network, region) = (network_id(id::project(id)), id::place(id));

@@ -102,7 +102,11 @@ pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
             let listed = cloud.operations().filter(|(id, body)| {
                 id::is_within(id, scope) && body["kind"] == "compute#operation"
             });
-            read::listing(call, listed.map(|(id, body)| (body.clone(), id.to_owned())))
+            read::listing(
+                call,
+                listed.map(|(id, body)| (id.to_owned(), body)).collect(),
+                |_, body| body.clone(),
+            )
         }
     }
 }

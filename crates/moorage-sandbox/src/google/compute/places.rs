@@ -33,10 +33,8 @@ pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
         "zones.list" => geography::regions().flat_map(geography::zones).collect(),
         _ => return Err(call.unhandled()),
     };
-    read::listing(
-        call,
-        names.iter().map(|name| format!("{}/{name}", call.path)).map(|id| (place(&id), id)),
-    )
+    let members = names.iter().map(|name| (format!("{}/{name}", call.path), ()));
+    read::listing(call, members.collect(), |id, ()| place(id))
 }
 
 fn project(cloud: &Cloud, id: &str) -> Value {

@@ -1,5 +1,7 @@
 //! Get, list and aggregated list, for every collection.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::filter::Filter;
@@ -21,10 +23,7 @@ pub fn get(cloud: &Cloud, call: &Call) -> Result<Outcome> {
 
 pub fn list(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     let members = cloud.list(listed_scope(call), id::name(&call.path));
-    listing(
-        call,
-        members.into_iter().map(|(id, body)| (view(cloud, call, &id, body.into_owned()), id)),
-    )
+    listing(call, members, |id, body| view(cloud, call, id, body.into_owned()))
 }
 
 pub fn listed_scope(call: &Call) -> &str {
@@ -67,12 +66,32 @@ fn view(cloud: &Cloud, call: &Call, id: &str, body: Value) -> Value {
     body
 }
 
-/// Filters, orders and pages bodies that come with their ids.
-pub fn listing(call: &Call, members: impl Iterator<Item = (Value, String)>) -> Result<Outcome> {
+/// Filters, orders and pages `members`. In the usual order, `view` is asked only for those that
+/// the page reaches.
+pub fn listing<T>(
+    call: &Call,
+    members: BTreeMap<String, T>,
+    view: impl Fn(&str, T) -> Value,
+) -> Result<Outcome> {
     let filter = Filter::parse(call.parameter("filter").unwrap_or_default())?;
-    let newest_first = match call.parameter("orderBy") {
-        None | Some("name") => false,
-        Some("creationTimestamp desc") => true,
+    let size = page::size(call, "maxResults", MAX_RESULTS, MAX_RESULTS)?;
+    let admitted = |(id, member): (String, T)| {
+        Some((view(&id, member), id)).filter(|(body, _)| filter.admits(body))
+    };
+    let page = match call.parameter("orderBy") {
+        None | Some("name") => Page::sifted(
+            call,
+            size,
+            members.into_iter().map(|(id, member)| (id.clone(), (id, member))),
+            admitted,
+        )?,
+        Some("creationTimestamp desc") => {
+            let by_age = members
+                .into_iter()
+                .filter_map(admitted)
+                .map(|(body, id)| (format!("{} {id}", age(&body)), (body, id)));
+            Page::of(call, size, by_age.collect::<BTreeMap<_, _>>())?
+        }
         Some(other) => {
             return Err(errors::invalid_parameter(
                 "orderBy",
@@ -81,15 +100,6 @@ pub fn listing(call: &Call, members: impl Iterator<Item = (Value, String)>) -> R
             ));
         }
     };
-    let key = |body: &Value, id: &str| {
-        if newest_first { format!("{} {id}", age(body)) } else { id.to_owned() }
-    };
-    let mut keyed: Vec<_> = members
-        .filter(|(body, _)| filter.admits(body))
-        .map(|(body, id)| (key(&body, &id), (body, id)))
-        .collect();
-    keyed.sort_by(|a, b| a.0.cmp(&b.0));
-    let page = Page::of(call, page::size(call, "maxResults", MAX_RESULTS, MAX_RESULTS)?, keyed)?;
 
     let collection = id::name(&call.path);
     let aggregated = call.verb() == "aggregatedList";

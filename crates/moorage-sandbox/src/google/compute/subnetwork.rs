@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::collection::{Collection, Draft, InUse, no_parts};
 use super::write::{refresh_fingerprint, valid_name};
-use super::{errors, link, read};
+use super::{default_network, errors, link, read};
 use crate::document::Document;
 use crate::google::cloud::Cloud;
 use crate::google::error::Result;
@@ -183,8 +183,9 @@ pub fn made_by_google(id: &str, network: &str, range: &str, created: &str) -> Va
 
 /// A network's subnetworks, by id.
 pub fn all_in<'a>(cloud: &'a Cloud, network: &str) -> BTreeMap<String, Cow<'a, Value>> {
+    let list = if default_network::is_named(network) { Cloud::list } else { Cloud::list_stored };
     let mut subnetworks =
-        cloud.list(&format!("projects/{}/regions", id::project(network)), SUBNETWORKS.name);
+        list(cloud, &format!("projects/{}/regions", id::project(network)), SUBNETWORKS.name);
     subnetworks.retain(|_, body| id::from_link(body.text("network")) == network);
     subnetworks
 }
