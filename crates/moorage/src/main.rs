@@ -1,3 +1,52 @@
-//! Creates, changes and destroys Kubernetes clusters.
+//! The `moorage` command.
 
-fn main() {}
+mod arguments;
+mod commands;
+mod deployment;
+mod interrupt;
+mod render;
+mod saved_plan;
+mod spelling;
+
+use clap::Parser;
+use moorage_core::Problem;
+
+use crate::{arguments::Arguments, render::Console};
+
+/// The exit codes are a contract. Any error, usage included, is 1.
+#[derive(Clone, Copy)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    ChangesPending = 2,
+}
+
+type Result<T> = std::result::Result<T, Vec<Problem>>;
+
+fn main() {
+    let exit = match Arguments::try_parse_from(spelling::normalise(std::env::args_os())) {
+        Ok(arguments) => run(arguments),
+        Err(usage) => {
+            // There is nowhere left to report a failure to print.
+            let _ = usage.print();
+            if usage.use_stderr() { Exit::Failed } else { Exit::Done }
+        }
+    };
+    // Not a return: a thread may still be waiting at the prompt.
+    std::process::exit(exit as i32)
+}
+
+fn run(Arguments { global, command }: Arguments) -> Exit {
+    let console = Console::new(&global);
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let result = match runtime {
+        Ok(runtime) => {
+            let result = runtime.block_on(commands::run(command, &global, &console));
+            runtime.shutdown_background();
+            result
+        }
+        Err(error) => Err(Problem::new(format!("cannot start: {error}")).into()),
+    };
+    console.finish(result)
+}

@@ -14,6 +14,11 @@ pub struct Gate {
 }
 
 impl Gate {
+    pub fn is_opened_by(&self, consent: &Consent) -> bool {
+        let named = if self.action == Action::Replace { &consent.replace } else { &consent.delete };
+        named.contains(&self.address)
+    }
+
     pub fn flag(&self) -> &'static str {
         if self.action == Action::Replace { "--allow-replace" } else { "--allow-delete" }
     }
@@ -36,10 +41,7 @@ impl<'a> Approved<'a> {
 
 impl Plan {
     pub fn approve(&self, consent: &Consent) -> Result<Approved<'_>, Vec<Problem>> {
-        let shut = self.gates.iter().filter(|gate| match gate.action {
-            Action::Replace => !consent.replace.contains(&gate.address),
-            _ => !consent.delete.contains(&gate.address),
-        });
+        let shut = self.gates.iter().filter(|gate| !gate.is_opened_by(consent));
         let mut refusals: Vec<_> = shut
             .map(|gate @ Gate { address, action, because }| {
                 Problem::new(format!("the plan would {} {address}, {because}", action.as_str()))

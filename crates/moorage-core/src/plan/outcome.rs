@@ -74,6 +74,8 @@ pub struct FieldChange {
     pub sensitive: bool,
     /// `None` where nobody wrote the value: a default, or a reset.
     pub place: Option<Place>,
+    /// The files changed it since the last apply, as against the cloud having drifted.
+    pub edited: bool,
     pub causes_replacement: bool,
 }
 

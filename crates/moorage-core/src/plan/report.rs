@@ -88,12 +88,11 @@ impl Planner<'_> {
     }
 
     fn why_updated(&self, desired: &Desired, fields: &[FieldChange]) -> String {
-        let applied = &self.ledger.records[&desired.address].applied;
-        let reasons = fields.iter().map(|FieldChange { path, .. }| {
+        let reasons = fields.iter().map(|FieldChange { path, edited, .. }| {
             let (declared, place) = (desired.declared.fields.get(path), desired.place_of(path));
             match declared {
                 None => format!("{place} no longer sets {path}"),
-                Some(_) if declared == applied.get(path) => {
+                Some(_) if !edited => {
                     format!("{place} declares {path}, and the cloud differs")
                 }
                 Some(_) if desired.declared.defaulted.contains(path) => {
@@ -146,7 +145,9 @@ impl Planner<'_> {
 
     fn field_change(&self, desired: &Desired, difference: &Difference, cause: bool) -> FieldChange {
         let Difference { path, from, to } = difference.clone();
+        let applied = self.ledger.records.get(&desired.address).and_then(|r| r.applied.get(&path));
         FieldChange {
+            edited: desired.declared.fields.get(&path) != applied,
             sensitive: self.is_sensitive(desired, &path),
             place: desired.declared.places.get(&path).cloned(),
             causes_replacement: cause,

@@ -1,0 +1,78 @@
+//! The object that a reference to a resource or data source sees.
+
+use std::collections::BTreeMap;
+
+use moorage_core::{Declared, Field, Fields, Mutability, Type, Value};
+use moorage_hcl::{Number, Value as Hcl};
+
+use crate::shape::{Nested, Shape};
+
+pub(crate) struct Attributes<'a> {
+    pub declared: &'a Declared,
+    /// The live fields, or those that can be told before it exists.
+    pub others: &'a Fields,
+    /// Whether it exists. Until it does, whatever else the server may fill in is unknown.
+    pub exists: bool,
+}
+
+impl Attributes<'_> {
+    pub fn object(&self, shape: &Shape) -> BTreeMap<&'static str, Hcl> {
+        let mut object = BTreeMap::new();
+        for (name, row) in &shape.attributes {
+            object.insert(*name, self.value(row, &Shape::default()));
+        }
+        for (name, nested) in &shape.blocks {
+            match nested {
+                Nested::Single(shape, _) => {
+                    object.insert(name, Hcl::tuple([Hcl::object(self.object(shape))]))
+                }
+                Nested::Repeated(shape, row) => object.insert(name, self.value(row, shape)),
+                Nested::Foreign(_) => None,
+            };
+        }
+        object
+    }
+
+    /// What is declared comes first, so that it reads the same before an apply and after.
+    fn value(&self, row: &Field, block: &Shape) -> Hcl {
+        let (declared, other) = (self.declared.fields.get(&row.path), self.others.get(&row.path));
+        let value = match declared {
+            Some(_) if self.exists && self.declared.ignores(&row.path) => other.or(declared),
+            _ => declared.or(other),
+        };
+        let is_ours_alone =
+            matches!(row.mutability, Mutability::Local | Mutability::Retired { .. });
+        let value = match (value, &row.ty) {
+            (Some(Value::List(blocks)), Type::Blocks(..)) => {
+                Hcl::tuple(blocks.iter().filter_map(Value::as_map).map(|fields| {
+                    let inside =
+                        Attributes { declared: &Declared::default(), others: fields, exists: true };
+                    Hcl::object(inside.object(block))
+                }))
+            }
+            (Some(value), ty) => to_hcl(ty, value),
+            (None, _) if is_ours_alone => Hcl::null(),
+            (None, _) if !self.exists => Hcl::unknown(),
+            // The provider reads what is missing as its zero value.
+            (None, Type::Switch) => Hcl::string(""),
+            (None, ty) => to_hcl(ty, &ty.zero()),
+        };
+        value.marked(row.secret || self.declared.sensitive.contains(&row.path))
+    }
+}
+
+fn to_hcl(ty: &Type, value: &Value) -> Hcl {
+    match (ty, value) {
+        (_, Value::Unknown) => Hcl::unknown(),
+        (Type::Switch, Value::Bool(on)) => Hcl::string(if *on { "TRUE" } else { "FALSE" }),
+        (_, Value::Bool(on)) => Hcl::bool(*on),
+        (_, Value::Int(number)) => Hcl::number(*number),
+        (_, Value::Float(number)) => Number::from_f64(*number).map_or_else(Hcl::null, Hcl::number),
+        (_, Value::Text(text)) => Hcl::string(text),
+        (Type::Set(item), Value::List(items)) => Hcl::set(items.iter().map(|v| to_hcl(item, v))),
+        (_, Value::List(items)) => Hcl::list(items.iter().map(|item| to_hcl(&Type::Text, item))),
+        (_, Value::Map(entries)) => {
+            Hcl::map(entries.iter().map(|(k, v)| (k, to_hcl(&Type::Text, v))))
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Where the files say that state is kept.
+
+use std::{path::Path, sync::LazyLock};
+
+use moorage_core::{Field, Fields, Problem, Schema, Type};
+use moorage_hcl::Configuration;
+
+use crate::{Findings, binding::bind, names, place, shape::Shape};
+
+/// Our state goes in a folder of this name, beside Terraform's objects and never among them.
+const PREFIX: &str = "moorage";
+const FOLDER: &str = ".moorage";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Backend {
+    /// Relative to the files.
+    Folder(std::path::PathBuf),
+    /// `credentials` has the settings that the block shares with a provider block.
+    Gcs { url: String, credentials: Fields },
+}
+
+static GCS: LazyLock<Schema> = LazyLock::new(|| {
+    let text = |name| Field::new(name, Type::Text);
+    Schema::new(vec![
+        text("bucket"),
+        text("prefix"),
+        text("credentials").secret(),
+        text("access_token").secret(),
+        text("impersonate_service_account"),
+        Field::new("impersonate_service_account_delegates", Type::texts()),
+    ])
+});
+
+static LOCAL: LazyLock<Schema> =
+    LazyLock::new(|| Schema::new(vec![Field::new("path", Type::Text)]));
+
+impl Backend {
+    pub fn of(configuration: &Configuration) -> Result<Self, Vec<Problem>> {
+        let Some(block) = configuration.backend() else { return Ok(Self::Folder(FOLDER.into())) };
+        let header = place(&block.span);
+        let schema: &'static Schema = match block.kind.as_str() {
+            "gcs" => &GCS,
+            "local" => &LOCAL,
+            other => {
+                return Err(Problem::new(format!(
+                    "moorage does not support the `{other}` backend"
+                ))
+                .hint("say where its state goes with --state: a folder, gs://… or s3://…")
+                .at(&header)
+                .into());
+            }
+        };
+        let (shape, mut findings) = (Shape::of(schema), Findings::default());
+        names::check_evaluated(&shape, &block.body, "the backend block", &mut findings);
+        let mut fields = bind(&shape, &block.body, &block.span, &mut findings).fields;
+        if !findings.errors.is_empty() {
+            return Err(findings.errors);
+        }
+        if block.kind == "local" {
+            let beside = fields.text("path").and_then(|path| Path::new(path).parent());
+            return Ok(Self::Folder(beside.unwrap_or(Path::new("")).join(FOLDER)));
+        }
+        let Some(bucket) = fields.text("bucket").filter(|bucket| !bucket.is_empty()) else {
+            return Err(Problem::new("the `gcs` backend names no bucket")
+                .hint("write `bucket` in the block, or give --state gs://BUCKET/PREFIX")
+                .at(&header)
+                .into());
+        };
+        let prefix = fields.text("prefix").unwrap_or_default().split('/').filter(|s| !s.is_empty());
+        let path: Vec<_> = [bucket].into_iter().chain(prefix).chain([PREFIX]).collect();
+        let url = format!("gs://{}", path.join("/"));
+        fields.retain(|name, _| !["bucket", "prefix"].contains(&name.as_str()));
+        Ok(Self::Gcs { url, credentials: fields })
+    }
+}

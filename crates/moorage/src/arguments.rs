@@ -1,0 +1,302 @@
+//! The command line. It is a contract: add to it, and change nothing.
+
+use std::path::PathBuf;
+
+use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum};
+use moorage_core::{Address, Consent, Mode, Options, ResourceId};
+use moorage_hcl::Argument;
+
+/// Creates, changes and destroys Kubernetes clusters from the files you already have.
+#[derive(Parser)]
+#[command(version, max_term_width = 100, args_override_self = true)]
+pub struct Arguments {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// Where state is kept: a folder, gs://BUCKET/PREFIX or s3://BUCKET/PREFIX
+    /// [default: the files' backend, or .moorage beside them]
+    #[arg(long, global = true, value_name = "URL")]
+    pub state: Option<String>,
+    /// Use a simulated cloud: one in this process, or the one at URL [env: MOORAGE_SANDBOX]
+    #[arg(long, global = true, value_name = "URL", require_equals = true)]
+    pub sandbox: Option<Option<String>>,
+    /// Print one JSON document on stdout
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Change to this folder first
+    #[arg(long, global = true, value_name = "DIR")]
+    pub chdir: Option<PathBuf>,
+    /// Print no colours [env: NO_COLOR]
+    #[arg(long, global = true)]
+    pub no_color: bool,
+    /// With false, never prompt
+    #[arg(long, global = true, value_name = "BOOL", default_value_t = true, action = ArgAction::Set)]
+    pub input: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show what an apply would change, and why
+    Plan(Plan),
+    /// Make the cloud match the files
+    Apply(Apply),
+    /// Delete everything that this deployment made
+    Destroy(Destroy),
+    /// Print the outputs of the last apply
+    Output(Output),
+    /// Check the files, without state or credentials
+    Validate(Validate),
+    /// Print what depends on what
+    Graph(Graph),
+    /// Check the files and their backend. No other command needs it
+    Init(Init),
+    /// Read and edit the ledger
+    #[command(subcommand)]
+    State(State),
+    /// The simulated cloud
+    #[command(subcommand)]
+    Sandbox(Sandbox),
+}
+
+#[derive(Args)]
+pub struct Folder {
+    /// A folder of .tf files
+    #[arg(default_value = ".")]
+    pub path: PathBuf,
+}
+
+/// What every command that plans takes.
+#[derive(Args)]
+pub struct Planning {
+    #[command(flatten)]
+    pub variables: Variables,
+    /// Plan only this address, and what it cannot do without
+    #[arg(long, value_name = "ADDRESS")]
+    pub target: Vec<String>,
+    /// Also delete this resource, which the plan lists as likely ours
+    #[arg(long, value_name = "ID")]
+    pub include: Vec<String>,
+    /// Leave what a blocker holds, and delete the rest
+    #[arg(long)]
+    pub skip_blocked: bool,
+}
+
+/// What `plan` and `apply` take, and `destroy` does not.
+#[derive(Args, Default)]
+pub struct Intent {
+    /// Plan to delete everything
+    #[arg(long)]
+    pub destroy: bool,
+    /// Replace this resource though the files do not call for it
+    #[arg(long, value_name = "ADDRESS", conflicts_with = "destroy")]
+    pub replace: Vec<String>,
+    /// Let this stateful resource, such as a cluster, be replaced
+    #[arg(long, value_name = "ADDRESS")]
+    pub allow_replace: Vec<String>,
+    /// Let this stateful resource be deleted
+    #[arg(long, value_name = "ADDRESS")]
+    pub allow_delete: Vec<String>,
+}
+
+impl Intent {
+    pub fn consent(&self) -> Consent {
+        Consent { replace: addresses(&self.allow_replace), delete: addresses(&self.allow_delete) }
+    }
+}
+
+impl Planning {
+    pub fn options(&self, intent: &Intent) -> Options {
+        Options {
+            mode: if intent.destroy { Mode::Destroy } else { Mode::Apply },
+            targets: addresses(&self.target),
+            replace: addresses(&intent.replace),
+            include: self.include.iter().map(|id| ResourceId::new(id.as_str())).collect(),
+            skip_blocked: self.skip_blocked,
+        }
+    }
+}
+
+fn addresses<C: FromIterator<Address>>(texts: &[String]) -> C {
+    texts.iter().map(|text| Address::new(text.as_str())).collect()
+}
+
+#[derive(Args)]
+pub struct Plan {
+    #[command(flatten)]
+    pub folder: Folder,
+    /// Save the plan, for `apply FILE`
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Exit 2 if there are changes
+    #[arg(long)]
+    pub detailed_exitcode: bool,
+    #[command(flatten)]
+    pub planning: Planning,
+    #[command(flatten)]
+    pub intent: Intent,
+}
+
+#[derive(Args)]
+pub struct Apply {
+    /// A folder of .tf files, or a saved plan
+    #[arg(default_value = ".")]
+    pub path: PathBuf,
+    /// Do not ask first
+    #[arg(short, long, visible_alias = "auto-approve")]
+    pub yes: bool,
+    #[command(flatten)]
+    pub planning: Planning,
+    #[command(flatten)]
+    pub intent: Intent,
+}
+
+#[derive(Args)]
+pub struct Destroy {
+    #[command(flatten)]
+    pub folder: Folder,
+    /// Do not ask first
+    #[arg(short, long, visible_alias = "auto-approve")]
+    pub yes: bool,
+    #[command(flatten)]
+    pub planning: Planning,
+}
+
+#[derive(Args)]
+pub struct Output {
+    /// Print this output alone, even if it is sensitive
+    pub name: Option<String>,
+    #[command(flatten)]
+    pub folder: Folder,
+    /// Print a string, number or bool bare, with no newline
+    #[arg(long, requires = "name", conflicts_with = "json")]
+    pub raw: bool,
+    /// List sensitive values too
+    #[arg(long)]
+    pub show_sensitive: bool,
+}
+
+#[derive(Args)]
+pub struct Validate {
+    #[command(flatten)]
+    pub folder: Folder,
+    #[command(flatten)]
+    pub variables: Variables,
+}
+
+#[derive(Args)]
+pub struct Graph {
+    #[command(flatten)]
+    pub folder: Folder,
+    #[arg(long, value_enum, default_value_t = GraphFormat::Dot, conflicts_with = "json")]
+    pub format: GraphFormat,
+    #[command(flatten)]
+    pub variables: Variables,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum GraphFormat {
+    Dot,
+    Mermaid,
+}
+
+#[derive(Args)]
+pub struct Init {
+    #[command(flatten)]
+    pub folder: Folder,
+    /// With false, do not check the backend block
+    #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set)]
+    pub backend: bool,
+    /// Moorage caches no providers or backend settings, so every init already does these.
+    #[arg(long, hide = true, aliases = ["reconfigure"])]
+    pub upgrade: bool,
+}
+
+#[derive(Subcommand)]
+pub enum State {
+    /// List the recorded addresses
+    List(Folder),
+    /// Show one record
+    Show {
+        address: String,
+        #[command(flatten)]
+        folder: Folder,
+    },
+    /// Drop the records at and under an address. The resources stay in the cloud
+    Rm {
+        address: String,
+        #[command(flatten)]
+        folder: Folder,
+        /// Naming the address is the consent; this is taken for scripts that always pass it.
+        #[arg(short, long, hide = true)]
+        yes: bool,
+    },
+    /// Take the lock from a run that is stuck. A run that died needs no unlocking
+    Unlock {
+        #[command(flatten)]
+        folder: Folder,
+        #[arg(short, long, hide = true)]
+        yes: bool,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Sandbox {
+    /// Serve on loopback, and print {"url": …} when ready
+    Serve(Serve),
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// 0 picks a free port
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub port: u16,
+    /// Keep the data in this folder, and not in memory
+    #[arg(long, value_name = "D")]
+    pub dir: Option<PathBuf>,
+    /// Hold back each reply
+    #[arg(long, value_name = "MS", default_value_t = 0)]
+    pub latency: u32,
+    /// How long each operation runs
+    #[arg(long, value_name = "MS", default_value_t = 0)]
+    pub operation_time: u32,
+}
+
+/// `-var` and `-var-file` in one list, since the last one given wins whichever it is.
+pub struct Variables(pub Vec<Argument>);
+
+impl Args for Variables {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        let flag = |name: &'static str| Arg::new(name).long(name).action(ArgAction::Append);
+        command
+            .arg(flag("var").value_name("NAME=VALUE").help("Set a variable"))
+            .arg(flag("var-file").value_name("FILE").help("Read variables from a file"))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Variables {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |name, argument: fn(String) -> Argument| {
+            let values = matches.get_many::<String>(name).into_iter().flatten().cloned();
+            matches.indices_of(name).into_iter().flatten().zip(values.map(argument))
+        };
+        let mut all: Vec<_> =
+            given("var", Argument::Var).chain(given("var-file", Argument::VarFile)).collect();
+        all.sort_by_key(|(position, _)| *position);
+        Ok(Self(all.into_iter().map(|(_, argument)| argument).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! One file to a command.
+
+mod apply;
+mod graph;
+mod output;
+mod plan;
+mod sandbox;
+mod state;
+mod validate;
+
+use moorage_core::Problem;
+
+use crate::{
+    Exit, Result,
+    arguments::{Apply, Command, Destroy, Global, Intent, Sandbox},
+    render::Console,
+};
+
+pub async fn run(command: Command, global: &Global, console: &Console) -> Result<Exit> {
+    if let Some(folder) = &global.chdir {
+        std::env::set_current_dir(folder).map_err(|error| {
+            Problem::new(format!("cannot change to {}: {error}", folder.display()))
+        })?;
+    }
+    match command {
+        Command::Plan(arguments) => return plan::run(arguments, global, console).await,
+        Command::Apply(arguments) => apply::run(arguments, global, console).await,
+        Command::Destroy(Destroy { folder, yes, planning }) => {
+            let intent = Intent { destroy: true, ..Intent::default() };
+            apply::run(Apply { path: folder.path, yes, planning, intent }, global, console).await
+        }
+        Command::Output(arguments) => output::run(arguments, global, console).await,
+        Command::Validate(arguments) => validate::run(&arguments, console),
+        Command::Init(arguments) => validate::init(&arguments, global, console),
+        Command::Graph(arguments) => graph::run(&arguments, console),
+        Command::State(arguments) => state::run(arguments, global, console).await,
+        Command::Sandbox(Sandbox::Serve(arguments)) => sandbox::serve(arguments, console).await,
+    }?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,225 @@
+//! Opens what a command works on: the files, the cloud or sandbox, and the state store.
+
+use std::path::{Path, PathBuf};
+
+use moorage_core::{Fields, Problem};
+use moorage_engine::Realm;
+use moorage_gcp::{Google, Target};
+use moorage_hcl::{Argument, Configuration, Diagnostic, Files, Inputs, Variables};
+use moorage_sandbox::Sandbox;
+use moorage_store::{Access, Location, Store};
+use moorage_terraform::{Backend, Environment, problem};
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, arguments::Global, render::Console};
+
+pub fn environment() -> Environment {
+    Environment::from_variables(&|name| std::env::var(name).ok())
+}
+
+pub fn load(files: Files, console: &Console) -> Result<Configuration> {
+    console.quote_from(files.clone());
+    Configuration::load(files).map_err(problems)
+}
+
+pub fn load_folder(folder: &Path, console: &Console) -> Result<Configuration> {
+    if !folder.is_dir() {
+        let what = if folder.exists() { "is not a folder" } else { "does not exist" };
+        let problem = Problem::new(format!("{} {what}", folder.display()));
+        return Err(problem.hint("give the folder that holds the .tf files").into());
+    }
+    load(Files::folder(folder), console)
+}
+
+pub fn variables(
+    configuration: &Configuration,
+    folder: &Path,
+    given: &[Argument],
+    console: &Console,
+) -> Result<Variables> {
+    // A path on the command line starts where the user stands, or failing that at the files.
+    let from_here = |argument: &Argument| match argument {
+        Argument::VarFile(path) if folder != Path::new(".") && Path::new(path).exists() => {
+            let absolute =
+                std::path::absolute(path).ok().and_then(|p| p.to_str().map(String::from));
+            Argument::VarFile(absolute.unwrap_or_else(|| path.clone()))
+        }
+        other => other.clone(),
+    };
+    let is_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+        Some((name.into_string().ok()?, value.into_string().ok()?))
+    };
+    let inputs = Inputs {
+        environment: std::env::vars_os().filter_map(is_text).collect(),
+        arguments: given.iter().map(from_here).collect(),
+    };
+    let (variables, warnings) = configuration.variables(&inputs).map_err(problems)?;
+    console.warn(&problems(warnings));
+    Ok(variables)
+}
+
+fn problems(diagnostics: Vec<Diagnostic>) -> Vec<Problem> {
+    diagnostics.into_iter().map(problem).collect()
+}
+
+pub fn failure(error: impl std::error::Error) -> Problem {
+    let causes = std::iter::successors(error.source(), |cause| cause.source());
+    Problem::new(causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}")))
+}
+
+/// Where a deployment's state is. A saved plan carries it, so its paths are absolute.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Home {
+    pub folder: PathBuf,
+    /// Above the workspaces.
+    pub state: Location,
+    pub workspace: String,
+    #[serde(skip)]
+    pub credentials: Fields,
+}
+
+impl Home {
+    /// The files are asked for their backend only if `--state` does not say.
+    pub fn find(
+        global: &Global,
+        folder: &Path,
+        backend: impl FnOnce() -> Result<Backend>,
+    ) -> Result<Self> {
+        let absolute = |path: &Path| std::path::absolute(path).map_err(failure);
+        let (state, credentials) = match &global.state {
+            Some(url) => (Location::parse(url).map_err(failure)?, Fields::new()),
+            None => match backend()? {
+                Backend::Folder(path) => (Location::Folder(folder.join(path)), Fields::new()),
+                Backend::Gcs { url, credentials } => {
+                    (Location::parse(&url).map_err(failure)?, credentials)
+                }
+            },
+        };
+        let state = match state {
+            Location::Folder(path) => Location::Folder(absolute(&path)?),
+            bucket => bucket,
+        };
+        Ok(Self {
+            folder: absolute(folder)?,
+            state,
+            workspace: environment().workspace,
+            credentials,
+        })
+    }
+
+    /// For the commands that need the state and not the files.
+    pub fn of_folder(global: &Global, folder: &Path, console: &Console) -> Result<Self> {
+        Self::find(global, folder, || Backend::of(&load_folder(folder, console)?))
+    }
+
+    /// The buckets of a sandbox in the process are in its own data, which must then be on disk.
+    fn sandbox_data(&self) -> PathBuf {
+        match &self.state {
+            Location::Folder(path) => path.join("_sandbox"),
+            _ => self.folder.join(".moorage/_sandbox"),
+        }
+    }
+}
+
+/// A state store, and the cloud that it belongs to.
+pub struct Deployment {
+    pub store: Store,
+    pub google: Google,
+    pub realm: Realm,
+    /// Serves for as long as it is held.
+    _sandbox: Option<Sandbox>,
+}
+
+impl Deployment {
+    pub fn realm(global: &Global) -> Result<Realm> {
+        Ok(if requested_sandbox(global)?.is_some() { Realm::Sandbox } else { Realm::Cloud })
+    }
+
+    pub async fn open(global: &Global, home: &Home) -> Result<Self> {
+        let (url, sandbox) = match requested_sandbox(global)? {
+            None => (None, None),
+            Some(Some(url)) => (Some(url), None),
+            Some(None) => {
+                let options = moorage_sandbox::Options::default().with_dir(home.sandbox_data());
+                let sandbox = Sandbox::start(options).await.map_err(|error| match error {
+                    moorage_sandbox::Error::Locked { dir } => Problem::new(format!(
+                        "the sandbox at {} is locked by another run",
+                        dir.display()
+                    ))
+                    .hint("wait for it to end, or share one with `moorage sandbox serve`"),
+                    other => failure(other),
+                })?;
+                (Some(sandbox.url().to_owned()), Some(sandbox))
+            }
+        };
+        let (target, access) = match url {
+            Some(url) => (Target::Sandbox { url: url.clone() }, Access::Sandbox { url }),
+            None => (Target::Cloud, real_access(home)?),
+        };
+        let store = Store::open(home.state.join(&home.workspace), access).await.map_err(failure)?;
+        Ok(Self {
+            store,
+            google: Google::new(target),
+            realm: Self::realm(global)?,
+            _sandbox: sandbox,
+        })
+    }
+
+    /// A state in a folder can be read while a run holds the sandbox beside it.
+    pub async fn open_store(global: &Global, home: &Home) -> Result<(Store, Option<Self>)> {
+        if let Location::Folder(_) = home.state {
+            let store =
+                Store::open(home.state.join(&home.workspace), Access::Cloud { google: None });
+            return Ok((store.await.map_err(failure)?, None));
+        }
+        let deployment = Self::open(global, home).await?;
+        Ok((deployment.store.clone(), Some(deployment)))
+    }
+}
+
+/// As in Terraform, a `gcs` backend takes its identity from its own block or the environment, and
+/// never from a provider block.
+fn real_access(home: &Home) -> Result<Access> {
+    if !matches!(home.state, Location::Gcs(_)) {
+        return Ok(Access::Cloud { google: None });
+    }
+    let for_backend = |name: &str| {
+        let own = name.strip_prefix("GOOGLE_").map(|rest| format!("GOOGLE_BACKEND_{rest}"));
+        own.and_then(|own| std::env::var(own).ok()).or_else(|| std::env::var(name).ok())
+    };
+    let mut settings = moorage_gcp::settings_from_environment(&for_backend);
+    if home.credentials.contains_key("credentials") {
+        settings.remove("access_token");
+    }
+    settings.extend(home.credentials.clone());
+    let credentials = moorage_gcp::credentials(&settings);
+    let credentials =
+        credentials.map_err(|error| error.into_problem("cannot reach the state store"))?;
+    Ok(Access::Cloud { google: Some(credentials) })
+}
+
+/// `Some(None)` is a sandbox in this process.
+fn requested_sandbox(global: &Global) -> Result<Option<Option<String>>> {
+    let from_environment = std::env::var_os("MOORAGE_SANDBOX").filter(|url| !url.is_empty());
+    let from_environment = from_environment.map(|url| Some(url.to_string_lossy().into_owned()));
+    match global.sandbox.clone().or(from_environment) {
+        Some(Some(text)) => Ok(Some(Some(loopback_url(&text)?))),
+        other => Ok(other),
+    }
+}
+
+fn loopback_url(text: &str) -> std::result::Result<String, Problem> {
+    let url = url::Url::parse(text).ok().filter(|url| url.scheme() == "http");
+    let is_loopback = |url: &url::Url| match url.host() {
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(url::Host::Domain("localhost")),
+    };
+    match url.filter(is_loopback) {
+        Some(url) => Ok(url.as_str().trim_end_matches('/').to_owned()),
+        None => Err(Problem::new(format!("{text:?} is not the URL of a sandbox on loopback"))
+            .hint(
+                "give the URL that `moorage sandbox serve` prints, such as http://127.0.0.1:8080",
+            )),
+    }
+}

@@ -1,0 +1,30 @@
+//! Ctrl-C. The first asks the run to stop, and the second exits at once. Both are safe.
+
+use moorage_core::Problem;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use crate::Exit;
+
+/// `SIGTERM` counts as Ctrl-C, since that is how CI cancels a job.
+pub fn watch() -> Result<CancellationToken, Problem> {
+    let listen =
+        |kind| signal(kind).map_err(|e| Problem::new(format!("cannot watch for Ctrl-C: {e}")));
+    let (mut interrupt, mut terminate) =
+        (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+    let stop = CancellationToken::new();
+    let asked = stop.clone();
+    tokio::spawn(async move {
+        loop {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+            if asked.is_cancelled() {
+                std::process::exit(Exit::Failed as i32);
+            }
+            asked.cancel();
+        }
+    });
+    Ok(stop)
+}

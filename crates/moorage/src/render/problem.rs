@@ -1,0 +1,37 @@
+//! Errors that point into the source, and warnings on one line.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use anstyle::AnsiColor;
+use moorage_core::{Place, Problem};
+use moorage_hcl::Files;
+
+pub fn error(problem: &Problem, files: Option<&Files>) -> String {
+    let text = problem.place.as_ref().and_then(|place| files?.text(&place.file));
+    let quote = problem.place.as_ref().zip(text.as_deref()).and_then(|(place, text)| {
+        let line = AnnotationKind::Primary.span(first_line(place, text)?);
+        Some(Snippet::source(text).path(&*place.file).annotation(line))
+    });
+    let title = if quote.is_some() { problem.message.clone() } else { problem.to_string() };
+    let group = Group::with_title(Level::ERROR.primary_title(title))
+        .elements(quote)
+        .elements(problem.hint.iter().map(|hint| Level::HELP.message(hint)));
+    Renderer::styled().render(&[group]) + "\n"
+}
+
+/// One line says where. More would bury the message, and might show a neighbouring secret.
+fn first_line(place: &Place, text: &str) -> Option<std::ops::Range<usize>> {
+    let line = text.get(place.bytes.clone())?.lines().next().unwrap_or_default();
+    Some(place.bytes.start..place.bytes.start + line.len())
+}
+
+pub fn warning(problem: &Problem) -> String {
+    let style = AnsiColor::Yellow.on_default().bold();
+    format!("{style}warning:{style:#} {}\n", with_hint(problem))
+}
+
+pub fn with_hint(problem: &Problem) -> String {
+    match &problem.hint {
+        Some(hint) => format!("{problem} ({hint})"),
+        None => problem.to_string(),
+    }
+}

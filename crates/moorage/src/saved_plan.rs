@@ -1,0 +1,180 @@
+//! Plans saved with `-out`.
+//!
+//! A saved plan holds the files and variables that it was made from. Applying it plans again from
+//! those, and goes ahead only if the state is the same and the plan comes out the same. Since files
+//! and variables may hold secrets, they are sealed with a key that stays in the state store.
+
+use std::{fs, io::Write, path::Path};
+
+use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use moorage_core::{Json, Options, Plan, Problem, Uid};
+use moorage_engine::{Realm, State};
+use moorage_hcl::{Snapshot, Variables};
+use moorage_store::Store;
+use moorage_terraform::Terraform;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::{
+    deployment::{Home, failure},
+    render,
+};
+
+const FORMAT_VERSION: u64 = 1;
+const KEY_NAME: &str = "plan-key";
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedPlan {
+    moorage_plan: u64,
+    pub home: Home,
+    pub realm: Realm,
+    /// As `plan --json` prints it, for review. The seal covers it.
+    plan: Json,
+    sealed: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Contents {
+    pub files: Snapshot,
+    pub variables: Variables,
+    pub options: Options,
+    pub basis: Basis,
+}
+
+/// What must not have changed.
+#[derive(Serialize, Deserialize)]
+pub struct Basis {
+    /// `None` if there was no state yet.
+    state: Option<(Uid, u64)>,
+    changes: Vec<Json>,
+}
+
+impl Basis {
+    pub fn of(state: &State, plan: &Plan) -> Self {
+        let changes = plan.changes.iter().map(|change| {
+            let fields: Vec<_> = change.fields.iter().map(|f| json!([f.path, f.from, f.to])).collect();
+            json!({"address": change.address, "action": change.action.as_str(), "id": change.id, "fields": fields})
+        });
+        Self { state: version_of(state), changes: changes.collect() }
+    }
+
+    pub fn check_state(&self, state: &State) -> Result<(), Problem> {
+        if self.state == version_of(state) { Ok(()) } else { Err(stale("the state has changed")) }
+    }
+
+    pub fn check_plan(&self, state: &State, plan: &Plan) -> Result<(), Problem> {
+        let now = Self::of(state, plan).changes;
+        let dropped = self.changes.iter().filter(|change| !now.contains(change));
+        let added = now.iter().filter(|change| !self.changes.contains(change));
+        match dropped.chain(added).next().and_then(|change| change["address"].as_str()) {
+            Some(address) => Err(stale(&format!("{address}, or what it relies on, has changed"))),
+            None => Ok(()),
+        }
+    }
+}
+
+fn version_of(state: &State) -> Option<(Uid, u64)> {
+    (state.serial > 0).then(|| (state.ledger.owner.clone(), state.serial))
+}
+
+fn stale(why: &str) -> Problem {
+    Problem::new(format!("the saved plan is stale: {why} since it was made"))
+        .hint("nothing was changed; make a new plan")
+}
+
+impl Contents {
+    pub fn new(terraform: &Terraform, options: Options, basis: Basis) -> Self {
+        let files = terraform.configuration().files().snapshot();
+        Self { files, variables: terraform.variables().clone(), options, basis }
+    }
+}
+
+impl SavedPlan {
+    pub async fn seal(
+        store: &Store,
+        home: Home,
+        realm: Realm,
+        plan: &Plan,
+        contents: &Contents,
+    ) -> Result<Self, Problem> {
+        let broken = |_| Problem::new("cannot seal the plan: the system gives no random numbers");
+        let mut fresh = [0; 32];
+        aws_lc_rs::rand::fill(&mut fresh).map_err(broken)?;
+        store.put_secret(KEY_NAME, fresh.to_vec()).await.map_err(failure)?;
+        let key = key(store)
+            .await?
+            .ok_or_else(|| Problem::new(format!("{KEY_NAME} in {store} is damaged")))?;
+
+        let plan = render::json::plan(plan, &plan.changes, &[]);
+        let mut bytes = serde_json::to_vec(contents).map_err(failure)?;
+        let nonce = key
+            .seal_in_place_append_tag(Aad::from(plan.to_string()), &mut bytes)
+            .map_err(broken)?;
+        let sealed = BASE64_STANDARD.encode([nonce.as_ref().as_slice(), &bytes].concat());
+        Ok(Self { moorage_plan: FORMAT_VERSION, home, realm, plan, sealed })
+    }
+
+    pub async fn unseal(&self, store: &Store) -> Result<Contents, Problem> {
+        let open = |key: RandomizedNonceKey| {
+            let mut bytes = BASE64_STANDARD.decode(&self.sealed).ok()?;
+            let (nonce, sealed) = bytes.split_at_mut_checked(NONCE_LEN)?;
+            let nonce = Nonce::try_assume_unique_for_key(nonce).ok()?;
+            let plain = key.open_in_place(nonce, Aad::from(self.plan.to_string()), sealed).ok()?;
+            serde_json::from_slice(plain).ok()
+        };
+        key(store).await?.and_then(open).ok_or_else(|| {
+            Problem::new(format!(
+                "the saved plan was altered, or was not made for the state at {store}"
+            ))
+            .hint("nothing was changed; make a new plan")
+        })
+    }
+
+    /// Whole or not at all, and never over one of the user's sources.
+    pub fn write(&self, path: &Path) -> Result<(), Problem> {
+        let write = || {
+            let folder =
+                path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            serde_json::to_writer_pretty(&mut file, self)?;
+            writeln!(file)?;
+            file.persist(path).map(drop).map_err(|error| error.error)
+        };
+        let is_source = path.extension().is_some_and(|end| {
+            ["tf", "tfvars", "tfstate"].map(Into::into).contains(&end.to_owned())
+        });
+        if is_source {
+            return Err(Problem::new(format!(
+                "{} is named as one of Terraform's files",
+                path.display()
+            ))
+            .hint("give -out another name, such as moorage.plan"));
+        }
+        write().map_err(|error| Problem::new(format!("cannot write {}: {error}", path.display())))
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Problem> {
+        let name = path.display();
+        let bytes =
+            fs::read(path).map_err(|error| Problem::new(format!("cannot read {name}: {error}")))?;
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let document: Json = serde_json::from_slice(bytes).unwrap_or_default();
+        match document["moorage_plan"].as_u64() {
+            None => Err(Problem::new(format!("{name} is not a plan that moorage saved"))
+                .hint("give a folder of .tf files, or a file from `moorage plan -out`")),
+            Some(version) if version > FORMAT_VERSION => Err(Problem::new(format!(
+                "{name} has format {version}, which a newer moorage wrote"
+            ))
+            .hint("upgrade moorage, or make a new plan")),
+            Some(_) => serde_json::from_value(document).map_err(|error| {
+                Problem::new(format!("{name} is damaged: {error}")).hint("make a new plan")
+            }),
+        }
+    }
+}
+
+async fn key(store: &Store) -> Result<Option<RandomizedNonceKey>, Problem> {
+    let bytes = store.secret(KEY_NAME).await.map_err(failure)?;
+    Ok(bytes.and_then(|bytes| RandomizedNonceKey::new(&AES_256_GCM, &bytes).ok()))
+}
