@@ -173,11 +173,6 @@ pub(crate) fn identity_row(path: &str) -> Field {
     Field::new(path, Type::Text).by_kind()
 }
 
-/// Removes each of `paths` that is `""`, which the provider reads as not written.
-pub(crate) fn drop_empty(fields: &mut Fields, paths: &[&str]) {
-    fields.retain(|path, value| !(value.as_text() == Some("") && paths.contains(&path.as_str())));
-}
-
 pub(crate) fn complete_project(fields: &mut Fields, settings: &Fields) -> Option<Invalid> {
     complete_part(fields, "project", "project", setting(settings, "project"))
 }
@@ -265,9 +260,4 @@ pub(crate) fn check_name(value: &Value) -> Option<String> {
 pub(crate) fn check_range(value: &Value) -> Option<String> {
     let is_range = value.as_text()?.parse::<ipnet::IpNet>().is_ok();
     (!is_range).then(|| "must be an address range, like \"10.0.0.0/20\"".to_owned())
-}
-
-/// Like [`check_range`], where `""` means that none is given.
-pub(crate) fn check_optional_range(value: &Value) -> Option<String> {
-    check_range(value).filter(|_| value.as_text() != Some(""))
 }

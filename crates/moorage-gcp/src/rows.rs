@@ -1,6 +1,6 @@
 //! The shapes of row that the tables of this crate repeat.
 
-use moorage_core::{Call, Field, Fields, Mutability, Schema, Type, Value};
+use moorage_core::{Call, Field, Fields, Schema, Type, Value};
 
 use crate::names;
 
@@ -41,30 +41,21 @@ pub(crate) fn defaulting(row: Field, call: Call, value: impl Into<Value>) -> Fie
     row.in_place(call).default(value.clone()).absent_means(value.clone()).resets_to(value)
 }
 
-/// Reads the fields as the provider does: `""` is not written, and enums are in upper case.
+/// Reads the fields as the provider does, to which an optional `""` is not written.
 pub(crate) fn normalise(schema: &Schema, fields: &mut Fields) {
-    for row in schema.rows().iter().filter(|row| row.mutability != Mutability::Computed) {
-        let Some(value) = fields.get_mut(&row.path) else { continue };
-        if value.as_text() != Some("") || row.required {
-            normalise_value(&row.ty, value);
-        } else if let Some(default) = &row.default {
-            *value = default.clone();
-        } else {
-            fields.remove(&row.path);
+    for row in schema.rows() {
+        match (fields.get_mut(&row.path), &row.ty) {
+            (Some(Value::List(blocks)), Type::Blocks(schema, _)) => {
+                blocks_in(blocks).for_each(|block| normalise(schema, block));
+            }
+            (Some(value), _) if value.as_text() == Some("") && !row.required => {
+                match &row.default {
+                    Some(default) => *value = default.clone(),
+                    None => _ = fields.remove(&row.path),
+                }
+            }
+            _ => {}
         }
-    }
-}
-
-fn normalise_value(ty: &Type, value: &mut Value) {
-    match (ty, value) {
-        (Type::Enum(_), Value::Text(text)) => text.make_ascii_uppercase(),
-        (Type::List(item) | Type::Set(item), Value::List(items)) => {
-            items.iter_mut().for_each(|value| normalise_value(item, value));
-        }
-        (Type::Blocks(schema, _), Value::List(blocks)) => {
-            blocks_in(blocks).for_each(|block| normalise(schema, block));
-        }
-        _ => {}
     }
 }
 

@@ -239,3 +239,32 @@ pub(crate) fn required_text<'a>(reply: &'a Json, name: &str) -> Result<&'a str, 
     let text = reply[name].as_str().filter(|text| !text.is_empty());
     text.ok_or_else(|| ApiError::malformed(&format!("has no `{name}`")))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_gke_operation_fails_by_its_error_or_by_its_older_status_message() {
+        let error = json!({"code": 8, "message": "no capacity"});
+        for operation in [json!({"error": error}), json!({"statusMessage": "no capacity"})] {
+            let failure = ApiError::from_operation(&operation).unwrap();
+            assert_eq!((failure.fate, &*failure.message), (Fate::Failed, "no capacity"));
+        }
+    }
+
+    #[test]
+    fn a_status_message_alone_does_not_fail_a_compute_operation() {
+        let operation = json!({"kind": "compute#operation", "statusMessage": "Done", "error": {}});
+        assert!(ApiError::from_operation(&operation).is_none());
+    }
+
+    #[test]
+    fn a_reason_is_found_in_either_spelling() {
+        let body = json!({"error": {"code": 400, "message": "m", "status": "FAILED_PRECONDITION"}});
+        let error = ApiError::from_reply(400, body.to_string().as_bytes());
+        assert!(error.has_reason("failedPrecondition") && !error.has_reason("failed"));
+    }
+}

@@ -23,23 +23,23 @@ const BUSY_RETRIES: usize = 2000;
 pub(crate) struct Pace(ExponentialBackoff);
 
 impl Pace {
-    fn new(factor: f32) -> ExponentialBuilder {
+    fn growing_by(factor: f32) -> ExponentialBuilder {
         let delays = ExponentialBuilder::new().with_factor(factor).with_jitter();
         delays.with_min_delay(FIRST_DELAY).with_max_delay(LONGEST_DELAY).without_max_times()
     }
 
     fn retries(times: usize) -> Self {
-        Self(Self::new(2.0).with_max_times(times).build())
+        Self(Self::growing_by(2.0).with_max_times(times).build())
     }
 
     /// For polling something that will end by itself.
     pub fn polling() -> Self {
-        Self(Self::new(1.3).with_min_delay(Duration::from_millis(10)).build())
+        Self(Self::growing_by(1.3).with_min_delay(Duration::from_millis(10)).build())
     }
 
     /// For waiting on something that may never happen.
     pub fn within(patience: Duration) -> Self {
-        Self(Self::new(1.5).with_total_delay(Some(patience)).build())
+        Self(Self::growing_by(1.5).with_total_delay(Some(patience)).build())
     }
 
     /// Pauses, or returns false once patience has run out.
@@ -74,11 +74,14 @@ impl Retries {
 
     /// Pauses and returns true if `request` should be sent again after `error`.
     pub async fn allow(&mut self, request: &Request, error: &ApiError) -> bool {
+        let is_busy = (request.is_busy)(error) || error.is_not_ready();
+        let is_starting = self.is_api_starting && error.is_api_disabled();
         let pace = if request.effect == Effect::Once && error.fate == Fate::Unknown {
             return false;
-        } else if (request.is_busy)(error) || error.is_not_ready() {
+        } else if is_busy && request.effect != Effect::Read {
+            // Writes only: they have a timeout, and nothing but these retries bounds a read.
             &mut self.busy
-        } else if error.is_throttling() || (self.is_api_starting && error.is_api_disabled()) {
+        } else if is_busy || is_starting || error.is_throttling() {
             &mut self.throttled
         } else if error.is_transient() {
             &mut self.transient

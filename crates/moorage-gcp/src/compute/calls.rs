@@ -78,7 +78,7 @@ impl<T: Table> Kind for Compute<T> {
                 if turn > 0 {
                     live = self.reuse_or_get(client, None, id, server_id).await?;
                 }
-                client.operate(request::<T>(call, id, &live.body, body)).await?;
+                self.write(client, call, id, &live, body).await?;
             }
         }
         Ok(())
@@ -137,7 +137,28 @@ impl<T: Table> Compute<T> {
         let server_id = ServerId::new(required_text(insertion, "targetId")?);
         let live = self.reuse_or_get(client, None, create.id, &server_id).await?;
         let body = self.schema().encode(&Fields::new().with("labels", labels));
-        client.operate(request::<T>(SET_LABELS, create.id, &live.body, body)).await.map(drop)
+        self.write(client, SET_LABELS, create.id, &live, body).await
+    }
+
+    async fn write(
+        &self,
+        client: &Client,
+        call: Call,
+        id: &ResourceId,
+        live: &Live,
+        body: Json,
+    ) -> Result<(), ApiError> {
+        let Err(mut error) = client.operate(request::<T>(call, id, &live.body, body)).await else {
+            return Ok(());
+        };
+        // A body that was built on an old reading may be found invalid before its fingerprint is.
+        if (error.fate, error.status) == (Fate::Refused, Some(400))
+            && let Ok(Some(now)) = self.get(client, id, Freshness::Fresh).await
+            && now.body["fingerprint"] != live.body["fingerprint"]
+        {
+            error.fate = Fate::Stale;
+        }
+        Err(error)
     }
 
     fn change<'a>(&self, live: &'a Live, differences: &[&Difference], owner: &Uid) -> Change<'a> {

@@ -105,10 +105,7 @@ impl Table for Firewall {
     }
 
     fn bodies(mut change: Change<'_>) -> Vec<Json> {
-        change.widen("logConfig");
-        if change.body["logConfig"]["enable"] == false {
-            change.body["logConfig"] = json!({"enable": false});
-        }
+        change.widen_logs();
         vec![change.body]
     }
 }

@@ -1,11 +1,11 @@
 //! A VPC network.
 
-use moorage_core::{Call, Field, Fields, Invalid, Json, ResourceId, Succession};
+use moorage_core::{Call, Field, Fields, Invalid, Json, ResourceId, Succession, Type};
 
 use super::{Change, Compute, PATCH, Table};
 use crate::{
     names::{self, Collection, NETWORKS},
-    rows::{between, boolean, defaulting, number, one_of, optional, output, text},
+    rows::{between, boolean, defaulting, number, one_of, optional, output, reference, text},
 };
 
 pub(crate) static NETWORK: Compute<Network> = Compute::new();
@@ -34,12 +34,13 @@ impl Table for Network {
                 .absent_means(1460)
                 .check(|mtu| between::<1300, 8896>(mtu).filter(|_| mtu.as_int() != Some(0))),
             optional(boolean("enable_ula_internal_ipv6"), PATCH_IPV6),
-            text("internal_ipv6_range").check(names::check_optional_range),
+            text("internal_ipv6_range").check(names::check_range),
             defaulting(
                 one_of("network_firewall_policy_enforcement_order", orders),
                 PATCH,
                 "AFTER_CLASSIC_FIREWALL",
             ),
+            reference("network_profile", Type::Text),
             boolean("delete_default_routes_on_create").local().check(|value| {
                 value.as_bool()?.then(|| "must be false: moorage does not delete routes".to_owned())
             }),

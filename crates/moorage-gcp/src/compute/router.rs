@@ -37,7 +37,7 @@ impl Table for Router {
                 PATCH,
             ),
             defaulting(number("keepalive_interval"), PATCH, 20).check(between::<20, 60>),
-            text("identifier_range").in_place(PATCH).check(names::check_optional_range),
+            text("identifier_range").in_place(PATCH).check(names::check_range),
         ];
         let mut rows = vec![
             reference("network", Type::Text).required(),

@@ -56,7 +56,7 @@ impl Table for Subnetwork {
     const LINKS: &'static [Link] = &[Link("network", NETWORKS)];
 
     fn rows() -> Vec<Field> {
-        let range = || text("ip_cidr_range").check(names::check_optional_range);
+        let range = || text("ip_cidr_range").check(names::check_range);
         let internal_range = || reference("reserved_internal_range", Type::Text);
         let secondary =
             vec![text("range_name").required().check(names::check_name), range(), internal_range()];
@@ -100,7 +100,7 @@ impl Table for Subnetwork {
         if fields.get(RANGES).is_none_or(|ranges| ranges.as_list() == Some(&[])) {
             match fields.bool(SEND_EMPTY) {
                 Some(true) => fields.set(RANGES, Value::List(Vec::new())),
-                _ => drop(fields.remove(RANGES)),
+                _ => _ = fields.remove(RANGES),
             }
         }
 
@@ -148,10 +148,7 @@ impl Table for Subnetwork {
             let steps = range_steps(live.map_or(&[], Vec::as_slice), wanted).into_iter();
             return steps.map(|ranges| json!({"secondaryIpRanges": ranges})).collect();
         }
-        change.widen("logConfig");
-        if change.body["logConfig"]["enable"] == false {
-            change.body["logConfig"] = json!({"enable": false});
-        }
+        change.widen_logs();
         vec![change.body]
     }
 }

@@ -6,6 +6,7 @@ use moorage_core::{
     Call, Field, Fields, Invalid, Json, KindName, Marking, Model, Reference, ResourceId, Schema,
     Succession, Tie,
 };
+use serde_json::json;
 
 use crate::{
     names::{self, Collection, Scope},
@@ -76,6 +77,14 @@ impl Change<'_> {
     pub fn widen(&mut self, key: &str) {
         if let Some(part) = self.body.get_mut(key) {
             *part = self.after[key].clone();
+        }
+    }
+
+    /// Log settings go whole, and none may accompany the switch that turns them off.
+    pub fn widen_logs(&mut self) {
+        self.widen("logConfig");
+        if self.body["logConfig"]["enable"] == false {
+            self.body["logConfig"] = json!({"enable": false});
         }
     }
 }

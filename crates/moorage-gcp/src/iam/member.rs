@@ -85,10 +85,16 @@ impl Model for Member {
             Holder::Project => Vec::from_iter(names::complete_project(fields, settings)),
             Holder::Subnetwork => SUBNETWORKS.locate(fields, "subnetwork", settings),
         };
+        let is_conditional = fields.contains_key("condition.title");
         // An empty condition would otherwise grant the role with none.
-        if fields.text("condition.expression") == Some("") {
+        if is_conditional && fields.text("condition.expression") == Some("") {
             problems.push(Invalid::new("condition.expression", "must not be empty"));
         }
+        // Deleting a condition, or its description, asks for another grant. Only a declared value
+        // can be the cause of a replacement, so their absence is declared.
+        let deletable =
+            if is_conditional { "condition.description" } else { "condition.expression" };
+        fields.entry(deletable.to_owned()).or_insert("".into());
         problems
     }
 
