@@ -100,7 +100,7 @@ fn mentions(error: &ApiError, words: &[&str]) -> bool {
     words.iter().any(|words| message.contains(words))
 }
 
-/// Of a cluster or a pool. One that is degraded or being reconciled still serves, and can be changed.
+/// Of a cluster or a pool. One that is degraded or being reconciled can still be changed.
 pub(super) fn phase(body: &Json) -> Phase {
     match body["status"].as_str() {
         Some("PROVISIONING") => Phase::Creating,

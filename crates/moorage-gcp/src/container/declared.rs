@@ -54,7 +54,7 @@ pub(super) fn drop_zeros(fields: &mut Fields, paths: &[&str]) {
     fields.retain(|path, value| !(paths.contains(&path.as_str()) && is_zero(value)));
 }
 
-/// The field `path` itself, or else the first one in the block `path`, that is known not to be zero.
+/// The first field at or inside `path` that is known not to be zero.
 pub(super) fn first_set<'a>(fields: &'a Fields, path: &str) -> Option<&'a str> {
     let is_set = |value: &Value| *value != Value::Unknown && !is_zero(value);
     let found = fields.iter().find(|(key, value)| is_within(key, path) && is_set(value));

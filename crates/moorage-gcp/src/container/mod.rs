@@ -14,6 +14,8 @@ mod rows;
 mod scopes;
 mod spelling;
 mod table;
+#[cfg(test)]
+mod tests;
 mod version;
 
 use crate::kind::{Kind, LookUp};

@@ -39,8 +39,8 @@ const EVENTS: &[&str] =
     &["UPGRADE_AVAILABLE_EVENT", "UPGRADE_EVENT", "SECURITY_BULLETIN_EVENT", "UPGRADE_INFO_EVENT"];
 
 pub(super) fn add(rows: &mut Rows) {
-    let loggers = &["logging.googleapis.com/kubernetes", "logging.googleapis.com", "none"];
-    let monitors = &["monitoring.googleapis.com/kubernetes", "monitoring.googleapis.com", "none"];
+    let loggers = &["logging.googleapis.com/kubernetes", "none"];
+    let monitors = &["monitoring.googleapis.com/kubernetes", "none"];
     // The one update that takes two fields: GKE wants both services, even to change one.
     rows.changed_by(
         desired("desiredLoggingService", "loggingService")

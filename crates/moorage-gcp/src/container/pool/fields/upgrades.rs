@@ -58,22 +58,29 @@ pub(in crate::container) fn upgrade_settings() -> Vec<Field> {
     )
 }
 
-/// Leaves the upgrade settings at `api` with those of one strategy, and one way to size a batch.
+/// Drops the carried upgrade settings at `api` that belong to another strategy, or to another way
+/// of sizing a batch. What the update itself sets stays, for GKE to take or refuse.
 pub(in crate::container) fn keep_one_strategy(draft: &mut Json, api: &str, edit: &Edit) {
     let Some(settings) = json_at_mut(draft, api) else { return };
-    let sets = |name| edit.updates.iter().any(|update| update.path.ends_with(name));
-    let others: &[&str] = match settings["strategy"].as_str() {
-        Some("BLUE_GREEN") => &["maxSurge", "maxUnavailable"],
-        _ => &["blueGreenSettings"],
-    };
-    let by_share = "blueGreenSettings.standardRolloutPolicy.batchPercentage";
-    let by_count = "blueGreenSettings.standardRolloutPolicy.batchNodeCount";
-    let other_size = match (sets(".batch_node_count"), sets(".batch_percentage")) {
-        (true, false) => Some(&by_share),
-        (false, true) => Some(&by_count),
-        _ => None,
-    };
-    for path in others.iter().chain(other_size) {
-        remove_json(settings, path);
+    let sets = |name| edit.updates.iter().any(|update| update.path.contains(name));
+    let is_blue_green = settings["strategy"] == "BLUE_GREEN";
+    for (name, path, is_displaced) in [
+        (".max_surge", "maxSurge", is_blue_green),
+        (".max_unavailable", "maxUnavailable", is_blue_green),
+        (".blue_green_settings.", "blueGreenSettings", !is_blue_green),
+        (
+            ".batch_percentage",
+            "blueGreenSettings.standardRolloutPolicy.batchPercentage",
+            sets(".batch_node_count"),
+        ),
+        (
+            ".batch_node_count",
+            "blueGreenSettings.standardRolloutPolicy.batchNodeCount",
+            sets(".batch_percentage"),
+        ),
+    ] {
+        if is_displaced && !sets(name) {
+            remove_json(settings, path);
+        }
     }
 }
