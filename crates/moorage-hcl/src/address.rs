@@ -54,7 +54,9 @@ impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Key::Index(index) => write!(f, "[{index}]"),
-            Key::Name(name) => write!(f, "[{}]", Quoted(name)),
+            Key::Name(name) => {
+                write!(f, "[{}]", Quoted(&name.replace("${", "$${").replace("%{", "%%{")))
+            }
         }
     }
 }

@@ -198,7 +198,8 @@ impl Offer {
             // A mistyped secret is easily taken for a name, which the error would quote.
             let cause =
                 if variable.sensitive { "it is not a literal value" } else { &error.message };
-            invalid(cause, error.span.as_ref()).with_hint("text must be in double quotes")
+            invalid(cause, error.span.as_ref())
+                .with_hint("write it as in a .tf file, with text in double quotes")
         })?;
         // Going through the stored form now means that a saved plan sees the very same value.
         let value = decode_json(&encode_json(value)).map_err(|cause| invalid(&cause, None))?;

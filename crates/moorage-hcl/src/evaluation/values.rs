@@ -72,9 +72,10 @@ impl Walk<'_> {
 
     pub(super) fn local(&mut self, formula: &Formula, place: PlaceId, needs: &Needs) -> Outcome {
         let owner = self.owner(place);
-        needs.outcome(
-            Scope::new(self.runtime, &needs.values, &owner).check(&formula.value, &mut self.report),
-        )
+        let value =
+            Scope::new(self.runtime, &needs.values, &owner).check(&formula.value, &mut self.report);
+        // Building on what an error left unknown could only repeat that error.
+        needs.outcome(value.filter(|value| !(needs.failed && value.contains_unknown())))
     }
 
     pub(super) fn output(

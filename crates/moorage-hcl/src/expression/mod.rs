@@ -146,12 +146,18 @@ impl<'a> Scope<'a> {
     /// Evaluates to a primitive type. The result may be unknown, but not null.
     fn primitive(&mut self, expression: &Expr, to: &Type, role: &str) -> Evaluated {
         let value = self.value(expression)?;
-        self.read(&value, &expression.span)?;
+        self.as_primitive(&value, &expression.span, to, role)
+    }
+
+    fn as_primitive(&self, value: &Value, span: &Span, to: &Type, role: &str) -> Evaluated {
+        self.read(value, span)?;
         if value.is_null() {
-            return Err(Fault::new(&expression.span, format!("{role} must not be null")));
+            return Err(Fault::new(span, format!("{role} must not be null")));
         }
-        convert(&value, to)
-            .map_err(|cause| Fault::new(&expression.span, format!("{role} is invalid: {cause}")))
+        let converted = convert(value, to)
+            .map_err(|cause| Fault::new(span, format!("{role} is invalid: {cause}")))?;
+        self.read(&converted, span)?;
+        Ok(converted)
     }
 
     fn object(&mut self, items: &[(Expr, Expr)], span: &Span) -> Evaluated {

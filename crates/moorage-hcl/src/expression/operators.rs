@@ -64,8 +64,18 @@ impl Scope<'_> {
 
     /// An operand equal to `decisive` settles the result, and excuses a fault in the other.
     fn logic(&mut self, decisive: bool, operands: &[Expr; 2]) -> Evaluated {
-        let left = attempt(self.primitive(&operands[0], &Type::Bool, "the operand"))?;
-        let right = attempt(self.primitive(&operands[1], &Type::Bool, "the operand"))?;
+        let mut operand = |expression: &Expr| {
+            attempt(self.value(expression).and_then(|value| {
+                // For `&&` alone, Terraform takes null as false.
+                let value = if value.is_null() && !decisive {
+                    Value::bool(false).marked(value.is_sensitive())
+                } else {
+                    value
+                };
+                self.as_primitive(&value, &expression.span, &Type::Bool, "the operand")
+            }))
+        };
+        let (left, right) = (operand(&operands[0])?, operand(&operands[1])?);
         let sides = || [&left, &right].into_iter().flatten();
         let sensitive = sides().any(Value::is_sensitive);
         let result = if sides().any(|side| side.as_bool() == Some(decisive)) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::Param::{Any, Bool, Mapping, Nullable, Number, Sequence, Set, Text, Texts};
-use super::{Call, Function, Outcome, Sees};
+use super::{Call, Cost, Function, Outcome, Sees};
 use crate::limits::{self, Exceeded};
 use crate::value::{Type, convert, to_common_type};
 use crate::{Value, View};
@@ -14,7 +14,7 @@ pub static FUNCTIONS: &[Function] = &[
     Function::new("coalesce", &[Nullable], Any, coalesce)
         .variadic(Nullable)
         .unknowns(Sees::Everything),
-    Function::new("contains", &[Any, Nullable], Bool, contains).unknowns(Sees::Elements),
+    Function::new("contains", &[Any, Any], Bool, contains).unknowns(Sees::Elements),
     Function::new("keys", &[Mapping], Any, |call| {
         let keys = call.entries(0).keys();
         Ok(if is_map(&call.arguments[0]) {
@@ -23,14 +23,15 @@ pub static FUNCTIONS: &[Function] = &[
             Value::tuple(keys.map(Value::string))
         })
     })
-    .structural(),
-    Function::new("length", &[Any], Number, length).structural().constant_time(),
+    .structural()
+    .cost(Cost::Shallow),
+    Function::new("length", &[Any], Number, length).structural().cost(Cost::Constant),
     Function::new("lookup", &[Mapping, Text], Any, lookup)
         .optional(Nullable)
         .unknowns(Sees::Everything)
         .marks(Sees::Everything)
-        .constant_time(),
-    Function::new("merge", &[], Any, merge).variadic(Nullable).structural(),
+        .cost(Cost::Constant),
+    Function::new("merge", &[], Any, merge).variadic(Nullable).structural().cost(Cost::Shallow),
     Function::new("one", &[Any], Any, one).unknowns(Sees::Elements),
     Function::new("setintersection", &[Set], Set, |call| filter_first(call, true)).variadic(Set),
     Function::new("setproduct", &[Any, Any], Any, product).variadic(Any).structural(),
@@ -48,7 +49,8 @@ pub static FUNCTIONS: &[Function] = &[
     Function::new("values", &[Mapping], Any, |call| {
         Ok(like(&call.arguments[0], call.entries(0).values().cloned().collect()))
     })
-    .structural(),
+    .structural()
+    .cost(Cost::Shallow),
     Function::new("zipmap", &[Texts, Sequence], Any, zip).structural(),
 ];
 
@@ -70,8 +72,13 @@ fn is_map(value: &Value) -> bool {
 }
 
 fn coalesce(call: &Call) -> Outcome {
-    let (_, candidates) =
-        to_common_type(call.arguments).map_err(|_| "the arguments have no type in common")?;
+    let types: Vec<_> = call.arguments.iter().map(Value::type_of).collect();
+    // Beside an argument of no type yet, Terraform converts no collection.
+    let candidates = if types.contains(&Type::Any) && !types.iter().any(Type::is_primitive) {
+        call.arguments.to_vec()
+    } else {
+        to_common_type(call.arguments).map_err(|_| "the arguments have no type in common")?.1
+    };
     let first = candidates.into_iter().find(|value| !value.is_null() && value.as_str() != Some(""));
     Ok(first.ok_or("every argument is null or empty")?)
 }

@@ -1,7 +1,7 @@
 //! Functions that change a value's type or its mark.
 
 use super::Param::Nullable;
-use super::{Call, Function, Outcome, Sees};
+use super::{Call, Cost, Function, Outcome, Sees};
 use crate::Value;
 use crate::value::{Type, convert};
 
@@ -10,9 +10,10 @@ pub static FUNCTIONS: &[Function] = &[
         value if value.is_unknown() && !value.is_sensitive() => Ok(Value::unknown_of(Type::Bool)),
         value => Ok(Value::bool(value.is_sensitive())),
     })
-    .constant_time(),
-    transparent("nonsensitive", |call| Ok(call.arguments[0].unmarked())).constant_time(),
-    transparent("sensitive", |call| Ok(call.arguments[0].clone().marked(true))).constant_time(),
+    .cost(Cost::Constant),
+    transparent("nonsensitive", |call| Ok(call.arguments[0].unmarked())).cost(Cost::Constant),
+    transparent("sensitive", |call| Ok(call.arguments[0].clone().marked(true)))
+        .cost(Cost::Constant),
     transparent("tobool", |call| to(call, &Type::Bool)),
     transparent("tolist", |call| to(call, &Type::list(Type::Any))),
     transparent("tomap", |call| to(call, &Type::map(Type::Any))),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Param::{Any, Bool, Bools, List, Nullable, Number as Num, Sequence, Texts};
 use super::collections::{is_unsettled_set, like};
-use super::{Call, Function, Outcome, Sees};
+use super::{Call, Cost, Function, Outcome, Sees};
 use crate::limits::{self, Exceeded};
 use crate::value::{Type, to_common_type};
 use crate::{Number, Value, View};
@@ -36,7 +36,7 @@ pub static FUNCTIONS: &[Function] = &[
         items => Ok(items[call.integer(1)?.rem_euclid(items.len() as i64) as usize].clone()),
     })
     .structural()
-    .constant_time(),
+    .cost(Cost::Constant),
     Function::new("flatten", &[Any], Any, flatten).structural(),
     Function::new("index", &[Sequence, Any], Num, index).unknowns(Sees::Elements),
     Function::new("matchkeys", &[List, List, List], List, match_keys),
@@ -48,7 +48,8 @@ pub static FUNCTIONS: &[Function] = &[
             list.as_items().ok_or("it needs a list")?.iter().rev().cloned().collect(),
         )),
     })
-    .structural(),
+    .structural()
+    .cost(Cost::Shallow),
     Function::new("slice", &[Sequence, Num, Num], Any, |call| {
         let part = call.items(0).get(call.natural(1)?..call.natural(2)?);
         Ok(like(
@@ -56,7 +57,8 @@ pub static FUNCTIONS: &[Function] = &[
             part.ok_or("the indexes must be in order, and within the list")?.to_vec(),
         ))
     })
-    .structural(),
+    .structural()
+    .cost(Cost::Shallow),
     Function::new("sort", &[Texts], Texts, |call| {
         let mut texts = call.texts(0)?;
         texts.sort_unstable();

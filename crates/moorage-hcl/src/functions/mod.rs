@@ -23,7 +23,7 @@ use std::sync::LazyLock;
 
 use crate::limits::{self, Budget};
 use crate::{Diagnostic, Files};
-use signature::{Call, Outcome, Param, Sees};
+use signature::{Call, Cost, Outcome, Param, Sees};
 pub use signature::{Failure, Function};
 
 static BY_NAME: LazyLock<HashMap<&str, &Function>> = LazyLock::new(|| {

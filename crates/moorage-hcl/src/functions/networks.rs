@@ -23,6 +23,11 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 fn network(text: &str) -> Outcome<IpNet> {
+    // Terraform reads an octet with leading zeros as decimal.
+    let octets = text.split('.').map(|octet| {
+        octet.parse::<u8>().map_or_else(|_| octet.into(), |number| number.to_string())
+    });
+    let text = Vec::from_iter(octets).join(".");
     Ok(text.parse::<IpNet>().map_err(|_| "expected a range like 10.0.0.0/16")?.trunc())
 }
 

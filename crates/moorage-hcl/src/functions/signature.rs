@@ -60,6 +60,30 @@ pub enum Sees {
     Everything,
 }
 
+/// How much of its arguments and its result a function walks, and so pays for.
+#[derive(Clone, Copy)]
+pub enum Cost {
+    Constant,
+    /// The elements, but not what is inside them.
+    Shallow,
+    Deep,
+}
+
+impl Cost {
+    fn bytes(self, value: &Value) -> usize {
+        match (self, value.view()) {
+            (Cost::Constant, _) => 0,
+            (Cost::Shallow, View::List(items) | View::Set(items)) => {
+                items.len() * limits::ELEMENT_SIZE
+            }
+            (Cost::Shallow, View::Map(entries)) => {
+                entries.keys().map(|key| key.len() + limits::ELEMENT_SIZE).sum()
+            }
+            _ => value.size(),
+        }
+    }
+}
+
 pub struct Function {
     pub name: &'static str,
     required: &'static [Param],
@@ -69,8 +93,7 @@ pub struct Function {
     returns: Param,
     unknowns: Sees,
     marks: Sees,
-    /// It never walks its arguments, so their size costs nothing.
-    constant_time: bool,
+    cost: Cost,
     impure: bool,
     body: fn(&Call) -> Outcome,
 }
@@ -89,7 +112,7 @@ impl Function {
             returns,
             unknowns: Sees::Nothing,
             marks: Sees::Nothing,
-            constant_time: false,
+            cost: Cost::Deep,
             impure: false,
             body,
         }
@@ -117,8 +140,8 @@ impl Function {
         self.unknowns(Sees::Elements).marks(Sees::Elements)
     }
 
-    pub const fn constant_time(self) -> Self {
-        Function { constant_time: true, ..self }
+    pub const fn cost(self, cost: Cost) -> Self {
+        Function { cost, ..self }
     }
 
     pub const fn impure(self) -> Self {
@@ -136,9 +159,8 @@ impl Function {
         let (mut sensitive, mut unknown) = (false, false);
         for (position, argument) in arguments.iter_mut().enumerate() {
             let param = self.required.get(position).unwrap_or(&self.optional.0);
-            if !self.constant_time || *param == Param::Text {
-                runtime.budget.read(argument.size())?;
-            }
+            let cost = if param.converts_to().is_some() { Cost::Deep } else { self.cost };
+            runtime.budget.read(cost.bytes(argument))?;
             *argument = param
                 .accept(argument)
                 .map_err(|cause| format!("argument {} is invalid: {cause}", position + 1))?;
@@ -170,9 +192,7 @@ impl Function {
                     other => other,
                 }
             })?;
-        if !self.constant_time {
-            runtime.budget.write(result.size())?;
-        }
+        runtime.budget.write(self.cost.bytes(&result))?;
         Ok(result.marked(sensitive))
     }
 

@@ -50,6 +50,9 @@ pub fn decode(text: &str, budget: &Budget) -> Outcome {
         };
         limits::check_size(value.size())?;
         limits::check_depth(value.depth())?;
+        if value.as_number().is_some() {
+            budget.read(value.size())?;
+        }
         anchors.insert(anchor, value.clone());
         open.last_mut().ok_or("the document is malformed")?.items.push(value);
     }

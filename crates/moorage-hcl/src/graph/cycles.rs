@@ -101,7 +101,11 @@ fn report_cycle(graph: &Graph, cycle: &mut [Frame], report: &mut Report) {
         names.push(format!("{hidden} more"));
     }
     names.extend(names.first().cloned());
-    let span = described.first().and_then(|(_, span)| span.cloned());
+    // A variable's declaration is innocent; the argument that sets it is not.
+    let mut suspects = cycle.iter().map(|frame| frame.node);
+    let culprit =
+        suspects.find(|&node| !matches!(graph.node(node).kind, NodeKind::Variable { .. }));
+    let span = graph.describe(culprit.unwrap_or(cycle[0].node)).1.cloned();
     let error =
         Diagnostic::error(format!("these refer to each other in a cycle: {}", names.join(" → ")));
     report.push(Diagnostic { span, ..error });

@@ -33,6 +33,9 @@ impl SyntaxError {
         let message = match error.message() {
             text if text.starts_with("invalid expression") => "expected an expression".into(),
             text if text.starts_with("invalid nesting depth") => too_deep(),
+            text if text.contains("chained binary operators") => {
+                "operators pass the limit of 128 in a row".into()
+            }
             text if text.starts_with("invalid structure") => "expected `=` or `{`".into(),
             text if text.starts_with("invalid block body") => {
                 "expected an argument or a block on a line of its own, or `}`".into()

@@ -4,27 +4,29 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use super::{Type, Value, View};
 
-/// Displays text as a string literal that reads back as the same text.
+/// Displays text in quotes, with nothing in it that a terminal would act on or hide.
 pub struct Quoted<'a>(pub &'a str);
 
 impl Display for Quoted<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_char('"')?;
-        for (index, character) in self.0.char_indices() {
+        for character in self.0.chars() {
             match character {
                 '"' | '\\' => write!(f, "\\{character}")?,
                 '\n' => f.write_str("\\n")?,
                 '\r' => f.write_str("\\r")?,
                 '\t' => f.write_str("\\t")?,
-                '$' | '%' if self.0[index + 1..].starts_with('{') => {
-                    write!(f, "{character}{character}")?
-                }
-                _ if character.is_control() => write!(f, "\\u{:04x}", u32::from(character))?,
+                _ if is_invisible(character) => write!(f, "\\u{:04x}", u32::from(character))?,
                 _ => f.write_char(character)?,
             }
         }
         f.write_char('"')
     }
+}
+
+fn is_invisible(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{a0}' | '\u{ad}' | '\u{2000}'..='\u{200f}' | '\u{2028}'..='\u{202f}' | '\u{205f}'..='\u{206f}' | '\u{feff}')
 }
 
 impl Display for Value {
@@ -40,7 +42,7 @@ impl fmt::Debug for Value {
 }
 
 fn print(value: &Value, indent: usize, f: &mut Formatter<'_>) -> fmt::Result {
-    if value.sensitive {
+    if value.sensitive && !value.is_unknown() {
         return f.write_str("(sensitive value)");
     }
     let conversion = match value.view() {

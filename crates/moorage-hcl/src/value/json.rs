@@ -52,10 +52,11 @@ impl Value {
 
 /// Parses JSON text, keeping every digit of its numbers. Errors never quote the text.
 pub fn decode_json(text: &str) -> Result<Value, String> {
-    decode(serde_json::from_str(text).map_err(|error| error.to_string())?, 0)
+    decode(serde_json::from_str(text).map_err(|error| error.to_string())?, 0, &mut 0)
 }
 
-fn decode(raw: &RawValue, depth: usize) -> Result<Value, String> {
+/// `size` adds up the numbers, which can be far larger than their text.
+fn decode(raw: &RawValue, depth: usize, size: &mut usize) -> Result<Value, String> {
     fn parse<'a, T: serde::Deserialize<'a>>(text: &'a str) -> Result<T, String> {
         serde_json::from_str(text).map_err(|error| error.to_string())
     }
@@ -66,17 +67,20 @@ fn decode(raw: &RawValue, depth: usize) -> Result<Value, String> {
             let items = parse::<Vec<&RawValue>>(text)?.into_iter();
             Ok(Value::sequence(
                 None,
-                items.map(|item| decode(item, depth + 1)).collect::<Result<_, _>>()?,
+                items.map(|item| decode(item, depth + 1, size)).collect::<Result<_, _>>()?,
             ))
         }
         Some(b'{') => {
             let entries = parse::<BTreeMap<String, &RawValue>>(text)?
                 .into_iter()
-                .map(|(key, item)| Ok((key, decode(item, depth + 1)?)));
+                .map(|(key, item)| Ok((key, decode(item, depth + 1, size)?)));
             Ok(Value::mapping(None, entries.collect::<Result<_, String>>()?))
         }
         Some(b'-' | b'0'..=b'9') => {
-            Number::parse(text).map(Value::number).ok_or_else(|| "a number is out of range".into())
+            let number = Number::parse(text).ok_or("a number is out of range")?;
+            *size += number.size();
+            limits::check_size(*size).map_err(|exceeded| exceeded.0)?;
+            Ok(Value::number(number))
         }
         _ => Ok(Value::from_json(&parse(text)?)),
     }

@@ -12,8 +12,8 @@ use crate::limits::NUMBER_BITS;
 
 /// What Terraform's 512-bit floating point numbers can show.
 const SIGNIFICANT_DIGITS: usize = 154;
-/// No number within `NUMBER_BITS` needs more characters or a larger exponent.
-const LONGEST_TEXT: usize = 2_500;
+/// The decimal digits that `NUMBER_BITS` holds. Longer text is refused before any arithmetic.
+const MOST_DIGITS: usize = NUMBER_BITS as usize * 3 / 10;
 
 /// An exact fraction, so `0.1 + 0.2` is `0.3` and `1 / 3 * 3` is `1`. Displays in decimal with
 /// no exponent.
@@ -40,7 +40,7 @@ impl Number {
         let unsigned = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
         let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
         let digits = [whole, fraction].concat();
-        if digits.len().max(exponent.unsigned_abs() as usize) > LONGEST_TEXT
+        if digits.len() + exponent.unsigned_abs() as usize > MOST_DIGITS
             || !digits.bytes().all(|byte| byte.is_ascii_digit())
         {
             return None;
@@ -108,7 +108,7 @@ impl Number {
     pub(crate) fn size(&self) -> usize {
         match &self.0 {
             Repr::Small(_) => 0,
-            Repr::Large(ratio) => 16 * (ratio.numer().bits() + ratio.denom().bits()) as usize,
+            Repr::Large(ratio) => 512 + 16 * (ratio.numer().bits() + ratio.denom().bits()) as usize,
         }
     }
 
