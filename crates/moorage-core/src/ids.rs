@@ -45,6 +45,11 @@ names! {
     Token,
     /// Which credentials and settings reach a resource: `google`, `google.host`.
     ConnectionName,
+    /// A mark that ties things to a cluster, worded for people and compared as text:
+    /// `node tag gke-lab-1a2b3c4d-node`. Ledgers keep these, so a wording never changes.
+    Identity,
+    /// What one listing covers: `projects/p`.
+    Scope,
 }
 
 const STAND_IN: &str = " (stand-in)";

@@ -44,6 +44,9 @@ pub struct Record {
     pub claim: Claim,
     /// The last applied values. They say which fields are ours.
     pub applied: Fields,
+    /// Values that exist nowhere else, such as a random string. Stored with the secrets.
+    #[serde(default, skip_serializing_if = "Fields::is_none")]
+    pub generated: Fields,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub sensitive: BTreeSet<String>,
     /// What must outlive it. Kept here since the files that said so may be gone by its deletion.
@@ -71,6 +74,7 @@ impl Record {
             connection: desired.connection.clone(),
             claim,
             applied,
+            generated: Fields::new(),
             sensitive: desired.declared.sensitive.clone(),
             within: references.iter().find(|r| r.tie == Tie::Within).map(|r| r.id.clone()),
             needs: references.into_iter().map(|reference| reference.id).collect(),

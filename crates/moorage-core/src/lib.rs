@@ -13,6 +13,7 @@
 
 mod compare;
 mod desired;
+mod estate;
 mod ids;
 mod ledger;
 mod live;
@@ -25,10 +26,15 @@ mod verdict;
 
 pub use compare::{Comparison, Difference, compare, unmet};
 pub use desired::{Birth, Declared, Desired, Ignored, Lifecycle, Timeouts};
-pub use ids::{Address, ConnectionName, KindName, ResourceId, ServerId, Token, Uid};
+pub use estate::{Estate, Nature, Sighting, Traits};
+pub use ids::{
+    Address, ConnectionName, Identity, KindName, ResourceId, Scope, ServerId, Token, Uid,
+};
 pub use ledger::{Claim, Ledger, Record};
 pub use live::{Live, Observed, Phase};
-pub use model::{Catalogue, Disposal, Invalid, Marking, Model, Reference, Succession, Tie};
+pub use model::{
+    Catalogue, DataSource, Disposal, Invalid, Marking, Model, Reference, Succession, Tie,
+};
 pub use plan::{
     Action, Approved, Blocker, Cause, Change, Consent, FieldChange, Gate, Inputs, Kept, Mode, Note,
     Options, Plan, Standing, Step, Work, plan,
@@ -38,4 +44,4 @@ pub use schema::{
     Call, Field, Json, Mutability, Order, Removal, Schema, Type, Wire, json_at, set_json,
 };
 pub use value::{Fields, Value};
-pub use verdict::{Proof, STAMP_KEY, Verdict, judge, name_taken};
+pub use verdict::{Proof, STAMP_KEY, Verdict, judge, judge_sighting, name_taken};

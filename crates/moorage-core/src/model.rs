@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Difference, Fields, KindName, Live, ResourceId, Schema, Uid};
+use crate::{Difference, Fields, KindName, Live, ResourceId, Schema, Scope, ServerId, Traits, Uid};
 
 /// The half of a kind that needs no network. Any of the fields that it is given may be unknown.
 pub trait Model: Send + Sync {
@@ -15,6 +15,21 @@ pub trait Model: Send + Sync {
     /// Whether it holds what cannot be made again, so that losing it takes explicit consent.
     fn is_stateful(&self) -> bool {
         false
+    }
+
+    /// Whether it is reached through a cluster's own API, which may be down or out of reach.
+    fn is_in_cluster(&self) -> bool {
+        false
+    }
+
+    /// For a kind that makes resources of its own: what its record alone tells of it.
+    fn traits(&self, _fields: &Fields, _server_id: &ServerId) -> Option<Traits> {
+        None
+    }
+
+    /// For a kind that others can hold: the listing that would show them.
+    fn holders_scope(&self, _fields: &Fields) -> Option<Scope> {
+        None
     }
 
     /// Fills in what the connection's `settings` supply (a project, a region), spells references
@@ -65,6 +80,16 @@ pub trait Model: Send + Sync {
     }
 }
 
+/// The half of a data source that needs no network. Its results are computed rows.
+pub trait DataSource: Send + Sync {
+    fn kind(&self) -> KindName;
+
+    fn schema(&self) -> &Schema;
+
+    /// As [`Model::complete`].
+    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid>;
+}
+
 /// What ties a resource to the intent that made it, if a run dies before it learns the server's id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Marking {
@@ -74,6 +99,9 @@ pub enum Marking {
     Unmarked,
     /// Unmarked, and the same whoever makes it, like a grant. One found already there is shared.
     Shareable,
+    /// It exists by being recorded: a random value, or fields that we manage on someone else's
+    /// object. Making it again is harmless, so an open intent means that it is not yet made.
+    Recorded,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -180,6 +180,10 @@ impl Fields {
         self.values().all(Value::is_known)
     }
 
+    pub(crate) fn is_none(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Whether the block at `path` is there: by itself, or through a field in it.
     pub fn has_block(&self, path: &str) -> bool {
         let inside = format!("{path}.");

@@ -1,6 +1,11 @@
 //! Whose a resource is. A name is never proof.
 
-use crate::{Claim, Desired, Ledger, Live, Marking, Problem, Record, ResourceId, ServerId};
+use std::collections::BTreeSet;
+
+use crate::{
+    Claim, Desired, Estate, Identity, Ledger, Live, Marking, Problem, Record, ResourceId, ServerId,
+    Sighting,
+};
 
 /// The label, tag or line of a description that carries a deployment's [`crate::Uid`].
 pub const STAMP_KEY: &str = "moorage-owner";
@@ -8,30 +13,41 @@ pub const STAMP_KEY: &str = "moorage-owner";
 #[derive(Clone, Debug)]
 pub enum Verdict {
     Owned(Proof),
+    /// Made by a cluster of ours.
+    Derived(Proof),
     /// Some evidence, short of proof.
-    Likely(&'static str),
-    Foreign(&'static str),
+    Likely(String),
+    Foreign(String),
 }
 
 impl Verdict {
     pub fn proof(&self) -> Option<&Proof> {
-        if let Self::Owned(proof) = self { Some(proof) } else { None }
+        if let Self::Owned(proof) | Self::Derived(proof) = self { Some(proof) } else { None }
     }
 
-    pub fn because(&self) -> &'static str {
+    pub fn name(&self) -> &'static str {
         match self {
-            Self::Owned(proof) => proof.because,
+            Self::Owned(_) => "owned",
+            Self::Derived(_) => "derived",
+            Self::Likely(_) => "likely",
+            Self::Foreign(_) => "foreign",
+        }
+    }
+
+    pub fn because(&self) -> &str {
+        match self {
+            Self::Owned(proof) | Self::Derived(proof) => &proof.because,
             Self::Likely(because) | Self::Foreign(because) => because,
         }
     }
 }
 
-/// Leave to change or delete one resource. Only [`judge`] can make one.
+/// Leave to change or delete one resource. Only this module can make one.
 #[derive(Clone, Debug)]
 pub struct Proof {
     id: ResourceId,
     server_id: ServerId,
-    because: &'static str,
+    because: String,
 }
 
 impl Proof {
@@ -46,36 +62,75 @@ impl Proof {
 
 /// Judges `live`, found at the id of `record`, or at an id that the ledger does not know.
 pub fn judge(ledger: &Ledger, record: Option<&Record>, marking: Marking, live: &Live) -> Verdict {
+    let likely = |because: &str| Verdict::Likely(because.to_owned());
+    let foreign = |because: &str| Verdict::Foreign(because.to_owned());
     let stamped = live.stamp.as_ref() == Some(&ledger.owner);
     let Some(record) = record else {
         return match &live.stamp {
-            Some(_) if stamped => Verdict::Likely("it has our stamp, but stamps can be copied"),
-            Some(_) => Verdict::Foreign("it has the stamp of another deployment"),
-            None => Verdict::Foreign("this deployment did not make it"),
+            Some(_) if stamped => likely("it has our stamp, but stamps can be copied"),
+            Some(_) => foreign("it has the stamp of another deployment"),
+            None => foreign("this deployment did not make it"),
         };
     };
-    let owned = |because| {
-        Verdict::Owned(Proof { id: record.id.clone(), server_id: live.server_id.clone(), because })
+    let owned = |because: &str| {
+        let (id, server_id) = (record.id.clone(), live.server_id.clone());
+        Verdict::Owned(Proof { id, server_id, because: because.to_owned() })
     };
     match &record.claim {
+        Claim::Owned(_) if marking == Marking::Recorded => owned("the ledger records it"),
         Claim::Owned(id) if *id == live.server_id => owned("its id is in the ledger"),
-        Claim::Owned(_) => Verdict::Foreign("ours is gone, and this was made under its name since"),
-        Claim::Shared => Verdict::Foreign("it was there before this deployment declared it"),
+        Claim::Owned(_) => foreign("ours is gone, and this was made under its name since"),
+        Claim::Shared => foreign("it was there before this deployment declared it"),
         Claim::Intent(token) if live.token.as_ref() == Some(token) => {
             owned("the server ties it to the token of our intent")
         }
         Claim::Intent(_) if stamped => owned("it has our stamp, and we meant to create it"),
         Claim::Intent(_) if live.stamp.is_some() => {
-            Verdict::Foreign("it has the stamp of another deployment")
+            foreign("it has the stamp of another deployment")
         }
         Claim::Intent(_) if marking == Marking::Marked => {
-            Verdict::Likely("we meant to create this name, but it has neither our stamp nor token")
+            likely("we meant to create this name, but it has neither our stamp nor token")
         }
         Claim::Intent(_) if in_lost_container(ledger, record, live) => {
-            Verdict::Foreign("what contains it is not ours")
+            foreign("what contains it is not ours")
         }
         Claim::Intent(_) => owned("it was absent when we recorded our intent to create it"),
     }
+}
+
+/// Judges something that a listing showed, and no record speaks of, against one cluster.
+/// `include` has the likely resources that the user vouches for.
+pub fn judge_sighting(
+    estate: &Estate,
+    sighting: &Sighting,
+    include: &BTreeSet<ResourceId>,
+) -> Verdict {
+    let Estate { address, traits, .. } = estate;
+    let derived = |because| {
+        let (id, server_id) = (sighting.id.clone(), sighting.server_id.clone());
+        Verdict::Derived(Proof { id, server_id, because })
+    };
+    if let Some((signature, tie)) = estate.proves(sighting) {
+        return derived(format!("made by {address} {signature}, and tied to it by {tie}"));
+    }
+    let bears = |marks: &BTreeSet<Identity>| sighting.ties.intersection(marks).next().cloned();
+    let because = match (bears(&traits.identities), bears(&traits.likenesses), &sighting.signature)
+    {
+        (Some(tie), ..) => format!("it bears {tie} of {address}, but no controller's signature"),
+        (_, Some(like), _) => {
+            format!("it bears {like}, as {address} does, but another cluster could too")
+        }
+        (.., Some(signature)) => {
+            return Verdict::Foreign(format!(
+                "a controller made it {signature}, but nothing ties it to {address}"
+            ));
+        }
+        _ => return Verdict::Foreign(format!("nothing says that {address} made it")),
+    };
+    if include.contains(&sighting.id) {
+        return derived(format!("--include names it; {because}"));
+    }
+    Verdict::Likely(because)
 }
 
 /// An unmarked part is only as much ours as its whole: someone else may have won the whole's name.

@@ -4,12 +4,18 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use moorage_core::{
-    ConnectionName, Difference, Fields, KindName, Live, Problem, Proof, ResourceId, Token, Uid,
+    ConnectionName, Difference, Fields, KindName, Live, Problem, Proof, ResourceId, Scope,
+    Sighting, Token, Traits, Uid,
 };
 
 /// Makes a [`Cloud`] from the settings that the user's files give a connection.
 #[async_trait]
 pub trait Connector: Send + Sync {
+    /// Whether the clouds that this makes have the calls of `kind`.
+    fn serves(&self, kind: &KindName) -> bool {
+        kind.as_str().starts_with("gcp.")
+    }
+
     async fn connect(
         &self,
         name: &ConnectionName,
@@ -36,6 +42,63 @@ pub trait Cloud: Send + Sync {
 
     /// Reads a data source.
     async fn look_up(&self, kind: &KindName, arguments: &Fields) -> Result<Fields, CloudError>;
+
+    /// Chooses the values that will exist only in the ledger. They are recorded with the intent.
+    async fn generate(&self, _kind: &KindName, _fields: &Fields) -> Result<Fields, CloudError> {
+        Ok(Fields::new())
+    }
+
+    /// Everything in `scope` that a cluster could have made, or that could hold something of
+    /// ours. All of it or an error: a listing with a page or a zone missing is not a listing.
+    async fn list(&self, scope: &Scope) -> Result<Vec<Sighting>, CloudError> {
+        Err(CloudError::new(Fate::Refused, format!("this connection cannot list {scope}")))
+    }
+
+    /// Deletes something that [`list`](Self::list) showed, if it still has the proof's server id.
+    async fn delete_sighted(&self, kind: &KindName, _proof: &Proof) -> Result<(), CloudError> {
+        Err(CloudError::new(Fate::Refused, format!("this connection cannot delete a {kind}")))
+    }
+
+    /// What a living cluster shows of itself beyond its record. If its API does not answer, that
+    /// is no error: it is what can be told without.
+    async fn identify(&self, _visit: &Visit<'_>) -> Result<Traits, CloudError> {
+        Ok(Traits::default())
+    }
+
+    /// Before a cluster's deletion: has its controllers remove what they made, as far as they do
+    /// in a bounded time. Returns the identities seen meanwhile.
+    async fn wind_down(&self, _visit: &Visit<'_>) -> Result<Traits, CloudError> {
+        Ok(Traits::default())
+    }
+
+    /// After an apply: checks that the cloud shows the effects of what is declared inside a
+    /// cluster, and returns lines for the user on what was left to the cluster.
+    async fn review(
+        &self,
+        _visit: &Visit<'_>,
+        _declared_inside: &[(&KindName, &Fields)],
+    ) -> Result<Vec<String>, CloudError> {
+        Ok(Vec::new())
+    }
+}
+
+/// A call on a cluster of ours that may go to the cluster's own API.
+pub struct Visit<'a> {
+    pub kind: &'a KindName,
+    pub proof: &'a Proof,
+    pub live: &'a Live,
+    pub access: ClusterAccess<'a>,
+}
+
+/// Whether clusters' own APIs may be contacted, and whom to tell when one does not answer.
+#[derive(Clone, Copy)]
+pub struct ClusterAccess<'a> {
+    pub allowed: bool,
+    pub warn: &'a (dyn Fn(String) + Sync),
+}
+
+impl ClusterAccess<'static> {
+    pub const NONE: Self = Self { allowed: false, warn: &|_| {} };
 }
 
 pub struct Read<'a> {
@@ -44,6 +107,9 @@ pub struct Read<'a> {
     /// The token of an open intent. Where the API can find a create by its token, the read waits
     /// for that create to end, and sets [`Live::token`] if it made what is there.
     pub token: Option<&'a Token>,
+    /// The applied and generated values of a resource that the ledger has as made. A kind that
+    /// exists by being recorded is not there without them.
+    pub recorded: Option<&'a Fields>,
     pub freshness: Freshness,
 }
 
@@ -91,6 +157,9 @@ pub struct Delete<'a> {
     pub live: &'a Live,
     /// As last declared, for the settings that steer a deletion.
     pub fields: &'a Fields,
+    /// What takes over its work, if this is a replacement.
+    pub successor: Option<&'a ResourceId>,
+    pub access: ClusterAccess<'a>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

@@ -13,7 +13,8 @@ mod state;
 mod survey;
 
 pub use cloud::{
-    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Part, Read, Update,
+    Cloud, CloudError, ClusterAccess, Connector, Create, Delete, Fate, Freshness, Part, Read,
+    Update, Visit,
 };
 pub use execute::{Activity, Event, Outcome};
 pub use journal::Journal;

@@ -114,7 +114,7 @@ impl<'a> Engine<'a> {
         }
 
         let read = async |(id, Target { kind, connection, token }): (&ResourceId, Target)| {
-            let request = Read { kind, id, token, freshness: Freshness::Survey };
+            let request = Read { kind, id, token, recorded: None, freshness: Freshness::Survey };
             let live = connections.get(connection).await?.read(&request).await;
             Ok((id.clone(), live.map_err(|e| e.into_problem(format_args!("cannot read {id}")))?))
         };

@@ -41,10 +41,10 @@ pub(super) enum Exit {
     Delete,
     Forget {
         kept: Option<&'static str>,
-        because: &'static str,
+        because: String,
     },
     /// Likely ours. Its record stays, as the evidence for `--include`.
-    Linger(&'static str),
+    Linger(String),
 }
 
 impl Planner<'_> {
@@ -79,13 +79,13 @@ impl Planner<'_> {
     }
 
     fn exit(&self, address: &Address) -> Exit {
-        let forget = |kept, because| Exit::Forget { kept, because };
+        let forget = |kept, because: &str| Exit::Forget { kept, because: because.to_owned() };
         match &self.held[address] {
             Held::Missing => forget(None, "it is not in the cloud"),
             Held::Shared => {
                 forget(Some("foreign"), "it was there before we declared it, and stays")
             }
-            Held::Lost(Verdict::Likely(because)) => Exit::Linger(because),
+            Held::Lost(Verdict::Likely(because)) => Exit::Linger(because.clone()),
             Held::Lost(verdict) => forget(Some("foreign"), verdict.because()),
             Held::Ours { .. } => match self.disposal(address) {
                 Disposal::Abandon(because) => forget(Some("owned"), because),
@@ -288,11 +288,11 @@ impl Planner<'_> {
     }
 
     fn name_taken(&self, desired: &Desired, id: &ResourceId, live: &Live) -> Problem {
-        let because = match self.held.get(&desired.address) {
-            Some(Held::Lost(verdict)) => verdict.because(),
-            _ => judge(&self.ledger, None, Marking::Marked, live).because(),
+        let verdict = match self.held.get(&desired.address) {
+            Some(Held::Lost(verdict)) => verdict.clone(),
+            _ => judge(&self.ledger, None, Marking::Marked, live),
         };
-        crate::verdict::name_taken(desired, id, because)
+        crate::verdict::name_taken(desired, id, verdict.because())
     }
 
     /// Whether something of ours at `id` will be deleted, or is being deleted already.

@@ -169,7 +169,7 @@ impl Planner<'_> {
         let record = &self.ledger.records[address];
         let (action, because) = match exit {
             Exit::Linger(_) => return None,
-            Exit::Forget { because, .. } => (Action::Forget, (*because).to_owned()),
+            Exit::Forget { because, .. } => (Action::Forget, because.clone()),
             Exit::Delete => (Action::Delete, self.why_deleted(address)),
         };
         let (kind, id) = (record.kind.clone(), Some(record.id.clone()));
@@ -192,7 +192,7 @@ impl Planner<'_> {
         let kept = staying.filter_map(|(address, exit)| {
             let (verdict, because) = match exit {
                 Exit::Delete => return None,
-                Exit::Forget { kept, because } => ((*kept)?, (*because).to_owned()),
+                Exit::Forget { kept, because } => ((*kept)?, because.clone()),
                 Exit::Linger(because) => ("likely", format!("{because} (--include removes it)")),
             };
             Some(Kept { id: self.ledger.records[address].id.clone(), verdict, because })

@@ -24,8 +24,8 @@ impl Run<'_> {
         if let Some(live) = self.read(&*cloud, address, &desired.kind, id, None).await? {
             let marking = self.model(&desired.kind).marking();
             if marking != Marking::Shareable {
-                let because = judge(&self.plan.ledger, None, marking, &live).because();
-                return Err(name_taken(desired, id, because).into());
+                let verdict = judge(&self.plan.ledger, None, marking, &live);
+                return Err(name_taken(desired, id, verdict.because()).into());
             }
             let record = self.new_record(desired, id, Claim::Shared);
             self.journal.state().ledger.records.insert(address.clone(), record);
@@ -120,7 +120,7 @@ impl Run<'_> {
                         _ => Ok(*held),
                     };
                 }
-                (Finding::NotOurs(because), _) => return Err(name_taken(desired, id, because)),
+                (Finding::NotOurs(because), _) => return Err(name_taken(desired, id, &because)),
                 (_, Some(Fate::Unknown | Fate::Stale)) if patience.pause().await => {
                     maybe_done |= fate == Some(Fate::Unknown);
                 }

@@ -33,8 +33,14 @@ impl Run<'_> {
             task.get_or_insert_with(|| self.begin(address, Activity::Deleting));
             let declared = self.desired.get(address).filter(|d| d.id.as_ref() == Some(&record.id));
             let fields = declared.map_or(&record.applied, |desired| &desired.declared.fields);
-            let request =
-                Delete { kind: &record.kind, proof: &held.proof, live: &held.live, fields };
+            let request = Delete {
+                kind: &record.kind,
+                proof: &held.proof,
+                live: &held.live,
+                fields,
+                successor: None,
+                access: crate::ClusterAccess::NONE,
+            };
             match self.cloud(address, &record.connection).await?.delete(&request).await {
                 Ok(()) => accepted = true,
                 Err(CloudError { fate: Fate::Stale | Fate::Unknown, .. })

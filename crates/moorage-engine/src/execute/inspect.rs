@@ -23,7 +23,7 @@ pub(super) enum Finding {
     Shared,
     /// No record, or nothing at its id.
     Nothing,
-    NotOurs(&'static str),
+    NotOurs(String),
 }
 
 /// Pauses between tries, each longer than the last.
@@ -72,7 +72,7 @@ impl Run<'_> {
         let ledger = &mut self.journal.state().ledger;
         let proof = match judge(ledger, Some(&record), self.model(&record.kind).marking(), &live) {
             Verdict::Owned(proof) => proof,
-            verdict => return Ok(Finding::NotOurs(verdict.because())),
+            verdict => return Ok(Finding::NotOurs(verdict.because().to_owned())),
         };
         if !matches!(live.phase, Phase::Failed(_)) {
             record.claim = Claim::Owned(live.server_id.clone());
@@ -90,7 +90,7 @@ impl Run<'_> {
         id: &ResourceId,
         token: Option<&Token>,
     ) -> Result<Option<Live>, Problem> {
-        let request = Read { kind, id, token, freshness: Freshness::Fresh };
+        let request = Read { kind, id, token, recorded: None, freshness: Freshness::Fresh };
         let (mut patience, mut waiting) = (Patience::for_operation(), None);
         loop {
             let live = cloud.read(&request).await;

@@ -39,7 +39,7 @@ impl Run<'_> {
             _ if came_with_its_whole => self.read_back(&resolved).await?,
             Finding::Shared => {}
             Finding::NotOurs(because) => {
-                return Err(name_taken(&resolved.desired, &resolved.id, because).into());
+                return Err(name_taken(&resolved.desired, &resolved.id, &because).into());
             }
             Finding::Nothing if self.may_create(address) => self.create(&resolved, parts).await?,
             Finding::Nothing => return Err(overtaken(address, "it is gone").into()),

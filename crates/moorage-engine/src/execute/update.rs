@@ -124,7 +124,7 @@ impl Run<'_> {
     async fn still_ours(&self, desired: &Desired) -> Result<Held, Problem> {
         match self.inspect(&desired.address).await? {
             Finding::Ours(held) => Ok(*held),
-            Finding::NotOurs(because) => Err(overtaken(&desired.address, because)),
+            Finding::NotOurs(because) => Err(overtaken(&desired.address, &because)),
             Finding::Nothing | Finding::Shared => Err(overtaken(&desired.address, "it is gone")),
         }
     }

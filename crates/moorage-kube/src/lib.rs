@@ -1,0 +1,1 @@
+//! A thin Kubernetes client, and the kinds that live inside a cluster.
