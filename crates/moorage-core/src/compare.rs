@@ -45,7 +45,7 @@ impl Comparison {
                 let entries = row.entries(earlier.get(path)).into_iter();
                 let both: BTreeMap<_, _> = entries.chain(row.entries(Some(value))).collect();
                 pending.set(path, row.join_entries(both.into_iter().collect()));
-            } else {
+            } else if row.met_when_edited.is_none() || !earlier.contains_key(path) {
                 pending.set(path, value.clone());
             }
         }
@@ -141,7 +141,8 @@ impl Three<'_> {
     fn local(&self, comparison: &mut Comparison) {
         let zero = self.row.ty.zero();
         let (to, from) = (self.declared.unwrap_or(&zero), self.applied.unwrap_or(&zero));
-        if to != from {
+        // The front end's own fields, which start with an underscore, are recorded in silence.
+        if to != from && !self.row.path.starts_with('_') {
             let from = self.applied.cloned();
             comparison.local.push(Difference { from, ..self.difference(to.clone()) });
         }
@@ -149,11 +150,17 @@ impl Three<'_> {
 
     fn as_a_whole(&self, comparison: &mut Comparison) {
         let row = self.row;
-        match (self.declared, self.reset()) {
-            (Some(value), _) if row.is_met(value, self.live) => {}
+        let zero = row.exact.then(|| row.ty.zero());
+        match (self.declared.or(zero.as_ref()), self.reset()) {
             (Some(value), _) => {
                 let edited = !self.applied.is_some_and(|applied| row.says_the_same(value, applied));
-                self.file(comparison, value.clone(), edited);
+                let is_met = match (row.met_when_edited, self.applied.and(self.live)) {
+                    (Some(met_by), Some(live)) if edited => value.is_known() && met_by(value, live),
+                    _ => row.is_met(value, self.live.or(zero.as_ref())),
+                };
+                if !is_met {
+                    self.file(comparison, value.clone(), edited);
+                }
             }
             (None, _) if self.live.is_none() => {}
             (None, Some(reset)) if row.is_met(reset, self.live) => {}

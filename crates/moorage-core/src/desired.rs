@@ -5,7 +5,10 @@ use std::{
     time::Duration,
 };
 
-use crate::{Address, ConnectionName, Fields, KindName, Place, ResourceId};
+use crate::{
+    Address, Comparison, ConnectionName, Difference, Fields, KindName, Live, Place, Record,
+    ResourceId, Schema, Value, compare,
+};
 
 #[derive(Clone, Debug)]
 pub struct Desired {
@@ -22,10 +25,34 @@ pub struct Desired {
     pub place: Place,
 }
 
+/// The path under which a trigger that fired appears among the causes of a replacement.
+pub(crate) const TRIGGER_PATH: &str = "replace_triggered_by";
+
 impl Desired {
+    /// The comparison of its fields, with the triggers that fired among the causes.
+    pub fn compare(&self, schema: &Schema, record: &Record, live: &Live) -> Comparison {
+        let mut comparison = compare(schema, &self.declared, &record.applied, &live.fields);
+        let fired = self.lifecycle.triggers.iter().filter(|trigger| {
+            let earlier = record.triggers.get(&trigger.text);
+            earlier.is_some() && earlier != trigger.digest.as_ref()
+        });
+        comparison.causes.extend(fired.map(|Trigger { text, digest, .. }| {
+            let to = digest.as_ref().map_or(Value::Unknown, |_| text.as_str().into());
+            Difference { path: TRIGGER_PATH.to_owned(), from: None, to }
+        }));
+        comparison
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.id.is_some()
+            && self.declared.fields.is_known()
+            && self.lifecycle.triggers.iter().all(|trigger| trigger.digest.is_some())
+    }
+
     /// Where `path` is written, or failing that the resource.
     pub fn place_of(&self, path: &str) -> &Place {
-        self.declared.places.get(path).unwrap_or(&self.place)
+        let trigger = self.lifecycle.triggers.first().filter(|_| path == TRIGGER_PATH);
+        self.declared.places.get(path).or(trigger.map(|t| &t.place)).unwrap_or(&self.place)
     }
 }
 
@@ -123,6 +150,21 @@ pub struct Lifecycle {
     pub prevent_destroy: Option<Place>,
     pub create_before_destroy: Option<Place>,
     pub timeouts: Timeouts,
+    pub triggers: Vec<Trigger>,
+    /// Where the user says that what has this name is theirs, to be taken over.
+    pub import: Option<Place>,
+    /// Whether commands are to run once it is created.
+    pub has_commands: bool,
+}
+
+/// Something whose change replaces a resource.
+#[derive(Clone, Debug)]
+pub struct Trigger {
+    /// As written, which tells it from the resource's other triggers.
+    pub text: String,
+    /// Of its value. `None` while that is unknown.
+    pub digest: Option<String>,
+    pub place: Place,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

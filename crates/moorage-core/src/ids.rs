@@ -54,6 +54,13 @@ names! {
 
 const STAND_IN: &str = " (stand-in)";
 
+impl ResourceId {
+    /// The id of something that exists only in the ledger, and so has no name but its address.
+    pub fn of_address(address: &Address) -> Self {
+        Self::new(format!("local/{address}"))
+    }
+}
+
 impl Address {
     /// Where the temporary resource that covers for this one is recorded.
     pub fn stand_in(&self) -> Self {

@@ -5,19 +5,59 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Address, ConnectionName, Desired, Fields, KindName, Model, ResourceId, ServerId, Tie, Token,
-    Uid,
+    Address, ConnectionName, Desired, Estate, Fields, KindName, Model, ResourceId, ServerId, Tie,
+    Token, Traits, Uid,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
     pub owner: Uid,
     pub records: BTreeMap<Address, Record>,
+    /// By the server's id of the cluster, which no other cluster has had or will have.
+    pub estates: BTreeMap<ServerId, Estate>,
 }
 
 impl Ledger {
     pub fn new(owner: Uid) -> Self {
-        Self { owner, records: BTreeMap::new() }
+        Self { owner, records: BTreeMap::new(), estates: BTreeMap::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty() && self.estates.is_empty()
+    }
+
+    /// Adds to what is known of the cluster that `address` records.
+    pub fn note_traits(&mut self, address: &Address, cluster: &ServerId, traits: Traits) {
+        let Some(Record { kind, id, connection, .. }) = self.records.get(address).cloned() else {
+            return;
+        };
+        let mut known =
+            self.estates.remove(cluster).map(|estate| estate.traits).unwrap_or_default();
+        known.absorb(traits);
+        let estate = Estate { address: address.clone(), kind, id, connection, traits: known };
+        self.estates.insert(cluster.clone(), estate);
+    }
+
+    /// Moves a record, unless its new address is taken.
+    pub fn rename(&mut self, from: &Address, to: &Address) -> bool {
+        if self.records.contains_key(to) {
+            return false;
+        }
+        let Some(mut record) = self.records.remove(from) else { return false };
+        if record.id == ResourceId::of_address(from) {
+            record.id = ResourceId::of_address(to);
+        }
+        self.records.insert(to.clone(), record);
+        true
+    }
+
+    /// Gives up all that is recorded at or under `address`, and what its clusters made.
+    pub fn forget(&mut self, address: &Address) -> Vec<(Address, ResourceId)> {
+        let records = self.records.extract_if(.., |other, _| other.is_within(address));
+        let estates = self.estates.extract_if(.., |_, estate| estate.address.is_within(address));
+        let forgotten = records.map(|(address, record)| (address, record.id));
+        let all: BTreeSet<_> = forgotten.chain(estates.map(|(_, e)| (e.address, e.id))).collect();
+        all.into_iter().collect()
     }
 
     /// Frees `address` for a successor. Its record stays on under an address of its own.
@@ -55,11 +95,20 @@ pub struct Record {
     /// The container that takes this along when it is deleted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub within: Option<ResourceId>,
+    /// Written inside its container's block, and so kept if that is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_part: bool,
     /// Set on a stand-in or an outgoing resource, which goes only once that address is ready.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub covers: Option<Address>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub prevent_destroy: bool,
+    /// The digest of each `replace_triggered_by` entry, as last applied.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub triggers: BTreeMap<String, String>,
+    /// The commands that follow its creation have yet to succeed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_commands: bool,
 }
 
 impl Record {
@@ -78,9 +127,20 @@ impl Record {
             sensitive: desired.declared.sensitive.clone(),
             within: references.iter().find(|r| r.tie == Tie::Within).map(|r| r.id.clone()),
             needs: references.into_iter().map(|reference| reference.id).collect(),
+            is_part: desired.birth.whole().is_some(),
             covers: None,
             prevent_destroy: desired.lifecycle.prevent_destroy.is_some(),
+            triggers: (desired.lifecycle.triggers.iter())
+                .filter_map(|trigger| Some((trigger.text.clone(), trigger.digest.clone()?)))
+                .collect(),
+            awaits_commands: false,
         }
+    }
+
+    /// The applied and generated values, once the resource is known to have been made.
+    pub fn values(&self) -> Option<Fields> {
+        let values = self.applied.clone().into_iter().chain(self.generated.clone());
+        self.token().is_none().then(|| values.collect())
     }
 
     pub fn token(&self) -> Option<&Token> {

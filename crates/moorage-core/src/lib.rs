@@ -25,7 +25,7 @@ mod value;
 mod verdict;
 
 pub use compare::{Comparison, Difference, compare, unmet};
-pub use desired::{Birth, Declared, Desired, Ignored, Lifecycle, Timeouts};
+pub use desired::{Birth, Declared, Desired, Ignored, Lifecycle, Timeouts, Trigger};
 pub use estate::{Estate, Nature, Sighting, Traits};
 pub use ids::{
     Address, ConnectionName, Identity, KindName, ResourceId, Scope, ServerId, Token, Uid,
@@ -37,7 +37,7 @@ pub use model::{
 };
 pub use plan::{
     Action, Approved, Blocker, Cause, Change, Consent, FieldChange, Gate, Inputs, Kept, Mode, Note,
-    Options, Plan, Standing, Step, Work, plan,
+    Options, Plan, Standing, Step, Work, attribute, plan,
 };
 pub use problem::{Place, Problem};
 pub use schema::{

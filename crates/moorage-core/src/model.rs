@@ -125,8 +125,11 @@ pub enum Disposal {
     Delete,
     /// Leave it in the cloud, for this reason.
     Abandon(&'static str),
-    /// Refuse, until the field at this path is declared false.
-    Protected(&'static str),
+    /// Refuse, until the field at `path` is declared as `off`.
+    Protected {
+        path: &'static str,
+        off: &'static str,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,53 +1,85 @@
 //! One [`Cloud`] for each connection, made when it is first needed.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, PoisonError, RwLock},
+};
 
 use futures::future::join_all;
-use moorage_core::{ConnectionName, Fields, Problem};
+use moorage_core::{ConnectionName, Fields, KindName, Problem, Scope, Sighting};
 use tokio::sync::Mutex;
 
 use crate::{Cloud, CloudError, Connector, Evaluation, Fate, Question};
 
+type Opened = Result<Arc<dyn Cloud>, CloudError>;
+
 pub(crate) struct Connections<'a> {
-    connector: &'a dyn Connector,
-    settings: BTreeMap<ConnectionName, Fields>,
+    connectors: &'a [&'a dyn Connector],
+    settings: RwLock<BTreeMap<ConnectionName, Fields>>,
     /// Failures are kept too, so that missing credentials are looked for once.
-    open: Mutex<BTreeMap<ConnectionName, Result<Arc<dyn Cloud>, CloudError>>>,
+    open: Mutex<BTreeMap<ConnectionName, (Fields, Opened)>>,
 }
 
 impl<'a> Connections<'a> {
-    pub fn new(connector: &'a dyn Connector) -> Self {
-        Self { connector, settings: BTreeMap::new(), open: Mutex::default() }
+    pub fn new(connectors: &'a [&'a dyn Connector]) -> Self {
+        Self { connectors, settings: RwLock::default(), open: Mutex::default() }
     }
 
-    pub fn learn(&mut self, evaluation: &Evaluation) {
-        let known = evaluation.connections.iter().filter(|(_, settings)| settings.is_known());
-        self.settings.extend(known.map(|(name, settings)| (name.clone(), settings.clone())));
+    /// Settings can become unknown again: those of a cluster that turns out to be replaced.
+    pub fn learn(&self, evaluation: &Evaluation) {
+        let mut known = self.settings.write().unwrap_or_else(PoisonError::into_inner);
+        for (name, settings) in &evaluation.connections {
+            match settings.is_known() {
+                true => known.insert(name.clone(), settings.clone()),
+                false => known.remove(name),
+            };
+        }
     }
 
     pub fn is_known(&self, name: &ConnectionName) -> bool {
-        self.settings.contains_key(name)
+        self.settings.read().unwrap_or_else(PoisonError::into_inner).contains_key(name)
     }
 
-    pub async fn get(&self, name: &ConnectionName) -> Result<Arc<dyn Cloud>, Problem> {
-        let cloud = self.connect(name).await;
+    pub async fn get(
+        &self,
+        name: &ConnectionName,
+        kind: &KindName,
+    ) -> Result<Arc<dyn Cloud>, Problem> {
+        let cloud = self.connect(name, kind).await;
         cloud.map_err(|error| error.into_problem(format_args!("cannot use the provider {name}")))
     }
 
-    async fn connect(&self, name: &ConnectionName) -> Result<Arc<dyn Cloud>, CloudError> {
-        let Some(settings) = self.settings.get(name) else {
+    async fn connect(&self, name: &ConnectionName, kind: &KindName) -> Opened {
+        let settings =
+            self.settings.read().unwrap_or_else(PoisonError::into_inner).get(name).cloned();
+        let Some(settings) = settings else {
             let message = "its block is gone, or its settings are not known until apply";
             let hint = "keep a provider block until what it made is deleted, and give it values \
                         that are known before the apply";
             return Err(CloudError::new(Fate::Refused, message).hint(hint));
         };
         let mut open = self.open.lock().await;
-        if let Some(cloud) = open.get(name) {
+        if let Some((_, cloud)) = open.get(name).filter(|(earlier, _)| *earlier == settings) {
             return cloud.clone();
         }
-        let cloud = self.connector.connect(name, settings).await;
-        open.insert(name.clone(), cloud.clone());
+        let cloud = match self.connectors.iter().find(|connector| connector.serves(kind)) {
+            Some(connector) => connector.connect(name, &settings).await,
+            None => Err(CloudError::new(Fate::Refused, format!("nothing serves the kind {kind}"))),
+        };
+        open.insert(name.clone(), (settings, cloud.clone()));
         cloud
+    }
+
+    pub async fn list(
+        &self,
+        scope: &Scope,
+        name: &ConnectionName,
+        kind: &KindName,
+    ) -> Result<Vec<Sighting>, Problem> {
+        let listing = self.get(name, kind).await?.list(scope).await;
+        listing.map_err(|error| {
+            error.into_problem(format_args!("cannot tell what is left in {scope}"))
+        })
     }
 
     /// A failed look-up is an answer too. The files decide whether it matters.
@@ -56,7 +88,7 @@ impl<'a> Connections<'a> {
         questions: Vec<Question>,
     ) -> Result<Vec<(Question, Result<Fields, CloudError>)>, Problem> {
         let ask = async |question: Question| {
-            let cloud = self.get(&question.connection).await?;
+            let cloud = self.get(&question.connection, &question.kind).await?;
             let answer = cloud.look_up(&question.kind, &question.arguments).await;
             Ok((question, answer))
         };

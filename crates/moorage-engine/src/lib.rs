@@ -7,7 +7,9 @@
 mod cloud;
 mod connections;
 mod execute;
+mod explain;
 mod journal;
+mod observe;
 mod source;
 mod state;
 mod survey;
@@ -17,7 +19,8 @@ pub use cloud::{
     Update, Visit,
 };
 pub use execute::{Activity, Event, Outcome};
+pub use explain::Explanation;
 pub use journal::Journal;
-pub use source::{Evaluation, Goal, Output, Question, Source, World};
+pub use source::{Command, Evaluation, Goal, Moment, Output, Question, Shell, Source, World};
 pub use state::{Realm, State};
 pub use survey::{Engine, Survey};

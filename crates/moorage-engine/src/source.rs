@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use async_trait::async_trait;
 use moorage_core::{
-    Address, ConnectionName, Desired, Fields, Json, KindName, Ledger, Live, Observed, Problem,
-    ResourceId, Standing,
+    Address, ConnectionName, Declared, Desired, Fields, Json, KindName, Ledger, Live, Observed,
+    Place, Problem, ResourceId, Standing,
 };
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,21 @@ use crate::CloudError;
 /// unknown, and the engine evaluates again once it has found out.
 pub trait Source: Send + Sync {
     fn evaluate(&self, world: &World, goal: Goal) -> Evaluation;
+
+    /// Where the files say that what was recorded at `address` is now.
+    fn moved(&self, _address: &Address) -> Option<Address> {
+        None
+    }
+
+    /// Where the files say to forget what is recorded at `address`, and not delete it.
+    fn releases(&self, _address: &Address) -> Option<Place> {
+        None
+    }
+
+    /// Whether the files have commands to run before what `address` records is deleted.
+    fn has_parting_commands(&self, _address: &Address) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -21,10 +37,47 @@ pub enum Goal<'a> {
     Everything,
     /// At least this resource and its parts. An earlier evaluation gave the address.
     One(&'a Address),
+    /// The commands for one resource, whose values, live and recorded, are `own`.
+    Commands {
+        moment: Moment,
+        address: &'a Address,
+        kind: &'a KindName,
+        id: &'a ResourceId,
+        own: &'a Declared,
+    },
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    Created,
+    Deleting,
+}
+
+/// A program that the user's files ask to run on this machine.
+#[derive(Clone)]
+pub struct Command {
+    pub text: String,
+    pub interpreter: Vec<String>,
+    pub working_dir: Option<String>,
+    pub environment: BTreeMap<String, String>,
+    /// The text is not shown.
+    pub quiet: bool,
+    /// Neither the text nor the output is shown.
+    pub sensitive: bool,
+    pub may_fail: bool,
+    pub place: Place,
+}
+
+#[async_trait]
+pub trait Shell: Send + Sync {
+    /// Dropping the future ends the program.
+    async fn run(&self, command: &Command, show: &(dyn Fn(&str) + Sync)) -> Result<(), String>;
+}
+
+#[derive(Default)]
 pub struct Evaluation {
+    /// Only for [`Goal::Commands`].
+    pub commands: Vec<Command>,
     pub desired: Vec<Desired>,
     /// Those whose value is known.
     pub outputs: BTreeMap<String, Output>,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use moorage_core::{Address, Fields, Json, Ledger, Problem, Record, Uid};
+use moorage_core::{Address, Estate, Fields, Json, Ledger, Problem, Record, ServerId, Uid};
 use moorage_store::Store;
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,8 @@ struct Document {
     realm: Realm,
     owner: Uid,
     records: BTreeMap<Address, Record>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    estates: BTreeMap<ServerId, Estate>,
     outputs: BTreeMap<String, Output>,
     /// The name of the secret that holds the sensitive values.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -45,6 +47,8 @@ struct Document {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Secrets {
     applied: BTreeMap<Address, Fields>,
+    #[serde(default)]
+    generated: BTreeMap<Address, Fields>,
     outputs: BTreeMap<String, Json>,
 }
 
@@ -69,7 +73,7 @@ impl State {
 
     /// This state for a run in `realm`. An empty one may change realm.
     pub fn for_realm(self, realm: Realm, store: &Store) -> Result<Self, Problem> {
-        if self.realm == realm || self.ledger.records.is_empty() {
+        if self.realm == realm || self.ledger.is_empty() {
             return Ok(Self { realm, ..self });
         }
         Err(match self.realm {
@@ -106,8 +110,8 @@ impl State {
             .hint("upgrade moorage"));
         }
         let document: Document = serde_json::from_slice(bytes).map_err(|e| corrupt(&e))?;
-        let Document { serial, realm, owner, records, outputs, secrets, .. } = document;
-        let mut state = Self { serial, realm, ledger: Ledger { owner, records }, outputs };
+        let Document { serial, realm, owner, records, estates, outputs, secrets, .. } = document;
+        let mut state = Self { serial, realm, ledger: Ledger { owner, records, estates }, outputs };
         let Some(name) = secrets else { return Ok((state, None)) };
 
         let bytes = store.secret(&name).await.map_err(problem)?;
@@ -122,7 +126,10 @@ impl State {
     /// Takes the sensitive values out.
     pub(crate) fn take_secrets(&mut self) -> Option<Secrets> {
         let mut secrets = Secrets::default();
-        for (address, Record { applied, sensitive, .. }) in &mut self.ledger.records {
+        for (address, Record { applied, generated, sensitive, .. }) in &mut self.ledger.records {
+            if !generated.is_empty() {
+                secrets.generated.insert(address.clone(), std::mem::take(generated));
+            }
             let taken: Fields = sensitive.iter().filter_map(|p| applied.remove_entry(p)).collect();
             if !taken.is_empty() {
                 secrets.applied.insert(address.clone(), taken);
@@ -140,6 +147,9 @@ impl State {
                 record.applied.extend(values);
             }
         }
+        for (address, values) in secrets.generated {
+            self.ledger.records.entry(address).and_modify(|record| record.generated = values);
+        }
         for (name, value) in secrets.outputs {
             if let Some(output) = self.outputs.get_mut(&name) {
                 output.value = value;
@@ -148,9 +158,18 @@ impl State {
     }
 
     pub(crate) fn into_bytes(self, secrets: Option<String>) -> Vec<u8> {
-        let Self { serial, realm, ledger: Ledger { owner, records }, outputs } = self;
+        let Self { serial, realm, ledger: Ledger { owner, records, estates }, outputs } = self;
         let format_version = FORMAT_VERSION;
-        to_bytes(&Document { format_version, serial, realm, owner, records, outputs, secrets })
+        to_bytes(&Document {
+            format_version,
+            serial,
+            realm,
+            owner,
+            records,
+            estates,
+            outputs,
+            secrets,
+        })
     }
 }
 

@@ -1,26 +1,29 @@
 //! From files and a state to a plan.
 //!
-//! Evaluating needs live values, reading them needs the ids that evaluating gives, and what is
-//! known depends on what the plan replaces. So the three take turns until none learns anything,
-//! and each turn's requests go out together.
+//! What is known depends on what the plan replaces, and what must be listed on what it deletes.
+//! So observing and planning take turns until the plan asks for nothing more.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Mutex, PoisonError},
+};
 
-use futures::future::{join, join_all};
+use futures::future::try_join_all;
 use moorage_core::{
-    Catalogue, ConnectionName, Inputs, KindName, Ledger, Mode, Options, Plan, Problem, ResourceId,
-    Token, plan,
+    Address, Catalogue, Inputs, Ledger, Mode, Options, Plan, Problem, Record, Standing, judge, plan,
 };
 
 use crate::{
-    Connector, Evaluation, Freshness, Goal, Read, Source, World, connections::Connections,
+    ClusterAccess, Connector, Evaluation, Shell, Source, Visit, World, connections::Connections,
+    observe::Observer,
 };
 
 #[derive(Clone, Copy)]
 pub struct Engine<'a> {
     pub catalogue: &'a Catalogue,
-    pub connector: &'a dyn Connector,
+    pub connectors: &'a [&'a dyn Connector],
     pub source: &'a dyn Source,
+    pub shell: &'a dyn Shell,
 }
 
 /// A plan, with what it was made from.
@@ -29,14 +32,8 @@ pub struct Survey<'a> {
     pub evaluation: Evaluation,
     pub(crate) engine: Engine<'a>,
     pub(crate) connections: Connections<'a>,
-    pub(crate) world: std::sync::Mutex<World>,
+    pub(crate) world: Mutex<World>,
     pub(crate) options: Options,
-}
-
-struct Target<'a> {
-    kind: &'a KindName,
-    connection: &'a ConnectionName,
-    token: Option<&'a Token>,
 }
 
 impl<'a> Engine<'a> {
@@ -46,118 +43,130 @@ impl<'a> Engine<'a> {
         ledger: &Ledger,
         options: &Options,
     ) -> Result<Survey<'a>, Vec<Problem>> {
-        let mut world = World::new(ledger);
-        let mut connections = Connections::new(self.connector);
+        let (mut ledger, moved_from) = self.with_moves(ledger);
+        let released =
+            ledger.records.keys().filter_map(|a| Some((a.clone(), self.source.releases(a)?)));
+        let released: BTreeMap<_, _> = released.collect();
+        let mut observer = Observer::new(self, &ledger);
+        let (mut listings, mut visited, mut warnings) =
+            (BTreeMap::new(), BTreeSet::new(), Vec::new());
+        let mut evaluation = observer.settle(&ledger, options).await?;
         loop {
-            let mut evaluation = self.source.evaluate(&world, Goal::Everything);
-            if !evaluation.errors.is_empty() {
-                return Err(evaluation.errors);
-            }
-            connections.learn(&evaluation);
-            if self.find_out(&evaluation, ledger, options, &connections, &mut world).await? {
-                continue;
-            }
             // A destroy goes by the ledger, so files that name what is gone do not stop it.
-            let mut undecided = std::mem::take(&mut evaluation.undecided);
-            undecided.retain(|_| options.mode == Mode::Apply);
-
-            let (catalogue, desired) = (self.catalogue, &evaluation.desired);
-            let planned =
-                plan(&Inputs { catalogue, desired, ledger, observed: &world.observed, options });
-            let plan = planned
-                .map_err(|errors| if undecided.is_empty() { errors } else { undecided.clone() })?;
-            let mut learnt = false;
-            for (address, &standing) in &plan.standings {
-                if world.standings.get(address) < Some(&standing) {
-                    world.standings.insert(address.clone(), standing);
-                    learnt = true;
+            evaluation.undecided.retain(|_| options.mode == Mode::Apply);
+            let planned = plan(&Inputs {
+                catalogue: self.catalogue,
+                desired: &evaluation.desired,
+                ledger: &ledger,
+                observed: &observer.world.observed,
+                listings: &listings,
+                released: &released,
+                moved_from: &moved_from,
+                options,
+            });
+            let plan = match planned {
+                Ok(plan) if observer.world.expect(&plan.standings) => {
+                    evaluation = observer.settle(&ledger, options).await?;
+                    continue;
                 }
+                _ if !evaluation.undecided.is_empty() => return Err(evaluation.undecided),
+                planned => planned?,
+            };
+
+            let unvisited: Vec<_> =
+                plan.ending_clusters.iter().filter(|a| visited.insert((*a).clone())).collect();
+            if unvisited.is_empty() && plan.unlisted.is_empty() {
+                // What was read before its dependency was known to change is to be read again.
+                let Observer { connections, mut world, .. } = observer;
+                world.answers.retain(|_, (question, _)| evaluation.questions.contains(question));
+                evaluation.warnings.append(&mut warnings);
+                let (world, options) = (world.into(), options.clone());
+                return Ok(Survey { plan, evaluation, engine: self, connections, world, options });
             }
-            if learnt {
-                continue;
-            }
-            if !undecided.is_empty() {
-                return Err(undecided);
-            }
-            // What was read too early, before its dependency was known to change, is read again.
-            world.answers.retain(|_, (question, _)| evaluation.questions.contains(question));
-            let (world, options) = (world.into(), options.clone());
-            return Ok(Survey { plan, evaluation, engine: self, connections, world, options });
+            let mut known = plan.ledger.clone();
+            warnings.extend(observer.identify(&mut known, &unvisited, options).await?);
+            ledger.estates.extend(known.estates);
+            let list = async |(scope, (connection, kind))| {
+                Ok::<_, Problem>((
+                    Clone::clone(scope),
+                    observer.connections.list(scope, connection, kind).await?,
+                ))
+            };
+            let unlisted =
+                plan.unlisted.iter().map(|(scope, (connection, kind))| (scope, (connection, kind)));
+            listings.extend(try_join_all(unlisted.map(list)).await?);
         }
     }
 
-    /// Reads all that is named and not yet read. False if there was nothing.
-    async fn find_out(
-        self,
-        evaluation: &Evaluation,
-        ledger: &Ledger,
-        options: &Options,
-        connections: &Connections<'_>,
-        world: &mut World,
-    ) -> Result<bool, Vec<Problem>> {
-        let mut targets = targets(evaluation, ledger, options);
-        targets.retain(|id, _| !world.observed.contains_key(*id));
-        let mut questions = evaluation.questions.clone();
-        questions.retain(|question| world.answer(question).is_none());
-
-        // A connection's settings may come from what another reads. Only when nothing else is
-        // left to try is its lack an error.
-        let ready = |name| connections.is_known(name);
-        if targets.values().any(|t| ready(t.connection))
-            || questions.iter().any(|q| ready(&q.connection))
-        {
-            targets.retain(|_, target| connections.is_known(target.connection));
-            questions.retain(|question| connections.is_known(&question.connection));
+    /// The ledger as the files' moves leave it, and the old address of each record that moved.
+    pub(crate) fn with_moves(self, ledger: &Ledger) -> (Ledger, BTreeMap<Address, Address>) {
+        let mut pending: Vec<_> =
+            ledger.records.keys().filter_map(|a| Some((a, self.source.moved(a)?))).collect();
+        let (mut moved, mut moved_from) = (ledger.clone(), BTreeMap::new());
+        // One move may free the address that another is bound for.
+        while let Some(next) = pending.iter().position(|(from, to)| moved.rename(from, to)) {
+            let (from, to) = pending.swap_remove(next);
+            moved_from.insert(to, from.clone());
         }
-        if targets.is_empty() && questions.is_empty() {
-            return Ok(false);
-        }
-
-        let read = async |(id, Target { kind, connection, token }): (&ResourceId, Target)| {
-            let request = Read { kind, id, token, recorded: None, freshness: Freshness::Survey };
-            let live = connections.get(connection).await?.read(&request).await;
-            Ok((id.clone(), live.map_err(|e| e.into_problem(format_args!("cannot read {id}")))?))
-        };
-        let known = targets.into_iter().filter(|(_, t)| self.catalogue.get(t.kind).is_some());
-        let (reads, answers) = join(join_all(known.map(read)), connections.ask(questions)).await;
-
-        let before = world.observed.len();
-        let mut errors: Vec<Problem> = Vec::new();
-        for read in reads {
-            match read {
-                Ok((id, live)) => _ = world.observed.insert(id, live),
-                Err(problem) if errors.contains(&problem) => {}
-                Err(problem) => errors.push(problem),
-            }
-        }
-        if !errors.is_empty() {
-            return Err(errors);
-        }
-        let answers = answers?;
-        let learnt = world.observed.len() > before || !answers.is_empty();
-        world.answers.extend(answers.into_iter().map(|answer| (answer.0.address.clone(), answer)));
-        Ok(learnt)
+        (moved, moved_from)
     }
 }
 
-fn targets<'a>(
-    evaluation: &'a Evaluation,
-    ledger: &'a Ledger,
-    options: &Options,
-) -> BTreeMap<&'a ResourceId, Target<'a>> {
-    let mut targets = BTreeMap::new();
-    for record in ledger.records.values() {
-        let (kind, connection, token) = (&record.kind, &record.connection, record.token());
-        targets.insert(&record.id, Target { kind, connection, token });
+impl World {
+    /// True if any of this is news.
+    fn expect(&mut self, standings: &BTreeMap<Address, Standing>) -> bool {
+        let news = standings
+            .iter()
+            .filter(|(address, standing)| self.standings.get(*address) < Some(standing));
+        let news: Vec<_> = news.map(|(address, standing)| (address.clone(), *standing)).collect();
+        let any = !news.is_empty();
+        self.standings.extend(news);
+        any
     }
-    for desired in &evaluation.desired {
-        let Some(id) = &desired.id else { continue };
-        let (kind, connection) = (&desired.kind, &desired.connection);
-        match targets.get_mut(id) {
-            Some(target) => target.connection = connection,
-            None if options.mode == Mode::Destroy => {}
-            None => _ = targets.insert(id, Target { kind, connection, token: None }),
+}
+
+impl Observer<'_> {
+    /// Adds to their estates what the living clusters at `addresses` show. Returns any warnings.
+    pub async fn identify(
+        &self,
+        ledger: &mut Ledger,
+        addresses: &[&Address],
+        options: &Options,
+    ) -> Result<Vec<Problem>, Problem> {
+        let warnings = Mutex::new(Vec::new());
+        let warn = |message| {
+            warnings.lock().unwrap_or_else(PoisonError::into_inner).push(Problem::new(message))
+        };
+        let access = ClusterAccess { allowed: !options.cloud_only, warn: &warn };
+        let known = &*ledger;
+        let identify =
+            async |address: &Address| {
+                let Some(record @ Record { kind, id, connection, .. }) = known.records.get(address)
+                else {
+                    return Ok(None);
+                };
+                let (Some(Some(live)), Some(model)) =
+                    (self.world.observed.get(id), self.engine.catalogue.get(kind))
+                else {
+                    return Ok(None);
+                };
+                let verdict = judge(known, Some(record), model.marking(), live);
+                let (Some(proof), Some(mut traits)) =
+                    (verdict.proof(), model.traits(&live.fields, &live.server_id))
+                else {
+                    return Ok(None);
+                };
+                let cloud = self.connections.get(connection, kind).await?;
+                let shown = cloud.identify(&Visit { kind, proof, live, access }).await;
+                traits.absorb(shown.map_err(|error| {
+                    error.into_problem(format_args!("cannot look into {address}"))
+                })?);
+                Ok::<_, Problem>(Some((address.clone(), live.server_id.clone(), traits)))
+            };
+        let found = try_join_all(addresses.iter().map(|address| identify(address))).await?;
+        for (address, cluster, traits) in found.into_iter().flatten() {
+            ledger.note_traits(&address, &cluster, traits);
         }
+        Ok(warnings.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
-    targets
 }

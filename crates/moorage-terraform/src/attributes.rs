@@ -65,6 +65,9 @@ fn to_hcl(ty: &Type, value: &Value) -> Hcl {
     match (ty, value) {
         (_, Value::Unknown) => Hcl::unknown(),
         (Type::Switch, Value::Bool(on)) => Hcl::string(if *on { "TRUE" } else { "FALSE" }),
+        (Type::Any, Value::Text(json)) => {
+            json.parse().map_or_else(|_| Hcl::null(), |json| Hcl::from_json(&json))
+        }
         (_, Value::Bool(on)) => Hcl::bool(*on),
         (_, Value::Int(number)) => Hcl::number(*number),
         (_, Value::Float(number)) => Number::from_f64(*number).map_or_else(Hcl::null, Hcl::number),

@@ -34,6 +34,8 @@ fn to_type(row: &Field, ty: &Type, value: &Hcl, secret: bool) -> Result<Option<V
             let float = number(value).map(|n| n.to_f64()).filter(|float| float.is_finite());
             float.ok_or_else(|| expected("a number"))?.into()
         }
+        (Type::Any, _) if value.contains_unknown() => Value::Unknown,
+        (Type::Any, _) => value.to_json().unwrap_or_default().to_string().into(),
         (Type::Text, _) => text(value).ok_or_else(|| expected("a string"))?.into(),
         (Type::Enum(choices), _) => {
             let written = text(value).unwrap_or_default();

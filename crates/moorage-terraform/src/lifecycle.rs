@@ -29,6 +29,7 @@ pub(crate) fn lifecycle(instance: &Instance, findings: &mut Findings) -> Lifecyc
         prevent_destroy: instance.lifecycle.prevent_destroy.as_ref().map(place),
         create_before_destroy: instance.lifecycle.create_before_destroy.as_ref().map(place),
         timeouts: timeouts(instance, findings),
+        ..Lifecycle::default()
     }
 }
 

@@ -96,8 +96,9 @@ impl Source for Terraform {
         let mut origins = self.origins.lock().unwrap_or_else(PoisonError::into_inner);
         let goal = match goal {
             Goal::One(address) => origins.get(address).cloned().map(hcl::Goal::Instance),
-            Goal::Everything => None,
+            Goal::Everything | Goal::Commands { .. } => None,
         };
+        let is_whole = goal.is_none();
         let mut host = Host::new(self, world);
         let (workspace, goal) =
             (&self.environment.workspace, goal.unwrap_or(hcl::Goal::Everything));
@@ -112,7 +113,7 @@ impl Source for Terraform {
             }
         }
         // What a provider with no block made must stay reachable after its resources are removed.
-        for name in &self.google {
+        for name in self.google.iter().filter(|_| is_whole) {
             host.settings_of(name, None);
         }
 
@@ -133,6 +134,26 @@ impl Source for Terraform {
         let connections =
             settings.into_iter().map(|(name, settings)| (name, settings.fields.clone()));
         let (outputs, connections) = (outputs.collect(), connections.collect());
-        Evaluation { desired, outputs, connections, questions, errors, undecided, warnings }
+        Evaluation {
+            commands: Vec::new(),
+            desired,
+            outputs,
+            connections,
+            questions,
+            errors,
+            undecided,
+            warnings,
+        }
+    }
+}
+
+#[async_trait::async_trait]
+impl moorage_engine::Shell for Terraform {
+    async fn run(
+        &self,
+        _: &moorage_engine::Command,
+        _: &(dyn Fn(&str) + Sync),
+    ) -> Result<(), String> {
+        Err("commands are not supported".to_owned())
     }
 }

@@ -29,6 +29,9 @@ pub struct Global {
     /// Print one JSON document on stdout
     #[arg(long, global = true)]
     pub json: bool,
+    /// Contact no cluster's own API, and leave what is inside clusters alone
+    #[arg(long, global = true)]
+    pub cloud_only: bool,
     /// Change to this folder first
     #[arg(long, global = true, value_name = "DIR")]
     pub chdir: Option<PathBuf>,
@@ -48,6 +51,10 @@ pub enum Command {
     Apply(Apply),
     /// Delete everything that this deployment made
     Destroy(Destroy),
+    /// Delete what clusters that are gone have left, and keep the rest
+    Sweep(Destroy),
+    /// Say whose a resource is, and on what evidence
+    Why(Why),
     /// Print the outputs of the last apply
     Output(Output),
     /// Check the files, without state or credentials
@@ -85,6 +92,9 @@ pub struct Planning {
     /// Leave what a blocker holds, and delete the rest
     #[arg(long)]
     pub skip_blocked: bool,
+    /// Also delete the volumes that a deleted cluster made
+    #[arg(long)]
+    pub delete_data: bool,
 }
 
 /// What `plan` and `apply` take, and `destroy` does not.
@@ -93,6 +103,8 @@ pub struct Intent {
     /// Plan to delete everything
     #[arg(long)]
     pub destroy: bool,
+    #[arg(skip)]
+    pub sweep: bool,
     /// Replace this resource though the files do not call for it
     #[arg(long, value_name = "ADDRESS", conflicts_with = "destroy")]
     pub replace: Vec<String>,
@@ -111,13 +123,19 @@ impl Intent {
 }
 
 impl Planning {
-    pub fn options(&self, intent: &Intent) -> Options {
+    pub fn options(&self, intent: &Intent, global: &Global) -> Options {
         Options {
-            mode: if intent.destroy { Mode::Destroy } else { Mode::Apply },
+            mode: match intent {
+                Intent { sweep: true, .. } => Mode::Sweep,
+                Intent { destroy: true, .. } => Mode::Destroy,
+                _ => Mode::Apply,
+            },
             targets: addresses(&self.target),
             replace: addresses(&intent.replace),
             include: self.include.iter().map(|id| ResourceId::new(id.as_str())).collect(),
             skip_blocked: self.skip_blocked,
+            delete_data: self.delete_data,
+            cloud_only: global.cloud_only,
         }
     }
 }
@@ -165,6 +183,16 @@ pub struct Destroy {
     pub yes: bool,
     #[command(flatten)]
     pub planning: Planning,
+}
+
+#[derive(Args)]
+pub struct Why {
+    /// As plans print it, or a resource's URL
+    pub id: String,
+    #[command(flatten)]
+    pub folder: Folder,
+    #[command(flatten)]
+    pub variables: Variables,
 }
 
 #[derive(Args)]

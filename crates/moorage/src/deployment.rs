@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use moorage_core::{Fields, Problem};
-use moorage_engine::Realm;
+use moorage_core::{Catalogue, Fields, Problem};
+use moorage_engine::{Connector, Engine, Realm, State};
 use moorage_gcp::{Google, Target};
 use moorage_hcl::{Argument, Configuration, Diagnostic, Files, Inputs, Variables};
 use moorage_sandbox::Sandbox;
 use moorage_store::{Access, Location, Store};
-use moorage_terraform::{Backend, Environment, problem};
+use moorage_terraform::{Backend, Environment, Terraform, catalogue, problem};
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, arguments::Global, render::Console};
@@ -124,7 +124,8 @@ impl Home {
 /// A state store, and the cloud that it belongs to.
 pub struct Deployment {
     pub store: Store,
-    pub google: Google,
+    catalogue: Catalogue,
+    google: Google,
     pub realm: Realm,
     /// Serves for as long as it is held.
     _sandbox: Option<Sandbox>,
@@ -159,10 +160,29 @@ impl Deployment {
         let store = Store::open(home.state.join(&home.workspace), access).await.map_err(failure)?;
         Ok(Self {
             store,
+            catalogue: catalogue(),
             google: Google::new(target),
             realm: Self::realm(global)?,
             _sandbox: sandbox,
         })
+    }
+
+    /// Reads without locking.
+    pub async fn read_state(&self) -> Result<State> {
+        let state = State::read(&self.store).await?.unwrap_or_else(|| State::new(self.realm));
+        Ok(state.for_realm(self.realm, &self.store)?)
+    }
+
+    pub fn connectors(&self) -> Vec<&dyn Connector> {
+        vec![&self.google]
+    }
+
+    pub fn engine<'a>(
+        &'a self,
+        connectors: &'a [&'a dyn Connector],
+        terraform: &'a Terraform,
+    ) -> Engine<'a> {
+        Engine { catalogue: &self.catalogue, connectors, source: terraform, shell: terraform }
     }
 
     /// A state in a folder can be read while a run holds the sandbox beside it.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::{Held, Planner, pairing::is_scaffold};
 use crate::{
-    Address, Birth, Comparison, Desired, Disposal, Fields, Live, Marking, Phase, Problem, Record,
-    ResourceId, Succession, Tie, Verdict, compare, judge,
+    Address, Birth, Comparison, Desired, Disposal, Fields, KindName, Live, Marking, Phase, Problem,
+    Record, ResourceId, Succession, Tie, Verdict, judge,
 };
 
 #[derive(Clone, Debug)]
@@ -57,7 +57,8 @@ impl Planner<'_> {
             }
         }
         let wanted = self.wanted.values().filter(|desired| scope.contains(&desired.address));
-        let wanted: Vec<&Desired> = wanted.copied().collect();
+        let wanted: Vec<&Desired> =
+            wanted.copied().filter(|d| !self.is_off_limits(&d.kind)).collect();
         for desired in wanted.iter().filter(|desired| !is_scaffold(desired)) {
             match self.decision(desired) {
                 Ok(decision) => _ = self.decisions.insert(desired.address.clone(), decision),
@@ -70,12 +71,39 @@ impl Planner<'_> {
             self.settle_birth(desired);
             self.check_name_is_free(desired);
         }
+        let left_alone = self.exits.keys().filter(|address| {
+            self.is_off_limits(&self.ledger.records[*address].kind)
+                && self.carrier(address).is_none()
+        });
+        for address in left_alone.cloned().collect::<Vec<_>>() {
+            self.exits.remove(&address);
+        }
         for asked in &self.inputs.options.replace {
             if !self.decisions.contains_key(asked) && self.errors.is_empty() {
                 let problem = Problem::new(format!("-replace {asked} names no declared resource"));
                 self.errors.push(problem.hint("write an address as the plan prints it"));
             }
         }
+    }
+
+    fn is_off_limits(&self, kind: &KindName) -> bool {
+        self.inputs.options.cloud_only && self.model(kind).is_in_cluster()
+    }
+
+    /// Why the record at `address` is to be left in the cloud: for its own sake, or its container's.
+    fn abandonment(&self, address: &Address) -> Option<String> {
+        if let Some(place) = self.inputs.released.get(address) {
+            return Some(format!("{place} says to leave it"));
+        }
+        if let Disposal::Abandon(because) = self.disposal(address) {
+            return Some(because.to_owned());
+        }
+        let record = &self.ledger.records[address];
+        let is_part =
+            self.declaration_of(address).map_or(record.is_part, |d| d.birth.whole().is_some());
+        let container = record.within.as_ref().filter(|_| is_part)?;
+        let (whole, _) = self.ledger.records.iter().find(|(_, record)| record.id == *container)?;
+        self.abandonment(whole).filter(|_| !self.wanted.contains_key(whole))
     }
 
     fn exit(&self, address: &Address) -> Exit {
@@ -87,9 +115,9 @@ impl Planner<'_> {
             }
             Held::Lost(Verdict::Likely(because)) => Exit::Linger(because.clone()),
             Held::Lost(verdict) => forget(Some("foreign"), verdict.because()),
-            Held::Ours { .. } => match self.disposal(address) {
-                Disposal::Abandon(because) => forget(Some("owned"), because),
-                Disposal::Delete | Disposal::Protected(_) => Exit::Delete,
+            Held::Ours { .. } => match self.abandonment(address) {
+                Some(because) => forget(Some("owned"), &because),
+                None => Exit::Delete,
             },
         }
     }
@@ -127,9 +155,9 @@ impl Planner<'_> {
             return Ok(Decision::Create("declares it, and it is being deleted"));
         }
         let (model, record) = (self.model(&desired.kind), &self.ledger.records[address]);
-        let comparison = compare(model.schema(), &desired.declared, &record.applied, &live.fields);
+        let comparison = desired.compare(model.schema(), record, live);
         let cause = match &live.phase {
-            Phase::Failed(why) if unfinished => Cause::FailedCreate(why.clone()),
+            Phase::Failed(why) if record.token().is_some() => Cause::FailedCreate(why.clone()),
             _ if self.inputs.options.replace.contains(address) => Cause::Asked,
             _ if !comparison.causes.is_empty() => Cause::Edited,
             _ => match &desired.id {
@@ -147,6 +175,8 @@ impl Planner<'_> {
         let can_overlap = !same_name || model.stand_in(fields, &self.ledger.owner).is_some();
         match &desired.lifecycle.create_before_destroy {
             Some(_) if can_overlap => Ok(Succession::CreateFirst),
+            // Nothing is in service, so there is no gap to avoid.
+            Some(_) if model.marking() == Marking::Recorded => Ok(Succession::DeleteFirst),
             Some(place) => Err(Problem::new(format!(
                 "{} is to be replaced, and two cannot have its name at once",
                 desired.address
@@ -271,7 +301,7 @@ impl Planner<'_> {
             Err(problem) => return self.errors.push(problem),
         };
         let model = self.model(&desired.kind);
-        let references = model.references(&live.fields);
+        let references = model.references(&desired.declared.fields);
         let container = references.iter().find(|reference| reference.tie == Tie::Within);
         if self.is_going(id) || container.is_some_and(|container| self.is_going(&container.id)) {
             return;

@@ -1,9 +1,9 @@
-//! Fourth phase: what must not be deleted, what cannot be, and what takes consent.
+//! What must not be deleted, and what takes consent.
 
 use std::collections::BTreeSet;
 
 use super::{Action, Blocker, Decision, Exit, Mode, Plan, Planner};
-use crate::{Address, Disposal, Problem, ResourceId, Tie};
+use crate::{Address, Disposal, Problem};
 
 /// A replacement or deletion that an apply makes only if the user names its address.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,74 +53,16 @@ impl Plan {
             Problem::new(format!("cannot delete {holds}: {id} holds it, and {because}"))
                 .hint("remove what holds it; or destroy with --skip-blocked, which leaves both")
         }));
+        let unlisted = self.unlisted.keys();
+        refusals.extend(
+            unlisted
+                .map(|scope| Problem::new(format!("the plan was made without listing {scope}"))),
+        );
         if refusals.is_empty() { Ok(Approved(self)) } else { Err(refusals) }
     }
 }
 
 impl Planner<'_> {
-    pub(super) fn find_blockers(&mut self) {
-        loop {
-            let found = self.blockers_in_the_way();
-            let blocked: BTreeSet<_> = found.iter().map(|blocker| blocker.holds.clone()).collect();
-            self.blockers.extend(found);
-            if !self.inputs.options.skip_blocked {
-                return;
-            }
-            // What is skipped stays, and so holds others in its turn.
-            let (records, before) = (&self.ledger.records, self.exits.len());
-            self.exits.retain(|address, _| !blocked.contains(&records[address].id));
-            if self.exits.len() == before {
-                return;
-            }
-        }
-    }
-
-    fn blockers_in_the_way(&self) -> Vec<Blocker> {
-        let (going, staying): (Vec<_>, Vec<_>) =
-            self.ledger.records.iter().partition(|(address, _)| self.goes(address));
-        let going_ids: BTreeSet<&ResourceId> = going.iter().map(|(_, record)| &record.id).collect();
-        let mut blockers = Vec::new();
-        for (address, record) in &staying {
-            let Some(live) = self.ours(address) else { continue };
-            for tie in self.model(&record.kind).references(&live.fields) {
-                let binds = match tie.tie {
-                    Tie::Uses => false,
-                    Tie::Holds => !self.lets_go(address, &tie.id),
-                    Tie::Within => !self.exits.contains_key(*address),
-                };
-                if binds && going_ids.contains(&tie.id) {
-                    let because = format!("{address} is to stay");
-                    blockers.push(Blocker { id: record.id.clone(), holds: tie.id, because });
-                }
-            }
-        }
-        for (address, record) in going {
-            let holders = self.ours(address).into_iter().flat_map(|live| &live.holders);
-            let is_staying_of_ours = |id: &ResourceId| {
-                staying.iter().any(|(other, record)| record.id == *id && self.ours(other).is_some())
-            };
-            for holder in holders.filter(|id| !going_ids.contains(id) && !is_staying_of_ours(id)) {
-                let because = "it is not ours".to_owned();
-                blockers.push(Blocker { id: holder.clone(), holds: record.id.clone(), because });
-            }
-        }
-        blockers
-    }
-
-    /// Whether an update of the resource at `address` ends its hold on `id`.
-    pub(super) fn lets_go(&self, address: &Address, id: &ResourceId) -> bool {
-        let (Some(Decision::Keep { comparison, .. }), Some(live)) =
-            (self.decisions.get(address), self.ours(address))
-        else {
-            return false;
-        };
-        let mut after = live.fields.clone();
-        after.extend(
-            comparison.updates.iter().map(|update| (update.path.clone(), update.to.clone())),
-        );
-        !self.names(self.wanted[address], &after, id)
-    }
-
     pub(super) fn enforce_protections(&mut self) {
         let mut refusals = Vec::new();
         for (address, action) in self.losses() {
@@ -133,14 +75,14 @@ impl Planner<'_> {
                 refusals.push(refusal("it has prevent_destroy").hint(hint).at(place));
             }
             match (self.disposal(address), declared) {
-                (Disposal::Protected(path), Some(desired)) => refusals.push(
-                    refusal(&format!("{path} is on"))
-                        .hint(format!("if you mean to lose it, write {path} = false"))
+                (Disposal::Protected { path, off }, Some(desired)) => refusals.push(
+                    refusal(&format!("{path} protects it"))
+                        .hint(format!("if you mean to lose it, write {path} = {off}"))
                         .at(desired.place_of(path)),
                 ),
-                (Disposal::Protected(path), None) => {
-                    refusals.push(refusal(&format!("{path} is on")).hint(format!(
-                        "if you mean to lose it, declare it again with {path} = false and apply; \
+                (Disposal::Protected { path, off }, None) => {
+                    refusals.push(refusal(&format!("{path} protects it")).hint(format!(
+                        "if you mean to lose it, declare it again with {path} = {off} and apply; \
                          to leave it running, `moorage state rm` it"
                     )));
                 }

@@ -1,11 +1,14 @@
 //! The planner: a pure function from what is desired, recorded and observed to what to do.
 //!
 //! It runs in phases, one to a file: [`stock`] judges every record, [`pairing`] finds each
-//! desired resource's record, [`decide`] chooses what becomes of each, [`guards`] refuses what
-//! must not happen, [`order`] draws the graph, and [`report`] explains it all.
+//! desired resource's record, [`decide`] chooses what becomes of each, [`leftovers`] adds what
+//! their clusters made, [`blockers`] finds what is in the way, [`guards`] refuses what must not
+//! happen, [`order`] draws the graph, and [`report`] explains it all.
 
+mod blockers;
 mod decide;
 mod guards;
+mod leftovers;
 mod order;
 mod outcome;
 mod pairing;
@@ -17,13 +20,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use decide::Cause;
 pub use guards::{Approved, Consent, Gate};
+pub use leftovers::attribute;
 pub use outcome::{Action, Blocker, Change, FieldChange, Kept, Note, Plan, Standing, Step, Work};
 
 use self::{
     decide::{Decision, Exit},
+    leftovers::{Ending, Fate, Leftover},
     stock::Held,
 };
-use crate::{Address, Catalogue, Desired, KindName, Ledger, Model, Observed, Problem, ResourceId};
+use crate::{
+    Address, Catalogue, Desired, KindName, Ledger, Model, Nature, Observed, Place, Problem,
+    ResourceId, Scope, Sighting,
+};
 
 pub struct Inputs<'a> {
     pub catalogue: &'a Catalogue,
@@ -32,6 +40,12 @@ pub struct Inputs<'a> {
     pub ledger: &'a Ledger,
     /// Must cover every id in the ledger, and outside a destroy every known desired id.
     pub observed: &'a Observed,
+    /// A plan made without one that it needs says so in [`Plan::unlisted`].
+    pub listings: &'a BTreeMap<Scope, Vec<Sighting>>,
+    /// Records that the files say to forget, with where they say it.
+    pub released: &'a BTreeMap<Address, Place>,
+    /// Records that the files have moved, by their new address.
+    pub moved_from: &'a BTreeMap<Address, Address>,
     pub options: &'a Options,
 }
 
@@ -46,6 +60,19 @@ pub struct Options {
     pub include: BTreeSet<ResourceId>,
     /// Leave out what a blocker holds, and go on with the rest.
     pub skip_blocked: bool,
+    /// Delete the volumes that a cluster made, too.
+    #[serde(default)]
+    pub delete_data: bool,
+    /// Contact no cluster's own API, and leave what is inside clusters alone.
+    #[serde(default)]
+    pub cloud_only: bool,
+}
+
+impl Options {
+    /// Whether something that is proved a cluster's may go with it.
+    pub fn may_delete(&self, sighting: &Sighting) -> bool {
+        sighting.nature != Nature::Data || self.delete_data
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -54,6 +81,8 @@ pub enum Mode {
     #[default]
     Apply,
     Destroy,
+    /// Only delete what clusters that are gone have left.
+    Sweep,
 }
 
 /// Every reason that there can be no plan is reported at once.
@@ -61,8 +90,11 @@ pub fn plan(inputs: &Inputs) -> Result<Plan, Vec<Problem>> {
     let mut planner = Planner::new(inputs)?;
     planner.take_stock()?;
     planner.pair();
+    planner.import();
     planner.decide();
+    planner.open_estates();
     planner.find_blockers();
+    planner.check_included();
     planner.enforce_protections();
     if !planner.errors.is_empty() {
         return Err(planner.errors);
@@ -83,6 +115,8 @@ struct Planner<'a> {
     moved_from: BTreeMap<Address, Address>,
     decisions: BTreeMap<Address, Decision>,
     exits: BTreeMap<Address, Exit>,
+    imported: BTreeSet<Address>,
+    leftovers: Vec<Leftover<'a>>,
     blockers: Vec<Blocker>,
     errors: Vec<Problem>,
 }
@@ -101,7 +135,9 @@ impl<'a> Planner<'a> {
             aliases: BTreeMap::new(),
             ledger: inputs.ledger.clone(),
             held: BTreeMap::new(),
-            moved_from: BTreeMap::new(),
+            moved_from: inputs.moved_from.clone(),
+            imported: BTreeSet::new(),
+            leftovers: Vec::new(),
             decisions: BTreeMap::new(),
             exits: BTreeMap::new(),
             blockers: Vec::new(),

@@ -1,4 +1,4 @@
-//! Fifth phase: the steps, and which must wait for which.
+//! The steps, and which must wait for which.
 //!
 //! An order that the cloud insists on is *required*, and a cycle among those is an error. An order
 //! that is only tidier or safer is *preferred*, and gives way where it would close a cycle.
@@ -12,7 +12,7 @@ use petgraph::{
     graph::{DiGraph, NodeIndex},
 };
 
-use super::{Cause, Decision, Exit, Planner, Step, Work, pairing::is_scaffold};
+use super::{Cause, Decision, Ending, Exit, Planner, Step, Work, pairing::is_scaffold};
 use crate::{Address, Marking, Problem, ResourceId, Succession, Tie};
 
 /// The deletion of something recorded, by its own step or by its container's.
@@ -66,6 +66,7 @@ impl Planner<'_> {
         self.add_makes(&mut graph)?;
         self.add_deletions(&mut graph)?;
         self.free_names_and_holds(&mut graph)?;
+        self.add_sweeps(&mut graph)?;
         self.add_preferences(&mut graph);
         Ok(graph.into_steps())
     }
@@ -209,6 +210,33 @@ impl Planner<'_> {
             }
         }
         edges.into_iter().try_for_each(|(first, then)| graph.require(first, then))
+    }
+
+    /// What a cluster made goes after the cluster, whose controllers would make it again, and
+    /// before whatever it might hold. A last sweep looks again when all else is gone.
+    fn add_sweeps(&self, graph: &mut Graph) -> Result<(), Problem> {
+        let can_be_held = |deletion: &&Deletion| {
+            let record = &self.ledger.records[deletion.address];
+            self.model(&record.kind).holders_scope(&record.applied).is_some()
+        };
+        let holdable: Vec<_> = graph.deletions.iter().filter(can_be_held).map(|d| d.node).collect();
+        for Ending { cluster, alive } in self.sweeps() {
+            let estate = &self.ledger.estates[&cluster];
+            let work = |last| Work::Sweep { cluster: cluster.clone(), last };
+            let sweep = graph.add(&estate.address, work(holdable.is_empty()));
+            if let Some(&gone) = alive.and(graph.deletion_of.get(&estate.id)) {
+                graph.require(gone, sweep)?;
+            }
+            if !holdable.is_empty() {
+                let last = graph.add(&estate.address, work(true));
+                graph.require(sweep, last)?;
+                for &held in &holdable {
+                    graph.prefer(sweep, held);
+                    graph.prefer(held, last);
+                }
+            }
+        }
+        Ok(())
     }
 
     fn add_preferences(&self, graph: &mut Graph) {

@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Cause, Gate};
-use crate::{Address, KindName, Ledger, Place, Problem, ResourceId, Value};
+use crate::{
+    Address, ConnectionName, KindName, Ledger, Nature, Place, Problem, ResourceId, Scope, ServerId,
+    Sighting, Value, Verdict,
+};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -20,6 +23,13 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// The ledger that the steps start from: records moved, proved, or dropped as forgotten.
     pub ledger: Ledger,
+    /// The listings that it needed and was not given, each with a connection and a kind that
+    /// reach it. While there are any, the plan is incomplete and cannot be approved.
+    pub unlisted: BTreeMap<Scope, (ConnectionName, KindName)>,
+    /// The living clusters that it deletes, whose identities are worth asking for.
+    pub ending_clusters: Vec<Address>,
+    /// Each leftover that it deletes, and the cluster that made it.
+    pub leftovers: BTreeMap<ResourceId, ServerId>,
     pub(super) skips_blocked: bool,
 }
 
@@ -41,6 +51,20 @@ pub struct Change {
     pub id: Option<ResourceId>,
     pub fields: Vec<FieldChange>,
     pub because: String,
+}
+
+impl Change {
+    /// The deletion of something that a cluster made. It has no address but its id.
+    pub fn sweeping(sighting: &Sighting, verdict: &Verdict) -> Self {
+        Self {
+            address: Address::new(sighting.id.as_str()),
+            kind: sighting.kind.clone(),
+            action: Action::Delete,
+            id: Some(sighting.id.clone()),
+            fields: Vec::new(),
+            because: verdict.because().to_owned(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,9 +107,22 @@ pub struct FieldChange {
 #[derive(Clone, Debug)]
 pub struct Kept {
     pub id: ResourceId,
-    /// `owned`, `likely` or `foreign`.
+    /// `owned`, `derived`, `likely` or `foreign`.
     pub verdict: &'static str,
     pub because: String,
+}
+
+impl Kept {
+    /// Something that a cluster made, or likely made, and that does not go with it.
+    pub fn leftover(sighting: &Sighting, verdict: &Verdict) -> Self {
+        let evidence = verdict.because();
+        let because = match (verdict, sighting.nature) {
+            (Verdict::Likely(_), _) => format!("{evidence} (--include removes it)"),
+            (_, Nature::Data) => format!("it holds data (--delete-data removes it); {evidence}"),
+            _ => format!("a blocker holds it; {evidence}"),
+        };
+        Self { id: sighting.id.clone(), verdict: verdict.name(), because }
+    }
 }
 
 /// Something that stays, and that holds one of ours which should go.
@@ -128,4 +165,6 @@ pub enum Work {
     Vacate(Cause),
     /// Delete what is recorded at an address that nothing desires.
     Remove,
+    /// Delete what a cluster made, once it is gone. The `last` one closes its estate.
+    Sweep { cluster: ServerId, last: bool },
 }

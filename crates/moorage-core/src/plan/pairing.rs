@@ -10,7 +10,7 @@ use crate::{Address, Birth, Claim, Desired, Disposal, Marking, Problem, Record, 
 
 impl<'a> Planner<'a> {
     pub(super) fn pair(&mut self) {
-        if self.inputs.options.mode == Mode::Destroy {
+        if self.inputs.options.mode != Mode::Apply {
             return;
         }
         self.gather_wanted();

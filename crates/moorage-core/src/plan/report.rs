@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Action, Cause, Change, Decision, Exit, FieldChange, Held, Kept, Mode, Note, Plan, Planner,
-    Standing, Step, pairing::is_scaffold,
+    Action, Cause, Change, Decision, Exit, Fate, FieldChange, Held, Kept, Mode, Note, Plan,
+    Planner, Standing, Step, Work, pairing::is_scaffold,
 };
 use crate::{
     Address, Birth, Comparison, Desired, Difference, Mutability, Phase, Problem, ResourceId,
+    ServerId, desired::TRIGGER_PATH,
 };
 
 impl Planner<'_> {
@@ -15,8 +16,20 @@ impl Planner<'_> {
         let made = self.decisions.iter().filter_map(|(a, d)| self.change(self.wanted[a], d));
         let gone = self.exits.iter().filter_map(|(address, exit)| self.exit_change(address, exit));
         let mut changes: Vec<_> = made.chain(gone).collect();
-        let position: BTreeMap<_, _> =
-            steps.iter().enumerate().map(|(i, s)| (&s.address, i)).collect();
+        let mut position = BTreeMap::new();
+        for (index, Step { address, work, .. }) in steps.iter().enumerate() {
+            match work {
+                Work::Sweep { cluster, .. } => {
+                    for change in self.leftover_changes(cluster) {
+                        position.entry(change.address.clone()).or_insert_with(|| {
+                            changes.push(change);
+                            index
+                        });
+                    }
+                }
+                _ => _ = position.insert(address.clone(), index),
+            }
+        }
         changes.sort_by_cached_key(|change| {
             let carried = || position.get(self.carrier(&change.address)?);
             let own = position.get(&change.address);
@@ -25,7 +38,10 @@ impl Planner<'_> {
 
         let standing = |address: &Address| match self.decisions.get(address)? {
             Decision::Create(_) | Decision::Replace { .. } => Some(Standing::Renewed),
-            Decision::Keep { unfinished: true, .. } => Some(Standing::Renewed),
+            Decision::Keep { unfinished: true, .. } => match self.ours(address)?.phase {
+                Phase::Creating => Some(Standing::Renewed),
+                _ => Some(Standing::Updated),
+            },
             Decision::Keep { comparison, .. } if !comparison.updates.is_empty() => {
                 Some(Standing::Updated)
             }
@@ -47,9 +63,29 @@ impl Planner<'_> {
                 _ => true,
             }
         });
+        self.empty_estates().iter().for_each(|cluster| _ = ledger.estates.remove(cluster));
+        let mut unlisted = self.scopes();
+        unlisted.retain(|scope, _| !self.inputs.listings.contains_key(scope));
+        let ending_clusters =
+            self.endings().into_iter().filter_map(|ending| ending.alive).collect();
+        let swept = self.leftovers.iter().filter(|leftover| leftover.fate == Fate::Deleted);
+        let leftovers = swept.map(|l| (l.sighting.id.clone(), l.cluster.clone())).collect();
         let skips_blocked = self.inputs.options.skip_blocked;
         let blockers = self.blockers;
-        Plan { changes, kept, blockers, notes, gates, standings, steps, ledger, skips_blocked }
+        Plan {
+            changes,
+            kept,
+            blockers,
+            notes,
+            gates,
+            standings,
+            steps,
+            ledger,
+            unlisted,
+            ending_clusters,
+            leftovers,
+            skips_blocked,
+        }
     }
 
     fn change(&self, desired: &Desired, decision: &Decision) -> Option<Change> {
@@ -69,6 +105,12 @@ impl Planner<'_> {
             Decision::Keep { comparison, .. } => {
                 let fields = self.changed_fields(desired, comparison);
                 let because = match (fields.is_empty(), self.moved_from.get(address)) {
+                    (true, _) if self.imported.contains(address) => {
+                        format!(
+                            "{} imports it; nothing is sent",
+                            desired.lifecycle.import.as_ref()?
+                        )
+                    }
                     (true, None) => return None,
                     (true, Some(old)) => {
                         format!("{place} declares what was {old}; nothing is sent")
@@ -118,7 +160,13 @@ impl Planner<'_> {
                 let reasons = comparison.causes.iter().map(|Difference { path, to, .. }| {
                     let verb = if to.is_known() { "changes" } else { "may change" };
                     let place = self.wanted[address].place_of(path);
-                    format!("{place} {verb} {path}, which cannot change in place")
+                    match to.as_text() {
+                        _ if path != TRIGGER_PATH => {
+                            format!("{place} {verb} {path}, which cannot change in place")
+                        }
+                        Some(text) => format!("{place} ties it to {text}, which changes"),
+                        None => format!("{place} ties it to something that may change"),
+                    }
                 });
                 reasons.collect::<Vec<_>>().join("; ")
             }
@@ -130,7 +178,12 @@ impl Planner<'_> {
         let is_retired = |path: &str| {
             schema.row(path).is_some_and(|row| matches!(row.mutability, Mutability::Retired { .. }))
         };
-        let fields = desired.declared.fields.iter().filter(|(path, _)| !is_retired(path));
+        // A path that starts with an underscore is the front end's own, and means nothing to a user.
+        let fields = desired
+            .declared
+            .fields
+            .iter()
+            .filter(|(path, _)| !is_retired(path) && !path.starts_with('_'));
         fields
             .map(|(path, to)| Difference { path: path.clone(), from: None, to: to.clone() })
             .map(|difference| self.field_change(desired, &difference, false))
@@ -149,7 +202,12 @@ impl Planner<'_> {
         FieldChange {
             edited: desired.declared.fields.get(&path) != applied,
             sensitive: self.is_sensitive(desired, &path),
-            place: desired.declared.places.get(&path).cloned(),
+            place: desired
+                .declared
+                .places
+                .get(&path)
+                .or(cause.then(|| desired.place_of(&path)))
+                .cloned(),
             causes_replacement: cause,
             path,
             from,
@@ -176,6 +234,12 @@ impl Planner<'_> {
         Some(Change { address: address.clone(), kind, action, id, fields: Vec::new(), because })
     }
 
+    fn leftover_changes(&self, cluster: &ServerId) -> Vec<Change> {
+        let deleted =
+            self.leftovers.iter().filter(|l| l.cluster == *cluster && l.fate == Fate::Deleted);
+        deleted.map(|leftover| Change::sweeping(leftover.sighting, &leftover.verdict)).collect()
+    }
+
     fn why_deleted(&self, address: &Address) -> String {
         let successor = self.ledger.records[address].covers.as_ref();
         match (self.carrier(address), self.wanted.get(address), successor) {
@@ -197,7 +261,9 @@ impl Planner<'_> {
             };
             Some(Kept { id: self.ledger.records[address].id.clone(), verdict, because })
         });
-        kept.collect()
+        let leftovers = self.leftovers.iter().filter(|leftover| leftover.fate == Fate::Kept);
+        kept.chain(leftovers.map(|leftover| Kept::leftover(leftover.sighting, &leftover.verdict)))
+            .collect()
     }
 
     fn notes(&self) -> Vec<Note> {

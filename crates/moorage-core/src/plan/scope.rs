@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Planner, pairing::is_scaffold};
+use super::{Mode, Planner, pairing::is_scaffold};
 use crate::{Address, Problem, ResourceId};
 
 impl Planner<'_> {
@@ -51,12 +51,16 @@ impl Planner<'_> {
 
     /// The addresses that this plan may change.
     pub(super) fn scope(&mut self) -> BTreeSet<Address> {
+        if self.inputs.options.mode == Mode::Sweep {
+            return BTreeSet::new();
+        }
         let known = || self.wanted.keys().chain(self.ledger.records.keys());
         let targets = &self.inputs.options.targets;
         if targets.is_empty() {
             return known().cloned().collect();
         }
         let declared = self.inputs.desired.iter().map(|desired| &desired.address);
+        let declared = declared.chain(self.ledger.estates.values().map(|estate| &estate.address));
         let stray = targets.iter().filter(|target| {
             !known().chain(declared.clone()).any(|address| address.is_within(target))
         });

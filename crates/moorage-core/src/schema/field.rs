@@ -34,6 +34,10 @@ pub struct Field {
     pub check: Option<fn(&Value) -> Option<String>>,
     /// Hidden from plans whatever the files say.
     pub secret: bool,
+    /// Owned as a whole, so that any change to it, even its removal, is an edit.
+    pub exact: bool,
+    /// Takes the place of `met_by` while the declared value is not the last applied one.
+    pub met_when_edited: Option<fn(&Value, &Value) -> bool>,
     /// The create call does not take it, so an update has to follow the create.
     pub after_create: bool,
 }
@@ -46,6 +50,8 @@ pub enum Type {
     Int,
     Float,
     Text,
+    /// Any value of the input language, carried as the text of its JSON.
+    Any,
     /// One of these, in any letter case.
     Enum(&'static [&'static str]),
     List(Box<Type>),
@@ -78,6 +84,7 @@ impl Type {
             Self::Int => 0.into(),
             Self::Float => 0.0.into(),
             Self::Text | Self::Enum(_) => "".into(),
+            Self::Any => "null".into(),
             Self::List(_) | Self::Set(_) | Self::Blocks(..) => Value::List(Vec::new()),
             Self::Map => Value::Map(crate::Fields::new()),
         }
@@ -162,6 +169,8 @@ impl Field {
             met_by: None,
             check: None,
             secret: false,
+            exact: false,
+            met_when_edited: None,
             after_create: false,
         }
     }
@@ -247,6 +256,14 @@ impl Field {
 
     pub fn check(self, check: fn(&Value) -> Option<String>) -> Self {
         Self { check: Some(check), ..self }
+    }
+
+    pub fn exact(self) -> Self {
+        Self { exact: true, ..self }
+    }
+
+    pub fn exact_when_edited(self, met_by: fn(&Value, &Value) -> bool) -> Self {
+        Self { met_when_edited: Some(met_by), ..self }
     }
 
     pub fn secret(self) -> Self {

@@ -44,7 +44,7 @@ impl Field {
 
     /// Whether this field is owned entry by entry, and not as a whole.
     pub(crate) fn is_keyed(&self) -> bool {
-        matches!(self.ty, Type::Map | Type::Blocks(_, Order::Keyed(_)))
+        !self.exact && matches!(self.ty, Type::Map | Type::Blocks(_, Order::Keyed(_)))
     }
 
     /// The entries of a keyed field's value, in their order.

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use moorage_core::{Address, Claim, Fields, Marking, Phase, Problem, Token, judge, name_taken};
+use moorage_core::{
+    Address, Claim, Fields, Marking, Phase, Problem, ServerId, Token, judge, name_taken,
+};
 
 use super::{
     Activity, Run,
@@ -19,7 +21,7 @@ impl Run<'_> {
     ) -> Result<(), Vec<Problem>> {
         let Resolved { desired, id } = whole;
         let address = &desired.address;
-        let cloud = self.survey.connections.get(&desired.connection).await?;
+        let cloud = self.survey.connections.get(&desired.connection, &desired.kind).await?;
         // Seen absent just before the intent: for an unmarked kind, that is all the proof there is.
         if let Some(live) = self.read(&*cloud, address, &desired.kind, id, None).await? {
             let marking = self.model(&desired.kind).marking();
@@ -45,6 +47,7 @@ impl Run<'_> {
             records.entry(desired.address.clone()).and_modify(|record| record.claim = claim);
             self.tally().created.insert(desired.address.clone());
         }
+        self.open_estate(address, &held);
         self.journal.commit().await?;
         self.finish_create(whole, held).await?;
         task.succeed();
@@ -99,14 +102,24 @@ impl Run<'_> {
         let mut inherited = earlier.and_then(|record| record.token().cloned());
         let mut token = inherited.clone().unwrap_or_else(new_token);
         let mut maybe_done = inherited.is_some();
+        let generated = cloud.generate(&desired.kind, fields).await.map_err(failure)?;
         let mut patience = Patience::for_faults();
         loop {
-            self.record_intents(whole, parts, &token).await?;
+            self.record_intents(whole, parts, &token, &generated).await?;
             let (kind, owner) = (&desired.kind, &self.plan.ledger.owner);
             let request = Create { kind, id, fields, owner, token: &token, parts: &sent_parts };
             let error = cloud.create(&request).await.err();
             let fate = error.as_ref().map(|error| error.fate);
 
+            if fate.is_none() && self.is_recorded(kind) {
+                let claim = Claim::Owned(ServerId::new(token.as_str()));
+                self.journal
+                    .state()
+                    .ledger
+                    .records
+                    .entry(address.clone())
+                    .and_modify(|r| r.claim = claim);
+            }
             let finding = match fate {
                 Some(Fate::Refused | Fate::Stale) if !maybe_done => Finding::Nothing,
                 None if inherited.is_none() => self.inspect_once_visible(address).await?,
@@ -143,9 +156,14 @@ impl Run<'_> {
         whole: &Resolved,
         parts: &[Resolved],
         token: &Token,
+        generated: &Fields,
     ) -> Result<(), Problem> {
         for Resolved { desired, id } in [whole].into_iter().chain(parts) {
-            let record = self.new_record(desired, id, Claim::Intent(token.clone()));
+            let mut record = self.new_record(desired, id, Claim::Intent(token.clone()));
+            record.awaits_commands = desired.lifecycle.has_commands;
+            if desired.address == whole.desired.address {
+                record.generated = generated.clone();
+            }
             let ledger = &mut self.journal.state().ledger;
             match ledger.records.get(&desired.address) {
                 Some(earlier) if earlier.id != *id => ledger.mark_outgoing(&desired.address),

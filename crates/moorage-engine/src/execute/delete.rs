@@ -1,57 +1,90 @@
 //! Deleting: only with a fresh proof, and only done once it reads as gone.
 
-use moorage_core::{Address, Declared, Problem};
+use moorage_core::{Address, Declared, Mode, Mutability, Problem, Record, ResourceId};
 
 use super::{
     Activity, Run,
-    inspect::{Finding, Patience},
+    inspect::{Finding, Held, Patience},
+    progress::Task,
 };
 use crate::{CloudError, Delete, Fate};
 
 impl Run<'_> {
     /// What is there and is not ours any more is left alone, and its record dropped.
-    pub(super) async fn remove(&self, address: &Address) -> Result<(), Problem> {
-        let (mut faults, mut lag) = (Patience::for_faults(), Patience::for_lag());
-        let (mut task, mut accepted) = (None, false);
-        while let Finding::Ours(held) = self.inspect(address).await? {
-            let record = &held.record;
-            let failure = |error: CloudError| {
-                let sensitive = record.sensitive.clone();
-                let applied = Declared { sensitive, ..record.applied.clone().into() };
-                CloudError { message: applied.scrub(&error.message), ..error }
-                    .into_problem(format_args!("cannot delete {address}"))
-            };
-            if accepted {
-                if lag.pause().await {
-                    continue;
+    pub(super) async fn remove(&self, address: &Address) -> Result<(), Vec<Problem>> {
+        let mut task = None;
+        if let Finding::Ours(held) = self.inspect(address).await? {
+            // A proof that rests on an intent must not be lost once the deletion has begun.
+            self.journal.commit().await?;
+            self.run_parting_commands(address, &held).await?;
+            self.prepare_for_loss(address, &held).await?;
+            task = Some(self.begin(address, Activity::Deleting));
+            self.delete(address, *held).await?;
+        }
+        let gone = self.journal.state().ledger.strike(address);
+        self.world().observed.extend(gone.iter().map(|id| (id.clone(), None)));
+        self.tally().deleted.extend(gone);
+        self.journal.commit().await?;
+        task.into_iter().for_each(Task::succeed);
+        Ok(())
+    }
+
+    async fn delete(&self, address: &Address, mut held: Held) -> Result<(), Problem> {
+        let record = held.record.clone();
+        let failure = |error: CloudError| {
+            let applied =
+                Declared { sensitive: record.sensitive.clone(), ..record.applied.clone().into() };
+            CloudError { message: applied.scrub(&error.message), ..error }
+                .into_problem(format_args!("cannot delete {address}"))
+        };
+        let declared = self.desired.get(address).filter(|d| d.id.as_ref() == Some(&record.id));
+        let mut fields = record.applied.clone();
+        let known =
+            declared.iter().flat_map(|d| d.declared.fields.clone()).filter(|(_, v)| v.is_known());
+        let schema = self.model(&record.kind).schema();
+        fields.extend(known.filter(|(path, _)| {
+            schema.row(path).is_some_and(|row| row.mutability == Mutability::Local)
+        }));
+        let (cloud, successor) =
+            (self.cloud(address, &record).await?, self.successor_of(address, &record));
+        let warn = |message| self.warn(message);
+
+        let (mut faults, mut lag, mut accepted) =
+            (Patience::for_faults(), Patience::for_lag(), false);
+        loop {
+            if !accepted {
+                let request = Delete {
+                    kind: &record.kind,
+                    proof: &held.proof,
+                    live: &held.live,
+                    fields: &fields,
+                    successor: successor.as_ref(),
+                    access: self.access(&warn),
+                };
+                match cloud.delete(&request).await {
+                    Ok(()) if self.is_recorded(&record.kind) => return Ok(()),
+                    Ok(()) => accepted = true,
+                    Err(CloudError { fate: Fate::Stale | Fate::Unknown, .. })
+                        if faults.pause().await => {}
+                    Err(error) => return Err(failure(error)),
                 }
+            } else if !lag.pause().await {
                 let message = "the server reported success, but it is still there";
                 return Err(failure(CloudError::new(Fate::Unknown, message)));
             }
-            // A proof that rests on an intent must not be lost once the deletion has begun.
-            self.journal.commit().await?;
-            task.get_or_insert_with(|| self.begin(address, Activity::Deleting));
-            let declared = self.desired.get(address).filter(|d| d.id.as_ref() == Some(&record.id));
-            let fields = declared.map_or(&record.applied, |desired| &desired.declared.fields);
-            let request = Delete {
-                kind: &record.kind,
-                proof: &held.proof,
-                live: &held.live,
-                fields,
-                successor: None,
-                access: crate::ClusterAccess::NONE,
-            };
-            match self.cloud(address, &record.connection).await?.delete(&request).await {
-                Ok(()) => accepted = true,
-                Err(CloudError { fate: Fate::Stale | Fate::Unknown, .. })
-                    if faults.pause().await => {}
-                Err(error) => return Err(failure(error)),
+            match self.inspect(address).await? {
+                Finding::Ours(still) => held = *still,
+                _ => return Ok(()),
             }
         }
-        let gone = self.journal.state().ledger.strike(address);
-        self.tally().deleted.extend(gone);
-        self.journal.commit().await?;
-        task.into_iter().for_each(super::progress::Task::succeed);
-        Ok(())
+    }
+
+    /// What it covered for, or else what covers for it.
+    fn successor_of(&self, address: &Address, record: &Record) -> Option<ResourceId> {
+        let records = &self.journal.state().ledger.records;
+        let covered = record.covers.as_ref().and_then(|covered| records.get(covered));
+        let successor = covered.or_else(|| records.get(&address.stand_in()));
+        let is_replacement = self.survey.options.mode == Mode::Apply;
+        successor.filter(|_| is_replacement).map(|successor| successor.id.clone())
     }
 }

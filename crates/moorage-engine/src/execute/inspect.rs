@@ -4,8 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use moorage_core::{
-    Address, Claim, ConnectionName, KindName, Live, Phase, Problem, Proof, Record, ResourceId,
-    Token, Verdict, judge,
+    Address, Claim, KindName, Live, Phase, Problem, Proof, Record, ResourceId, Verdict, judge,
 };
 
 use super::{Activity, Run};
@@ -63,8 +62,8 @@ impl Run<'_> {
     /// Looks at what `address` records. An intent that proves to have been carried out is closed.
     pub(super) async fn inspect(&self, address: &Address) -> Result<Finding, Problem> {
         let Some(mut record) = self.record(address) else { return Ok(Finding::Nothing) };
-        let cloud = self.cloud(address, &record.connection).await?;
-        let live = self.read(&*cloud, address, &record.kind, &record.id, record.token()).await?;
+        let cloud = self.cloud(address, &record).await?;
+        let live = self.read(&*cloud, address, &record.kind, &record.id, Some(&record)).await?;
         let Some(live) = live else { return Ok(Finding::Nothing) };
         if record.claim == Claim::Shared {
             return Ok(Finding::Shared);
@@ -74,7 +73,7 @@ impl Run<'_> {
             Verdict::Owned(proof) => proof,
             verdict => return Ok(Finding::NotOurs(verdict.because().to_owned())),
         };
-        if !matches!(live.phase, Phase::Failed(_)) {
+        if record.token().is_some() && !matches!(live.phase, Phase::Failed(_)) {
             record.claim = Claim::Owned(live.server_id.clone());
             ledger.records.entry(address.clone()).and_modify(|r| r.claim = record.claim.clone());
         }
@@ -88,9 +87,11 @@ impl Run<'_> {
         address: &Address,
         kind: &KindName,
         id: &ResourceId,
-        token: Option<&Token>,
+        record: Option<&Record>,
     ) -> Result<Option<Live>, Problem> {
-        let request = Read { kind, id, token, recorded: None, freshness: Freshness::Fresh };
+        let (token, values) = (record.and_then(Record::token), record.and_then(Record::values));
+        let request =
+            Read { kind, id, token, recorded: values.as_ref(), freshness: Freshness::Fresh };
         let (mut patience, mut waiting) = (Patience::for_operation(), None);
         loop {
             let live = cloud.read(&request).await;
@@ -111,10 +112,11 @@ impl Run<'_> {
     pub(super) async fn cloud(
         &self,
         address: &Address,
-        recorded: &ConnectionName,
+        record: &Record,
     ) -> Result<Arc<dyn Cloud>, Problem> {
-        let name = self.desired.get(address).map_or(recorded, |desired| &desired.connection);
-        self.survey.connections.get(name).await
+        let desired = self.desired.get(address).filter(|desired| desired.kind == record.kind);
+        let name = desired.map_or(&record.connection, |desired| &desired.connection);
+        self.survey.connections.get(name, &record.kind).await
     }
 
     pub(super) fn record(&self, address: &Address) -> Option<Record> {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use moorage_core::{
-    Address, Cause, Claim, Comparison, Declared, Desired, Marking, Phase, Problem, Record,
-    ResourceId, compare, name_taken,
+    Address, Cause, Claim, Comparison, Declared, Desired, KindName, Marking, Phase, Problem,
+    Record, ResourceId, name_taken,
 };
 
 use super::{
@@ -20,8 +20,7 @@ impl Run<'_> {
         let Some(record) = self.record(address) else { return };
         let live = self.world().observed.get(&record.id).cloned().flatten();
         let schema = self.model(&desired.kind).schema();
-        let comparison =
-            live.map(|l| compare(schema, &desired.declared, &record.applied, &l.fields));
+        let comparison = live.map(|live| desired.compare(schema, &record, &live));
         self.record_applied(desired, &record, &comparison.unwrap_or_default());
         self.tally().settled.insert(address.clone());
     }
@@ -53,13 +52,12 @@ impl Run<'_> {
                 (_, false) => self.update(&resolved, *held).await?,
             },
         }
-        self.tally().settled.insert(address.clone());
         let twins = self.desired.values().filter(|other| other.id.as_ref() == Some(&resolved.id));
-        let mut world = self.world();
         for settled in twins.map(|twin| &twin.address).chain([address]) {
-            world.standings.remove(settled);
+            self.world().standings.remove(settled);
         }
-        drop(world);
+        self.run_creation_commands(address).await?;
+        self.tally().settled.insert(address.clone());
         Ok(self.journal.commit().await?)
     }
 
@@ -84,9 +82,14 @@ impl Run<'_> {
         }
     }
 
+    /// Whether things of this kind exist by being recorded, so that there is nothing to read back.
+    pub(super) fn is_recorded(&self, kind: &KindName) -> bool {
+        self.model(kind).marking() == Marking::Recorded
+    }
+
     fn has_cause(&self, desired: &Desired, Held { record, live, .. }: &Held) -> bool {
         let schema = self.model(&desired.kind).schema();
-        let causes = compare(schema, &desired.declared, &record.applied, &live.fields).causes;
+        let causes = desired.compare(schema, record, live).causes;
         causes.iter().any(|cause| cause.to.is_known())
     }
 
@@ -137,7 +140,7 @@ impl Run<'_> {
         let stand_in = self.stand_in_for(desired, &old).filter(|_| !never_served);
         match (&stand_in, &desired.lifecycle.create_before_destroy) {
             (Some(stand_in), _) => self.raise(stand_in).await?,
-            (None, Some(place)) if !never_served => {
+            (None, Some(place)) if !never_served && !self.is_recorded(&desired.kind) => {
                 let message = format!("{address} keeps its name, so the new one cannot come first");
                 return Err(Problem::new(message).at(place).into());
             }
@@ -193,6 +196,12 @@ impl Run<'_> {
     ) {
         let mut record = self.new_record(desired, &earlier.id, earlier.claim.clone());
         record.applied = comparison.applied(&desired.declared, &earlier.applied);
+        record.generated = earlier.generated.clone();
+        record.awaits_commands = earlier.awaits_commands;
+        // A trigger that is unknown for now keeps the digest that it is to be compared with.
+        let unknown = desired.lifecycle.triggers.iter().filter(|trigger| trigger.digest.is_none());
+        let digests = unknown.filter_map(|trigger| earlier.triggers.get_key_value(&trigger.text));
+        record.triggers.extend(digests.map(|(text, digest)| (text.clone(), digest.clone())));
         record.within = record.within.or_else(|| earlier.within.clone());
         let carried_over = |path: &&String| {
             record.applied.get(*path).is_some_and(|value| {

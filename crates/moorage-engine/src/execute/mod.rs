@@ -4,12 +4,15 @@
 //! it, and reads back. So a step can be dropped at any `await`, by Ctrl-C or by `kill -9`, and the
 //! next plan picks up from there.
 
+mod commands;
 mod create;
 mod delete;
+mod estates;
 mod inspect;
 mod make;
 mod progress;
 mod resolve;
+mod sweep;
 mod update;
 
 use std::{
@@ -20,8 +23,8 @@ use std::{
 
 use futures::{StreamExt, stream::FuturesUnordered};
 use moorage_core::{
-    Action, Address, Approved, Change, Desired, KindName, Mode, Model, Plan, Problem, ResourceId,
-    Step, Work,
+    Action, Address, Approved, Change, Desired, Kept, KindName, Mode, Model, Plan, Problem,
+    ResourceId, Step, Work,
 };
 pub use progress::{Activity, Event};
 use tokio_util::sync::CancellationToken;
@@ -37,6 +40,11 @@ pub struct Outcome {
     pub changes: Vec<Change>,
     /// Empty if the whole plan was carried out.
     pub errors: Vec<Problem>,
+    pub warnings: Vec<Problem>,
+    /// What the user should know of how things now stand.
+    pub remarks: Vec<String>,
+    /// What the last look found staying behind, beyond what the plan listed.
+    pub kept: Vec<Kept>,
 }
 
 impl Survey<'_> {
@@ -60,6 +68,10 @@ impl Survey<'_> {
             if errors.is_empty() {
                 errors = run.record_outputs().await.err().unwrap_or_default();
             }
+            if self.options.mode == Mode::Apply {
+                let whole_plan_done = errors.is_empty();
+                errors.extend(run.visit_clusters(whole_plan_done).await);
+            }
         };
         let stopped = tokio::select! {
             biased;
@@ -72,7 +84,9 @@ impl Survey<'_> {
                 .hint("what was under way goes on in the cloud; run the same command to finish")
         }));
         errors.extend(journal.commit().await.err().filter(|problem| !errors.contains(problem)));
-        Outcome { changes: run.changes_made(), errors }
+        let changes = run.changes_made();
+        let Tally { warnings, remarks, kept, .. } = std::mem::take(&mut *run.tally());
+        Outcome { changes, errors, warnings, remarks, kept }
     }
 }
 
@@ -93,6 +107,11 @@ struct Tally {
     created: BTreeSet<Address>,
     updated: BTreeSet<Address>,
     deleted: BTreeSet<ResourceId>,
+    /// What sweeps deleted, planned or not.
+    swept: Vec<Change>,
+    kept: Vec<Kept>,
+    warnings: Vec<Problem>,
+    remarks: Vec<String>,
 }
 
 impl Run<'_> {
@@ -125,7 +144,7 @@ impl Run<'_> {
     async fn step(&self, Step { address, work, .. }: &Step) -> Result<(), Vec<Problem>> {
         let timeouts = self.desired.get(address).map(|d| d.lifecycle.timeouts).unwrap_or_default();
         let limit = match work {
-            Work::Vacate(_) | Work::Remove => timeouts.delete,
+            Work::Vacate(_) | Work::Remove | Work::Sweep { .. } => timeouts.delete,
             _ if self.may_create(address) => timeouts.create,
             _ => timeouts.update,
         };
@@ -136,6 +155,7 @@ impl Run<'_> {
                 Work::Make { cause, parts } => self.make(address, cause.as_ref(), parts).await?,
                 Work::Vacate(cause) => self.vacate(address, cause).await?,
                 Work::Remove => self.remove(address).await?,
+                Work::Sweep { cluster, last } => self.sweep(cluster, *last).await?,
             }
             Ok(())
         };
@@ -148,7 +168,7 @@ impl Run<'_> {
 
     async fn record_outputs(&self) -> Result<(), Vec<Problem>> {
         let options = &self.survey.options;
-        if options.mode == Mode::Destroy {
+        if options.mode != Mode::Apply {
             if self.journal.state().ledger.records.is_empty() {
                 self.journal.state().outputs.clear();
             }
@@ -182,7 +202,19 @@ impl Run<'_> {
             let recorded = || state.ledger.records.get(address).map(|record| record.id.clone());
             Some(Change { action, id: change.id.clone().or_else(recorded), ..change.clone() })
         });
-        made.collect()
+        let is_planned =
+            |swept: &&Change| self.plan.changes.iter().any(|change| change.id == swept.id);
+        made.chain(tally.swept.iter().filter(|swept| !is_planned(swept)).cloned()).collect()
+    }
+
+    fn warn(&self, message: String) {
+        let warning = Problem::new(message);
+        if !self.survey.evaluation.warnings.contains(&warning)
+            && !self.tally().warnings.contains(&warning)
+        {
+            (self.observer)(Event::Warning(warning.clone()));
+            self.tally().warnings.push(warning);
+        }
     }
 
     fn may_create(&self, address: &Address) -> bool {

@@ -1,6 +1,6 @@
 //! What the executor tells its observer.
 
-use moorage_core::Address;
+use moorage_core::{Address, Problem};
 
 use super::Run;
 
@@ -11,6 +11,10 @@ pub enum Activity {
     Deleting,
     /// For an operation that an earlier run began.
     Waiting,
+    /// The commands that the files attach to it.
+    Provisioning,
+    /// Having a cluster remove its load balancers.
+    WindingDown,
 }
 
 #[derive(Clone, Debug)]
@@ -19,6 +23,9 @@ pub enum Event {
     Succeeded(Address, Activity),
     /// It failed, or the run stopped watching it.
     Ended(Address, Activity),
+    /// A line from one of its commands.
+    Output(Address, String),
+    Warning(Problem),
 }
 
 /// Reports its end when dropped, however that comes about.

@@ -29,7 +29,7 @@ impl Run<'_> {
     /// The planned resource, with whatever has become known since.
     pub(super) async fn reconsider(&self, address: &Address) -> Result<Desired, Vec<Problem>> {
         let planned = self.desired[address];
-        if planned.id.is_some() && planned.declared.fields.is_known() {
+        if planned.is_known() && self.survey.connections.is_known(&planned.connection) {
             return Ok(planned.clone());
         }
         let goal = Goal::One(planned.birth.whole().unwrap_or(address));
@@ -49,6 +49,7 @@ impl Run<'_> {
                 let unanswered: Vec<_> = questions.cloned().collect();
                 (evaluation, unanswered)
             };
+            self.survey.connections.learn(&evaluation);
             if unanswered.is_empty() || !evaluation.errors.is_empty() {
                 evaluation.errors.append(&mut evaluation.undecided);
                 return if evaluation.errors.is_empty() {

@@ -27,11 +27,17 @@ impl Run<'_> {
             self.journal.commit().await?;
             let updates = |held: &Held| differences(held).updates;
             let held = self.send_updates(desired, held, &updates).await?;
-            self.verify(desired, held, &updates).await?;
+            // Of what has no life outside the ledger, a read gives back only what is recorded.
+            if !self.is_recorded(&desired.kind) || self.model(&desired.kind).is_in_cluster() {
+                self.verify(desired, held, &updates).await?;
+            }
             self.tally().updated.insert(address.clone());
             task.succeed();
         }
         self.record_applied(desired, &earlier, &comparison);
+        if self.is_recorded(&desired.kind) {
+            self.inspect(address).await?;
+        }
         Ok(())
     }
 
@@ -66,7 +72,7 @@ impl Run<'_> {
         mut held: Held,
         differences: &(dyn Fn(&Held) -> Vec<Difference> + Sync),
     ) -> Result<Held, Problem> {
-        let cloud = self.survey.connections.get(&desired.connection).await?;
+        let cloud = self.survey.connections.get(&desired.connection, &desired.kind).await?;
         let mut patience = Patience::for_faults();
         loop {
             let updates = differences(&held);

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use moorage_core::{Consent, Mode, Options, Problem};
-use moorage_engine::{Engine, Journal, Realm};
+use moorage_engine::{Journal, Realm};
 use moorage_hcl::{Configuration, Files};
-use moorage_terraform::{Backend, Environment, Terraform, catalogue};
+use moorage_terraform::{Backend, Environment, Terraform};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -28,20 +28,25 @@ struct Job {
 
 pub async fn run(arguments: Apply, global: &Global, console: &Console) -> Result<()> {
     console.document(render::json::no_plan());
-    let options = arguments.planning.options(&arguments.intent);
-    let job = if arguments.path.is_file() && !arguments.intent.destroy {
+    let options = arguments.planning.options(&arguments.intent, global);
+    let job = if arguments.path.is_file() && options.mode == Mode::Apply {
         if options != Options::default() || !arguments.planning.variables.0.is_empty() {
             let problem = Problem::new("a saved plan has its own variables and targets");
             return Err(problem.hint("give those flags to `moorage plan`").into());
         }
         from_saved_plan(&arguments.path, global, console).await?
     } else {
-        let (terraform, home) = read_folder(&arguments.path, &arguments.planning, global, console)?;
+        let (terraform, home) =
+            read_folder(&arguments.path, &arguments.planning.variables, global, console)?;
         Job { terraform, deployment: Deployment::open(global, &home).await?, options, basis: None }
     };
 
     let stop = interrupt::watch()?;
-    let operation = if job.options.mode == Mode::Destroy { "destroy" } else { "apply" };
+    let operation = match job.options.mode {
+        Mode::Apply => "apply",
+        Mode::Destroy => "destroy",
+        Mode::Sweep => "sweep",
+    };
     let lock = Journal::open(&job.deployment.store, Some(job.deployment.realm), operation);
     let journal = stop.run_until_cancelled(lock).await.ok_or_else(interrupted)??;
     let result =
@@ -90,8 +95,10 @@ impl Job {
     ) -> Result<()> {
         let state = journal.state().clone();
         self.basis.iter().try_for_each(|basis| basis.check_state(&state))?;
-        let (catalogue, connector) = (&catalogue(), &self.deployment.google);
-        let survey = Engine { catalogue, connector, source: &self.terraform }
+        let connectors = self.deployment.connectors();
+        let survey = self
+            .deployment
+            .engine(&connectors, &self.terraform)
             .survey(&state.ledger, &self.options);
         let survey = stop.run_until_cancelled(survey).await.ok_or_else(interrupted)??;
         let plan = &survey.plan;
@@ -110,12 +117,11 @@ impl Job {
         let outcome = survey.execute(approved, journal, &|event| progress.show(event), stop).await;
         let elapsed = progress.finish();
         let outputs = journal.state().outputs.clone();
-        let mut document = render::json::plan(plan, &outcome.changes, &console.warnings());
+        let warnings = [console.warnings(), outcome.warnings.clone()].concat();
+        let mut document = render::json::outcome(plan, &outcome, &warnings);
         document["outputs"] = render::json::outputs(&outputs, false);
         console.document(document);
-        if !plan.changes.is_empty() {
-            console.say(&render::plan::outcome(plan, &outcome, elapsed));
-        }
+        console.say(&render::plan::outcome(plan, &outcome, elapsed));
         if !outcome.errors.is_empty() {
             return Err(outcome.errors);
         }

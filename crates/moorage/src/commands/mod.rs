@@ -7,6 +7,7 @@ mod plan;
 mod sandbox;
 mod state;
 mod validate;
+mod why;
 
 use moorage_core::Problem;
 
@@ -29,6 +30,11 @@ pub async fn run(command: Command, global: &Global, console: &Console) -> Result
             let intent = Intent { destroy: true, ..Intent::default() };
             apply::run(Apply { path: folder.path, yes, planning, intent }, global, console).await
         }
+        Command::Sweep(Destroy { folder, yes, planning }) => {
+            let intent = Intent { sweep: true, ..Intent::default() };
+            apply::run(Apply { path: folder.path, yes, planning, intent }, global, console).await
+        }
+        Command::Why(arguments) => why::run(&arguments, global, console).await,
         Command::Output(arguments) => output::run(arguments, global, console).await,
         Command::Validate(arguments) => validate::run(&arguments, console),
         Command::Init(arguments) => validate::init(&arguments, global, console),

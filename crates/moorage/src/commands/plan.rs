@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use moorage_engine::{Engine, State};
-use moorage_terraform::{Backend, Terraform, catalogue};
+use moorage_core::Problem;
+use moorage_terraform::{Backend, Terraform};
 
 use crate::{
     Exit, Result,
-    arguments::{self, Global, Planning},
+    arguments::{self, Global, Variables},
     deployment::{self, Deployment, Home},
     render::{self, Console},
     saved_plan::{Basis, Contents, SavedPlan},
@@ -16,14 +16,13 @@ use crate::{
 pub async fn run(arguments: arguments::Plan, global: &Global, console: &Console) -> Result<Exit> {
     console.document(render::json::no_plan());
     let (terraform, home) =
-        read_folder(&arguments.folder.path, &arguments.planning, global, console)?;
-    let options = arguments.planning.options(&arguments.intent);
-    let Deployment { store, google, realm, .. } = &Deployment::open(global, &home).await?;
-    let state =
-        State::read(store).await?.unwrap_or_else(|| State::new(*realm)).for_realm(*realm, store)?;
+        read_folder(&arguments.folder.path, &arguments.planning.variables, global, console)?;
+    let options = arguments.planning.options(&arguments.intent, global);
+    let deployment @ Deployment { store, realm, .. } = &Deployment::open(global, &home).await?;
+    let state = deployment.read_state().await?;
 
-    let engine = Engine { catalogue: &catalogue(), connector: google, source: &terraform };
-    let survey = engine.survey(&state.ledger, &options).await?;
+    let connectors = deployment.connectors();
+    let survey = deployment.engine(&connectors, &terraform).survey(&state.ledger, &options).await?;
     let plan = &survey.plan;
     console.warn(&survey.evaluation.warnings);
     console.say(&render::plan::plan(plan, &arguments.intent.consent()));
@@ -40,14 +39,18 @@ pub async fn run(arguments: arguments::Plan, global: &Global, console: &Console)
 
 pub fn read_folder(
     folder: &Path,
-    planning: &Planning,
+    given: &Variables,
     global: &Global,
     console: &Console,
 ) -> Result<(Terraform, Home)> {
     let configuration = deployment::load_folder(folder, console)?;
     let home = Home::find(global, folder, || Backend::of(&configuration))?;
-    let variables = deployment::variables(&configuration, folder, &planning.variables.0, console)?;
+    let variables = deployment::variables(&configuration, folder, &given.0, console)?;
     let terraform = Terraform::new(configuration, variables, deployment::environment());
     terraform.check()?;
+    if global.cloud_only {
+        let message = "--cloud-only: no cluster's API is contacted, and objects inside clusters are left alone";
+        console.warn(&[Problem::new(message)]);
+    }
     Ok((terraform, home))
 }

@@ -73,19 +73,18 @@ async fn show(store: &Store, address: &Address, console: &Console) -> Result<()>
 
 async fn remove(store: &Store, address: &Address, console: &Console) -> Result<()> {
     let journal = Journal::open(store, None, "state rm").await?;
-    let removed: Vec<_> =
-        journal.state().ledger.records.extract_if(.., |a, _| a.is_within(address)).collect();
+    let removed = journal.state().ledger.forget(address);
     let committed = journal.commit().await;
     console.warn(journal.close().await.err().as_slice());
     committed?;
     if removed.is_empty() {
         return Err(not_recorded(store, address).into());
     }
-    for (address, record) in &removed {
-        console.say(&format!("Forgot {address}. {} stays in the cloud.\n", record.id));
+    for (address, id) in &removed {
+        console.say(&format!("Forgot {address}. {id} stays in the cloud.\n"));
     }
     let removed: Vec<_> =
-        removed.iter().map(|(address, record)| summary(address, record)).collect();
+        removed.iter().map(|(address, id)| json!({"address": address, "id": id})).collect();
     console.document(json!({"format_version": 1, "removed": removed}));
     Ok(())
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use moorage_core::{Change, FieldChange, Json, Note, Plan, Problem};
-use moorage_engine::Output;
+use moorage_core::{Change, FieldChange, Json, Kept, Note, Plan, Problem};
+use moorage_engine::{Outcome, Output};
 use serde_json::json;
 
 /// What a run that failed before it had a plan prints, beside its errors.
@@ -13,8 +13,7 @@ pub fn no_plan() -> Json {
 
 /// `changes` are those planned, or those made.
 pub fn plan(plan: &Plan, changes: &[Change], warnings: &[Problem]) -> Json {
-    let kept =
-        plan.kept.iter().map(|k| json!({"id": k.id, "verdict": k.verdict, "because": k.because}));
+    let kept = plan.kept.iter().map(kept);
     let blockers =
         plan.blockers.iter().map(|b| json!({"id": b.id, "holds": b.holds, "because": b.because}));
     let notes = plan.notes.iter().map(|Note { address, problem: note }| {
@@ -32,6 +31,18 @@ pub fn plan(plan: &Plan, changes: &[Change], warnings: &[Problem]) -> Json {
         "warnings": warnings.iter().map(problem).chain(notes).collect::<Json>(),
         "needs_consent": gates.collect::<Json>(),
     })
+}
+
+/// What a run did, in the form of its plan.
+pub fn outcome(planned: &Plan, outcome: &Outcome, warnings: &[Problem]) -> Json {
+    let mut json = plan(planned, &outcome.changes, warnings);
+    json["kept"] = planned.kept.iter().chain(&outcome.kept).map(kept).collect();
+    json["remarks"] = json!(outcome.remarks);
+    json
+}
+
+fn kept(Kept { id, verdict, because }: &Kept) -> Json {
+    json!({"id": id, "verdict": verdict, "because": because})
 }
 
 fn change(change: &Change) -> Json {

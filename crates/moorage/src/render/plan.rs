@@ -1,6 +1,9 @@
 //! A plan for people. Each line says what will happen, and why.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use anstyle::{AnsiColor, Style};
 use moorage_core::{Action, Blocker, Change, Consent, FieldChange, Kept, Note, Plan, Value};
@@ -31,9 +34,7 @@ pub fn plan(plan: &Plan, consent: &Consent) -> String {
             text += &format!("  {address}\n    {NOTE}note:{NOTE:#} {}\n", with_hint(problem));
         }
     }
-    for Kept { id, because, .. } in &plan.kept {
-        text += &format!("  keeping {id}: {because}\n");
-    }
+    text.extend(plan.kept.iter().map(keeping));
     for Blocker { id, holds, because } in &plan.blockers {
         text += &format!("{DANGER}! blocker{DANGER:#} {id}\n    holds {holds}, and {because}\n");
     }
@@ -53,7 +54,16 @@ pub fn plan(plan: &Plan, consent: &Consent) -> String {
     text + &format!("{BOLD}{}.{BOLD:#}\n", counts.join(", "))
 }
 
+fn keeping(Kept { id, because, .. }: &Kept) -> String {
+    format!("  keeping {id}: {because}\n")
+}
+
 pub fn outcome(plan: &Plan, outcome: &Outcome, took: Duration) -> String {
+    let remarks = outcome.remarks.iter().map(|remark| format!("{remark}\n"));
+    let text: String = outcome.kept.iter().map(keeping).chain(remarks).collect();
+    if plan.changes.is_empty() {
+        return text;
+    }
     let mut counts = counts(&outcome.changes, |action| {
         let done = match action {
             Action::Create => "created",
@@ -64,14 +74,15 @@ pub fn outcome(plan: &Plan, outcome: &Outcome, took: Duration) -> String {
         };
         done.to_owned()
     });
-    let left = plan.changes.len() - outcome.changes.len();
+    let done: BTreeSet<_> = outcome.changes.iter().map(|change| &change.address).collect();
+    let left = plan.changes.iter().filter(|change| !done.contains(&change.address)).count();
     let (verdict, rest) = if outcome.errors.is_empty() {
         ("Done in", "not needed")
     } else {
         ("Stopped after", "not done")
     };
     counts.extend((left > 0).then(|| format!("{left} {rest}")));
-    format!("{BOLD}{verdict} {}: {}.{BOLD:#}\n", elapsed(took), counts.join(", "))
+    format!("{text}{BOLD}{verdict} {}: {}.{BOLD:#}\n", elapsed(took), counts.join(", "))
 }
 
 pub fn outputs(outputs: &BTreeMap<String, Output>, show_sensitive: bool) -> String {
@@ -99,7 +110,9 @@ fn heading(Change { address, action, id, because, fields, .. }: &Change) -> Stri
     let style = colour.on_default().bold();
     let mut text = format!("{style}{sign} {address}{style:#}");
     match (action, id) {
-        (Action::Delete, Some(id)) => text += &format!(" {DIM}({id}){DIM:#}"),
+        (Action::Delete, Some(id)) if id.as_str() != address.as_str() => {
+            text += &format!(" {DIM}({id}){DIM:#}")
+        }
         (Action::Replace, _) => text += " is replaced",
         (Action::Forget, _) => text += " is forgotten",
         _ => {}

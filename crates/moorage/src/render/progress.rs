@@ -10,7 +10,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use moorage_core::Address;
 use moorage_engine::{Activity, Event};
 
-use super::to_stderr;
+use super::{problem, to_stderr};
 
 /// CI systems end a job that prints nothing for long.
 const REMINDER: Duration = Duration::from_secs(30);
@@ -53,6 +53,8 @@ impl Progress {
                 };
                 lock(&self.running).insert((address, activity), (Instant::now(), bar));
             }
+            Event::Output(address, line) => self.print(&format!("{address}: {line}\n")),
+            Event::Warning(problem) => self.print(&problem::warning(&problem)),
             Event::Succeeded(address, activity) => self.end(address, activity, done(activity)),
             Event::Ended(address, activity) => {
                 self.end(address, activity, &format!("did not finish {}", doing(activity)));
@@ -63,14 +65,17 @@ impl Progress {
     fn end(&self, address: Address, activity: Activity, what: &str) {
         let key = (address, activity);
         let Some((began, bar)) = lock(&self.running).remove(&key) else { return };
-        let line = format!("{what} {} ({})\n", key.0, elapsed(began.elapsed()));
-        match (&self.display, bar) {
-            (Display::Live(bars), Some(bar)) => {
-                bar.finish_and_clear();
-                bars.remove(&bar);
-                bars.suspend(|| to_stderr(&line));
-            }
-            _ => to_stderr(&line),
+        if let (Display::Live(bars), Some(bar)) = (&self.display, bar) {
+            bar.finish_and_clear();
+            bars.remove(&bar);
+        }
+        self.print(&format!("{what} {} ({})\n", key.0, elapsed(began.elapsed())));
+    }
+
+    fn print(&self, line: &str) {
+        match &self.display {
+            Display::Live(bars) => bars.suspend(|| to_stderr(line)),
+            Display::Plain { .. } => to_stderr(line),
         }
     }
 
@@ -113,6 +118,8 @@ fn doing(activity: Activity) -> &'static str {
         Activity::Updating => "updating",
         Activity::Deleting => "deleting",
         Activity::Waiting => "waiting for",
+        Activity::Provisioning => "running the commands of",
+        Activity::WindingDown => "winding down",
     }
 }
 
@@ -122,6 +129,8 @@ fn done(activity: Activity) -> &'static str {
         Activity::Updating => "updated",
         Activity::Deleting => "deleted",
         Activity::Waiting => "waited for",
+        Activity::Provisioning => "ran the commands of",
+        Activity::WindingDown => "wound down",
     }
 }
 

@@ -1,0 +1,193 @@
+//! Reads what the files and the ledger name.
+//!
+//! Evaluating needs live values, and reading them needs the ids that evaluating gives. So the two
+//! take turns until neither learns anything, and each turn's requests go out together.
+
+use std::collections::BTreeMap;
+
+use futures::future::{join, join_all};
+use moorage_core::{
+    Claim, ConnectionName, Json, KindName, Ledger, Live, Mode, Options, Phase, Problem, Record,
+    ResourceId,
+};
+
+use crate::{Engine, Evaluation, Freshness, Goal, Read, World, connections::Connections};
+
+pub(crate) struct Observer<'a> {
+    pub engine: Engine<'a>,
+    pub connections: Connections<'a>,
+    pub world: World,
+}
+
+struct Target<'a> {
+    kind: &'a KindName,
+    connection: &'a ConnectionName,
+    record: Option<&'a Record>,
+    is_desired: bool,
+}
+
+/// What to do about something that is reached through a cluster's API.
+enum Approach {
+    Read,
+    /// Its cluster has yet to be read.
+    Later,
+    Absent,
+    /// Take it to be as recorded.
+    Assume,
+}
+
+impl<'a> Observer<'a> {
+    pub fn new(engine: Engine<'a>, ledger: &Ledger) -> Self {
+        Self { engine, connections: Connections::new(engine.connectors), world: World::new(ledger) }
+    }
+
+    /// Evaluates with everything read that can be.
+    pub async fn settle(
+        &mut self,
+        ledger: &Ledger,
+        options: &Options,
+    ) -> Result<Evaluation, Vec<Problem>> {
+        loop {
+            let evaluation = self.engine.source.evaluate(&self.world, Goal::Everything);
+            if !evaluation.errors.is_empty() {
+                return Err(evaluation.errors);
+            }
+            self.connections.learn(&evaluation);
+            // A connection's settings may come from what another reads. Only when nothing else
+            // is left to try does their lack count.
+            if !self.find_out(&evaluation, ledger, options, false).await?
+                && !self.find_out(&evaluation, ledger, options, true).await?
+            {
+                return Ok(evaluation);
+            }
+        }
+    }
+
+    /// Reads all that is named and not yet read. False if there was nothing.
+    async fn find_out(
+        &mut self,
+        evaluation: &Evaluation,
+        ledger: &Ledger,
+        options: &Options,
+        last_resort: bool,
+    ) -> Result<bool, Vec<Problem>> {
+        let Self { engine, connections, world } = self;
+        let (all, before) = (targets(evaluation, ledger, options), world.observed.len());
+        let mut to_read = Vec::new();
+        for (&id, target) in &all {
+            let Some(model) = engine.catalogue.get(target.kind) else { continue };
+            let is_reachable = connections.is_known(target.connection);
+            let approach = match world.observed.contains_key(id) {
+                true => Approach::Later,
+                false if model.is_in_cluster() => {
+                    approach(target, &all, world, options, is_reachable, last_resort)
+                }
+                false if is_reachable || last_resort => Approach::Read,
+                false => Approach::Later,
+            };
+            match approach {
+                Approach::Read => to_read.push((id, target)),
+                Approach::Later => {}
+                Approach::Absent => _ = world.observed.insert(id.clone(), None),
+                Approach::Assume => {
+                    _ = world.observed.insert(id.clone(), target.record.and_then(as_recorded))
+                }
+            }
+        }
+        let mut questions = evaluation.questions.clone();
+        questions.retain(|q| {
+            world.answer(q).is_none() && (last_resort || connections.is_known(&q.connection))
+        });
+
+        let read = async |(id, target): (&ResourceId, &Target)| {
+            let Target { kind, connection, record, .. } = *target;
+            let (token, values) = (record.and_then(Record::token), record.and_then(Record::values));
+            let request =
+                Read { kind, id, token, recorded: values.as_ref(), freshness: Freshness::Survey };
+            let live = connections.get(connection, kind).await?.read(&request).await;
+            Ok((id.clone(), live.map_err(|e| e.into_problem(format_args!("cannot read {id}")))?))
+        };
+        let (reads, answers) =
+            join(join_all(to_read.into_iter().map(read)), connections.ask(questions)).await;
+
+        let mut errors: Vec<Problem> = Vec::new();
+        for read in reads {
+            match read {
+                Ok((id, live)) => _ = world.observed.insert(id, live),
+                Err(problem) if errors.contains(&problem) => {}
+                Err(problem) => errors.push(problem),
+            }
+        }
+        if !errors.is_empty() {
+            return Err(errors);
+        }
+        let answers = answers?;
+        let learnt = world.observed.len() > before || !answers.is_empty();
+        world.answers.extend(answers.into_iter().map(|answer| (answer.0.address.clone(), answer)));
+        Ok(learnt)
+    }
+}
+
+/// A cluster's API is not asked about what is to go with the cluster: it may be down.
+fn approach(
+    target: &Target,
+    all: &BTreeMap<&ResourceId, Target>,
+    world: &World,
+    options: &Options,
+    is_reachable: bool,
+    last_resort: bool,
+) -> Approach {
+    let cluster = target.record.and_then(|record| all.get_key_value(record.within.as_ref()?));
+    if let Some((id, cluster)) = cluster {
+        match world.observed.get(*id) {
+            None => return Approach::Later,
+            Some(None) => return Approach::Absent,
+            Some(Some(live)) if live.phase == Phase::Deleting => return Approach::Absent,
+            Some(Some(_)) if options.mode != Mode::Apply || !cluster.is_desired => {
+                return Approach::Assume;
+            }
+            Some(Some(_)) => {}
+        }
+    }
+    match (options.cloud_only, is_reachable) {
+        (true, _) => Approach::Assume,
+        (false, true) => Approach::Read,
+        (false, false) if !last_resort => Approach::Later,
+        // Its cluster does not exist yet. The executor reads before it creates.
+        (false, false) if target.record.is_none() || cluster.is_some() => Approach::Assume,
+        (false, false) => Approach::Read,
+    }
+}
+
+fn as_recorded(record: &Record) -> Option<Live> {
+    let Claim::Owned(server_id) = &record.claim else { return None };
+    Some(Live::new(server_id.clone(), record.values()?, Json::Null))
+}
+
+fn targets<'a>(
+    evaluation: &'a Evaluation,
+    ledger: &'a Ledger,
+    options: &Options,
+) -> BTreeMap<&'a ResourceId, Target<'a>> {
+    let mut targets = BTreeMap::new();
+    for estate in ledger.estates.values() {
+        let (kind, connection) = (&estate.kind, &estate.connection);
+        targets.insert(&estate.id, Target { kind, connection, record: None, is_desired: false });
+    }
+    for record in ledger.records.values() {
+        let (kind, connection) = (&record.kind, &record.connection);
+        targets.insert(
+            &record.id,
+            Target { kind, connection, record: Some(record), is_desired: false },
+        );
+    }
+    for desired in &evaluation.desired {
+        let Some(id) = &desired.id else { continue };
+        let record = targets.get(id).and_then(|target| target.record);
+        if options.mode == Mode::Apply || targets.contains_key(id) {
+            let (kind, connection) = (&desired.kind, &desired.connection);
+            targets.insert(id, Target { kind, connection, record, is_desired: true });
+        }
+    }
+    targets
+}
