@@ -26,7 +26,8 @@ pub struct Block {
     /// The block's header.
     pub span: Span,
     /// This stands for any number of blocks, perhaps none: it comes from a `dynamic` block whose
-    /// `for_each` is unknown, and was evaluated with an unknown iterator.
+    /// `for_each` is unknown, and was evaluated with an unknown iterator. An attribute that fails
+    /// in it is unknown, with no error.
     pub unknown: bool,
 }
 

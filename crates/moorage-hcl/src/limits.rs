@@ -34,7 +34,7 @@ pub const WIDTH: usize = 10_000;
 /// Calls of `templatefile` and `templatestring` inside one another.
 pub const TEMPLATE_DEPTH: usize = 16;
 /// Bits in a number's numerator or denominator.
-pub const NUMBER_BITS: u64 = 4_096;
+pub const NUMBER_BITS: u64 = 2_048;
 /// Collections inside one another.
 pub const VALUE_DEPTH: usize = 100;
 /// Bytes in one value: its text, plus `ELEMENT_SIZE` for each element.

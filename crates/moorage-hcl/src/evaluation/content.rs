@@ -5,7 +5,6 @@ use crate::diagnostic::Report;
 use crate::expression::{Scope, iterate};
 use crate::module::{Content, NestedBlock};
 use crate::syntax::Expr;
-use crate::value::Type;
 use crate::{Attribute, Block, Body, Diagnostic, Value};
 
 /// What a block costs in steps, even an empty one.
@@ -43,14 +42,16 @@ pub fn evaluate(content: &Content, scope: &mut Scope, report: &mut Report) -> Bo
 }
 
 fn block(nested: &NestedBlock, unknown: bool, scope: &mut Scope, report: &mut Report) -> Block {
-    let body = evaluate(&nested.content, scope, report);
+    // There may turn out to be no such block, and then what fails in it is no error.
+    let mut excused = Report::default();
+    let body = evaluate(&nested.content, scope, if unknown { &mut excused } else { report });
     Block { name: nested.name.clone(), body, span: nested.span.clone(), unknown }
 }
 
 /// The iterator of each block to make, and whether there is just an unknown one.
 fn iterators(for_each: &Expr, scope: &mut Scope, report: &mut Report) -> (Vec<Value>, bool) {
     let collection = scope.check(for_each, report).unwrap_or_else(Value::unknown);
-    let mut element = Type::Any;
+
     let problem = match iterate(&collection) {
         Some(pairs) => match check_repetitions(pairs.len()) {
             Ok(()) => {
@@ -64,16 +65,12 @@ fn iterators(for_each: &Expr, scope: &mut Scope, report: &mut Report) -> (Vec<Va
                 Some(cause)
             }
         },
-        None if collection.is_unknown() && !collection.type_of().is_primitive() => {
-            element = collection.type_of().element().cloned().unwrap_or(Type::Any);
-            None
-        }
+        None if collection.is_unknown() && !collection.type_of().is_primitive() => None,
         None => Some(format!("expected a list, a set or a map, found {}", collection.describe())),
     };
     if let Some(cause) = problem {
         report.push(Diagnostic::error(format!("invalid `for_each`: {cause}")).at(&for_each.span));
     }
-    let [key, value] =
-        [Type::Any, element].map(|of| Value::unknown_of(of).marked(collection.is_sensitive()));
-    (vec![iterator(key, value)], true)
+    let unknown = Value::unknown().marked(collection.is_sensitive());
+    (vec![iterator(unknown.clone(), unknown)], true)
 }

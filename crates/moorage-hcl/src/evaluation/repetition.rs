@@ -72,8 +72,7 @@ pub fn members(
     let binding = if is_count {
         Value::object([("index", Value::unknown_of(Type::Number))])
     } else {
-        let element = value.as_ref().and_then(|value| value.type_of().element().cloned());
-        iterator(Value::unknown_of(Type::String), Value::unknown_of(element.unwrap_or(Type::Any)))
+        iterator(Value::unknown_of(Type::String), Value::unknown())
     };
     (Shape::Unknown, vec![Member { key: None, binding: Some(binding) }])
 }

@@ -20,7 +20,10 @@ pub static FUNCTIONS: &[Function] = &[
         // Paid first: even text that is invalid at its very end is parsed up to there.
         let separators = call.text(0).matches([',', '[', '{']).count();
         call.runtime.budget.spend(separators + call.text(0).len() / 64)?;
-        Ok(decode_json(call.text(0))?)
+        let value = decode_json(call.text(0))?;
+        // Each level scans its own text again.
+        call.runtime.budget.spend(value.depth() * (1 + call.text(0).len() / 64))?;
+        Ok(value)
     }),
     Function::new("jsonencode", &[Nullable], Text, |call| text(encode_json(&call.arguments[0]))),
     Function::new("textdecodebase64", &[Text, Text], Text, decode_text),

@@ -10,7 +10,7 @@ use crate::value::{Type, convert, encode_json};
 use crate::{Number, Value, View, limits};
 
 pub static FUNCTIONS: &[Function] = &[
-    Function::new("format", &[Text], Text, |call| format(call.text(0), &call.arguments[1..]))
+    Function::new("format", &[Text], Text, |call| format(call, &call.arguments[1..]))
         .variadic(Nullable),
     Function::new("formatlist", &[Text], Texts, format_list)
         .variadic(Nullable)
@@ -41,7 +41,7 @@ fn format_list(call: &Call) -> Outcome {
         let line = if row.iter().any(Value::contains_unknown) {
             Value::unknown_of(Type::String)
         } else {
-            format(call.text(0), &row)?
+            format(call, &row)?
         };
         size += line.size();
         limits::check_size(size)?;
@@ -50,7 +50,8 @@ fn format_list(call: &Call) -> Outcome {
     Ok(Value::list_of(Type::String, rows.collect::<Outcome<_>>()?))
 }
 
-fn format(mut template: &str, arguments: &[Value]) -> Outcome {
+fn format(call: &Call, arguments: &[Value]) -> Outcome {
+    let mut template = call.text(0);
     let mut out = String::new();
     let (mut next, mut highest, mut handled) = (0, 0, 0);
     while let Some((text, rest)) = template.split_once('%') {
@@ -68,6 +69,7 @@ fn format(mut template: &str, arguments: &[Value]) -> Outcome {
         // One argument can be named any number of times.
         handled += argument.size() + verb.width + verb.precision.unwrap_or(0);
         limits::check_size(handled)?;
+        call.runtime.budget.spend(2 + verb.precision.unwrap_or(0) / 4 + argument.size() / 256)?;
         out += &verb.render(argument)?;
         next = position + 1;
         highest = highest.max(next);

@@ -60,7 +60,7 @@ fn parse(call: &Call, name: &str, text: &str) -> Outcome<Arc<Expr>> {
     if let Some(template) = parsed.get(&key) {
         return Ok(template.clone());
     }
-    call.runtime.budget.spend(text.len() / 2 + key.2.len() * (1 + text.len() / 256))?;
+    call.runtime.budget.spend(100 + text.len() + key.2.len() * (1 + text.len() / 256))?;
     let mut report = Report::default();
     match syntax::standalone_template(&Source::new(name, text.into()), &key.2, &mut report) {
         Some(template) => Ok(parsed.entry(key).or_insert(Arc::new(template)).clone()),

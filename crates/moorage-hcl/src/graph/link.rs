@@ -7,6 +7,9 @@ use crate::diagnostic::Report;
 use crate::syntax::{Reference, Target};
 use crate::{Diagnostic, Mode, Value};
 
+/// Bounds the search for a suggestion in a huge module.
+const NAMES_COMPARED: usize = 5_000;
+
 pub fn references(graph: &mut Graph, report: &mut Report) {
     let unresolved = graph.add(ROOT, NodeKind::Constant(Value::unknown()));
     let mut linker = Linker { graph, report, unresolved, results: HashMap::new() };
@@ -115,7 +118,8 @@ impl Linker<'_> {
 fn undeclared(site: &Site, target: &Target) -> Diagnostic {
     let error = Diagnostic::error(format!("`{target}` is not declared"));
     let modules = site.children.keys().map(|name| format!("module.{name}"));
-    let known: Vec<_> = site.names.keys().map(Target::to_string).chain(modules).collect();
+    let known: Vec<_> =
+        site.names.keys().map(Target::to_string).chain(modules).take(NAMES_COMPARED).collect();
     // The right name under the wrong prefix is a likelier mistake than a misspelling.
     let other = match target {
         Target::Variable(name) => Some(format!("local.{name}")),

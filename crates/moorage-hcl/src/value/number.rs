@@ -108,14 +108,19 @@ impl Number {
     pub(crate) fn size(&self) -> usize {
         match &self.0 {
             Repr::Small(_) => 0,
-            Repr::Large(ratio) => 512 + 16 * (ratio.numer().bits() + ratio.denom().bits()) as usize,
+            Repr::Large(ratio) => {
+                512 + (ratio.numer().bits() + ratio.denom().bits()).pow(2) as usize / 4
+            }
         }
     }
 
     /// Decimal notation with exactly `places` digits after the point.
     pub(crate) fn fixed(&self, places: usize) -> String {
         let ratio = self.ratio();
-        let scaled = round_half_even(&(ratio.abs() * power_of_ten(places as i32)));
+        let scaled = divide_rounding(
+            &(ratio.numer().abs() * BigInt::from(10).pow(places as u32)),
+            ratio.denom(),
+        );
         let digits = format!("{scaled:0>width$}", scaled = scaled.to_string(), width = places + 1);
         let (whole, fraction) = digits.split_at(digits.len() - places);
         let sign = if ratio.is_negative() { "-" } else { "" };
@@ -127,10 +132,14 @@ fn power_of_ten(exponent: i32) -> BigRational {
     BigRational::from_integer(10.into()).pow(exponent)
 }
 
-fn round_half_even(ratio: &BigRational) -> BigInt {
-    let rounded = ratio.round().to_integer();
-    let is_tie = *ratio.denom() == BigInt::from(2);
-    if is_tie && rounded.bit(0) { rounded - 1 } else { rounded }
+/// A tie goes to the even neighbour.
+fn divide_rounding(dividend: &BigInt, divisor: &BigInt) -> BigInt {
+    let quotient = dividend / divisor;
+    match (dividend % divisor * 2_u8).cmp(divisor) {
+        Ordering::Less => quotient,
+        Ordering::Equal if !quotient.bit(0) => quotient,
+        _ => quotient + 1,
+    }
 }
 
 impl fmt::Display for Number {

@@ -137,3 +137,55 @@ fn every_truncation_of_a_file_gives_a_result_or_a_located_error() {
         assert!(errors.iter().all(|error| error.span.is_some()), "{errors:?}");
     }
 }
+
+#[test]
+fn no_arguments_make_a_function_panic() {
+    const VALUES: &[&str] = &[
+        "null",
+        "0",
+        "-1",
+        "2",
+        "0.5",
+        "1e30",
+        "-9223372036854775808",
+        "true",
+        "\"\"",
+        "\"é\"",
+        "\"/é(/\"",
+        "\"%5.1g%#x%e\"",
+        "\"10.0.0.0/8\"",
+        "\"::/0\"",
+        "\"9999-12-30T00:00:00+14:00\"",
+        "\"999999h\"",
+        "\"[é\\\\\"",
+        "[]",
+        "[null]",
+        "[\"a\", 1]",
+        "[[], [1]]",
+        "{}",
+        "{ a = null }",
+        "{ a = [\"b\"] }",
+        "toset([1, 2])",
+        "sensitive([1])",
+        "a.x.later",
+        "[a.x.later]",
+        "toset([a.x.later, \"a\"])",
+    ];
+    let call = regex::Regex::new(r"\b([a-z][a-z0-9]{2,})\(").unwrap();
+    let calls = call.captures_iter(include_str!("../peers/fixtures/expressions.txt"));
+    let names: std::collections::BTreeSet<_> = calls.map(|call| call[1].to_owned()).collect();
+    let mut dice = Dice(2);
+    let mut main = String::from("resource \"a\" \"x\" {}\nlocals {\n");
+    for name in names.iter().filter(|name| !["can", "try"].contains(&name.as_str())) {
+        for attempt in 0..40 {
+            let arguments: Vec<_> =
+                (0..=dice.below(3)).map(|_| VALUES[dice.below(VALUES.len())]).collect();
+            main += &format!("{name}_{attempt} = can({name}({}))\n", arguments.join(", "));
+        }
+    }
+    let errors = Project::main(&(main + "}")).errors();
+    assert!(
+        names.len() > 100 && errors.iter().all(|error| error.contains("the limit of")),
+        "{errors:?}"
+    );
+}

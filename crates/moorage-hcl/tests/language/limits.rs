@@ -129,6 +129,12 @@ fn total_work_is_bounded_and_reported_once() {
 }
 
 #[test]
+fn slow_arithmetic_counts_for_more_steps() {
+    let expression = "[for a in range(1000) : [for b in range(1000) : \"1e600\" / 7 > b]]";
+    assert_refused(&local(expression), "5000000 steps");
+}
+
+#[test]
 fn repetition_is_bounded() {
     assert_refused(&Project::main("resource \"a\" \"x\" { count = 1e30 }"), "10000 repetitions");
     let project = Project::main("module \"m\" {\nsource = \"./m\"\ncount = 10000\n}");

@@ -8,4 +8,5 @@ mod refusals;
 mod resources;
 mod saved;
 mod secrets;
+mod values;
 mod variables;

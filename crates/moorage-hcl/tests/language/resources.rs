@@ -96,6 +96,7 @@ resource "a" "y" {
     content {
       fixed = 1
       name  = rule.value
+      moot  = [][0]
     }
   }
 }
