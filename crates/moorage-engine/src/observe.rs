@@ -49,16 +49,21 @@ impl<'a> Observer<'a> {
     ) -> Result<Evaluation, Vec<Problem>> {
         loop {
             let evaluation = self.engine.source.evaluate(&self.world, Goal::Everything);
-            if !evaluation.errors.is_empty() {
+            // An error in a block whose count is unknown may be in one that has no instances.
+            if !evaluation.errors.is_empty() && evaluation.undecided.is_empty() {
                 return Err(evaluation.errors);
             }
             self.connections.learn(&evaluation);
             // A connection's settings may come from what another reads. Only when nothing else
             // is left to try does their lack count.
-            if !self.find_out(&evaluation, ledger, options, false).await?
-                && !self.find_out(&evaluation, ledger, options, true).await?
-            {
-                return Ok(evaluation);
+            let learnt = match self.find_out(&evaluation, ledger, options, false).await {
+                Ok(false) => self.find_out(&evaluation, ledger, options, true).await,
+                learnt => learnt,
+            };
+            match learnt {
+                Ok(true) => {}
+                _ if !evaluation.errors.is_empty() => return Err(evaluation.errors),
+                _ => return learnt.map(|_| evaluation),
             }
         }
     }

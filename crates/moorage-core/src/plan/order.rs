@@ -129,13 +129,7 @@ impl Planner<'_> {
                 }
                 // The make step deletes it behind a stand-in, or waits out a deletion under way.
                 Some(_) => graph.makes[address],
-                None => {
-                    let remove = graph.add(address, Work::Remove);
-                    if let Some(&make) = record.covers.as_ref().and_then(|a| graph.makes.get(a)) {
-                        graph.require(make, remove)?;
-                    }
-                    remove
-                }
+                None => graph.add(address, Work::Remove),
             };
             graph.deletion_of.insert(&record.id, node);
             graph.deletions.push(Deletion { address, id: &record.id, node });
@@ -242,6 +236,15 @@ impl Planner<'_> {
     fn add_preferences(&self, graph: &mut Graph) {
         let all: BTreeMap<_, _> = graph.deletions.iter().map(|d| (d.id, d.node)).collect();
         let mut edges = Vec::new();
+        for Deletion { address, node, .. } in &graph.deletions {
+            let covered = self.ledger.records[*address]
+                .covers
+                .as_ref()
+                .filter(|_| self.carrier(address).is_none());
+            edges.extend(
+                covered.and_then(|covered| graph.makes.get(covered)).map(|&make| (make, *node)),
+            );
+        }
         // What something needed when it was applied outlives it, or at least its update.
         let deleted = graph.deletions.iter().map(|deletion| (deletion.address, deletion.node));
         let kept = graph.makes.iter().filter(|(address, _)| !self.goes(address));
