@@ -4,7 +4,10 @@ use std::{thread, time::Duration};
 
 use serde_json::json;
 
-use crate::harness::{Cloud, Site};
+use crate::{
+    harness::{Cloud, Site},
+    snippets::{NETWORK, NETWORK_ID},
+};
 
 const APPLY: &str = "apply --yes";
 const DESTROY: &str = "destroy --yes";
@@ -23,7 +26,9 @@ struct Story {
 }
 
 fn shared_vpc() -> Site {
-    Site::case("no-rebuild")
+    let site = Site::case("no-rebuild");
+    site.write("terraform.tfvars", r#"metadata = { team = "platform" }"#);
+    site
 }
 
 fn example() -> Site {
@@ -104,7 +109,9 @@ fn census(cloud: &Cloud) -> Vec<String> {
         };
         Some(format!("{} {detail}", resource.id))
     });
-    lines.collect()
+    let mut lines: Vec<_> = lines.collect();
+    lines.sort();
+    lines
 }
 
 #[test]
@@ -166,6 +173,22 @@ fn destroy_after_a_killed_apply_of_the_example_leaves_nothing() {
 #[test]
 fn apply_after_a_killed_destroy_makes_everything_again() {
     Story { next: APPLY, ..Story::repeating(shared_vpc, DESTROY) }.killed_at_each_write(SLOW);
+}
+
+/// Compute shows a resource as sound until its deletion lands.
+#[test]
+fn a_delete_that_a_killed_run_began_does_not_undo_the_next_apply() {
+    let operation_time = Duration::from_secs(1);
+    let site = Site::with(NETWORK).with_operation_time(operation_time);
+    site.apply();
+    site.cloud.inject(json!({"method": "DELETE", "nth": 1, "effect": "hang"}));
+    let mut destroy = site.moorage(DESTROY).spawn();
+    destroy.wait_for_writes(1);
+    destroy.kill();
+
+    site.apply();
+    thread::sleep(operation_time);
+    assert_eq!(site.cloud.ids(), [NETWORK_ID]);
 }
 
 #[test]

@@ -14,6 +14,18 @@ fn with_port(value: &str) -> Site {
     site
 }
 
+/// The files say false, to a cluster older than the field.
+fn with_no_live_value() -> Site {
+    let site = with_port("null");
+    site.apply();
+    site.cloud.drift(CLUSTER, |cluster| {
+        let defaults = &mut cluster["nodePoolDefaults"]["nodeConfigDefaults"];
+        defaults.as_object_mut().unwrap().remove("nodeKubeletConfig");
+    });
+    set_port(&site, r#""FALSE""#);
+    site
+}
+
 fn set_port(site: &Site, value: &str) {
     site.write("terraform.tfvars", format!("read_only_port = {value}"));
 }
@@ -42,13 +54,7 @@ fn a_create_leaves_null_out() {
 
 #[test]
 fn false_over_an_absent_value_is_one_update_and_names_the_pools_that_keep_theirs() {
-    let site = with_port("null");
-    site.apply();
-    site.cloud.drift(CLUSTER, |cluster| {
-        let defaults = &mut cluster["nodePoolDefaults"]["nodeConfigDefaults"];
-        defaults.as_object_mut().unwrap().remove("nodeKubeletConfig");
-    });
-    set_port(&site, r#""FALSE""#);
+    let site = with_no_live_value();
     assert_snapshot!(site.run("plan").succeeds());
 
     let run = site.run("apply --yes --json").succeeds();
@@ -71,25 +77,23 @@ fn true_over_false_is_one_update() {
 }
 
 #[test]
-fn a_create_whose_false_is_dropped_fails_and_names_the_field() {
-    let site = with_port(r#""FALSE""#);
+fn a_false_that_the_server_drops_fails_the_apply_and_names_the_field() {
+    let site = with_no_live_value();
+    site.cloud.inject(json!({"method": "PUT", "effect": "ignore"}));
+    assert_snapshot!(site.run("apply --yes").fails().says(FIELD));
+    site.run("plan --detailed-exitcode").exits(2);
+}
+
+/// GKE fills in false for a new cluster, so only a dropped true shows.
+#[test]
+fn a_value_that_a_create_loses_fails_the_apply_and_is_sent_again_by_the_next() {
+    let site = with_port(r#""TRUE""#);
     let dropped = "cluster.nodePoolDefaults.nodeConfigDefaults.nodeKubeletConfig";
-    site.cloud.inject(json!({"mutating": true, "effect": {"drop-field": dropped}}));
+    site.cloud.inject(json!({"method": "POST", "effect": {"drop-field": dropped}}));
     site.cloud.inject(json!({"method": "PUT", "effect": "ignore"}));
     site.run("apply --yes").fails().says("main.tf:19").says(FIELD);
 
     site.cloud.clear_faults();
     assert_eq!(site.apply().writes(), ["PUT clusters/payments"]);
     site.assert_settled();
-}
-
-#[test]
-fn an_update_that_does_not_take_fails_and_names_the_field() {
-    let site = with_port(r#""TRUE""#);
-    site.apply();
-    set_port(&site, r#""FALSE""#);
-    site.cloud.inject(json!({"method": "PUT", "effect": "ignore"}));
-    let run = site.run("apply --yes --json").fails();
-    assert!(run.json()["errors"][0]["message"].as_str().unwrap().contains(FIELD), "{run}");
-    site.run("plan --detailed-exitcode").exits(2);
 }

@@ -3,7 +3,22 @@
 //! After a change to what is printed, run with `INSTA_UPDATE=always` and review the snapshots' diff.
 
 mod harness;
+mod snippets;
 
+mod bad_input;
+mod contract;
 mod crashes;
+mod example;
 mod false_is_a_value;
+mod faults;
+mod fields;
+mod inspection;
+mod interrupts;
+mod language;
+mod leftovers;
 mod no_rebuild;
+mod ownership;
+mod protections;
+mod saved_plans;
+mod secrets;
+mod state;

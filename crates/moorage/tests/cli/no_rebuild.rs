@@ -15,7 +15,8 @@ fn every_spelling_of_the_metadata_that_gke_adds_is_the_same() {
     let spellings = [json!({key: true}), json!({key: "true"}), json!({}), json!(null)];
     for first in &spellings {
         let site = Site::case("no-rebuild");
-        let set = |value| site.write("terraform.tfvars.json", json!({"metadata": value}).to_string());
+        let set =
+            |value| site.write("terraform.tfvars.json", json!({"metadata": value}).to_string());
         set(first);
         site.apply();
         for next in &spellings {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use moorage_sandbox::{Options, Sandbox};
+use percent_encoding::percent_decode_str;
 use reqwest::{Method, blocking::Client};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -67,7 +68,12 @@ impl Cloud {
     }
 
     pub fn requests(&self) -> Vec<Request> {
-        serde_json::from_value(self.call(Method::GET, "_sandbox/requests", None)).unwrap()
+        let log = self.call(Method::GET, "_sandbox/requests", None);
+        let decoded = |request: Request| Request {
+            path: percent_decode_str(&request.path).decode_utf8_lossy().into_owned(),
+            ..request
+        };
+        serde_json::from_value::<Vec<_>>(log).unwrap().into_iter().map(decoded).collect()
     }
 
     pub fn resources(&self) -> Vec<Resource> {

@@ -59,12 +59,6 @@ impl<'a> Moorage<'a> {
         Self { site, command }
     }
 
-    /// One more argument, which may hold spaces.
-    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
-        self.command.arg(argument);
-        self
-    }
-
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
         self

@@ -1,7 +1,8 @@
 //! A finished run: what it printed, and what it sent.
 
-use std::fmt;
+use std::{fmt, sync::LazyLock};
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::Request;
@@ -84,7 +85,11 @@ impl Run {
     pub fn changes(&self) -> Vec<String> {
         let document = self.json();
         let line = |change: &Value| {
-            format!("{} {}", change["action"].as_str().unwrap(), change["address"].as_str().unwrap())
+            format!(
+                "{} {}",
+                change["action"].as_str().unwrap(),
+                change["address"].as_str().unwrap()
+            )
         };
         let mut lines: Vec<_> = document["changes"].as_array().unwrap().iter().map(line).collect();
         lines.sort();
@@ -98,10 +103,12 @@ impl Run {
 
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        static ELAPSED: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\b(\d+\.\d|\d+m\d\d)s\b").unwrap());
         writeln!(f, "$ moorage {}", self.line)?;
         for (name, text) in [("stdout", &self.stdout), ("stderr", &self.stderr)] {
             if !text.is_empty() {
-                writeln!(f, "----- {name}\n{}", text.trim_end())?;
+                writeln!(f, "----- {name}\n{}", ELAPSED.replace_all(text.trim_end(), "[TIME]"))?;
             }
         }
         match self.code {

@@ -24,7 +24,8 @@ impl Site {
     /// This `main.tf`, beside a provider for the project `acme` in `europe-west4`.
     pub fn with(main: &str) -> Self {
         let site = Self::empty();
-        let provider = "provider \"google\" {\n  project = \"acme\"\n  region = \"europe-west4\"\n}\n";
+        let provider =
+            "provider \"google\" {\n  project = \"acme\"\n  region = \"europe-west4\"\n}\n";
         site.write("provider.tf", provider);
         site.write("main.tf", main.trim_start_matches('\n'));
         site
