@@ -69,6 +69,12 @@ impl<'a> Engine<'a> {
                     evaluation = observer.settle(&ledger, options).await?;
                     continue;
                 }
+                // What `-target` leaves out need not be decided, unless its instances, which
+                // look undeclared meanwhile, are among what would go.
+                Ok(plan) if !options.targets.is_empty() && !plan.drops_anything() => {
+                    warnings.append(&mut evaluation.undecided);
+                    plan
+                }
                 _ if !evaluation.undecided.is_empty() => return Err(evaluation.undecided),
                 planned => planned?,
             };

@@ -1,5 +1,7 @@
 //! Ctrl-C. The first asks the run to stop, and the second exits at once. Both are safe.
 
+use std::io::{IsTerminal, Write};
+
 use moorage_core::Problem;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -22,6 +24,10 @@ pub fn watch() -> Result<CancellationToken, Problem> {
             }
             if asked.is_cancelled() {
                 std::process::exit(Exit::Failed as i32);
+            }
+            // The terminal has echoed `^C` on the line in hand.
+            if std::io::stderr().is_terminal() {
+                let _ = writeln!(std::io::stderr());
             }
             asked.cancel();
         }

@@ -1,11 +1,9 @@
 //! Third phase: what becomes of each desired resource, and of each record that nothing desires.
 
-use std::collections::BTreeMap;
-
-use super::{Held, Planner, pairing::is_scaffold};
+use super::{Exit, Held, Planner, pairing::is_scaffold};
 use crate::{
-    Address, Birth, Comparison, Desired, Disposal, Fields, KindName, Live, Marking, Phase, Problem,
-    Record, ResourceId, Succession, Tie, Verdict, judge,
+    Address, Comparison, Desired, KindName, Live, Marking, Phase, Problem, Record, ResourceId,
+    Succession, Tie, judge,
 };
 
 #[derive(Clone, Debug)]
@@ -34,17 +32,6 @@ pub enum Cause {
     FailedCreate(String),
     /// It is inside, or holds, the resource at this address, which is replaced.
     Follows(Address),
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum Exit {
-    Delete,
-    Forget {
-        kept: Option<&'static str>,
-        because: String,
-    },
-    /// Likely ours. Its record stays, as the evidence for `--include`.
-    Linger(String),
 }
 
 impl Planner<'_> {
@@ -88,54 +75,6 @@ impl Planner<'_> {
 
     fn is_off_limits(&self, kind: &KindName) -> bool {
         self.inputs.options.cloud_only && self.model(kind).is_in_cluster()
-    }
-
-    /// Why the record at `address` is to be left in the cloud: for its own sake, or its container's.
-    fn abandonment(&self, address: &Address) -> Option<String> {
-        if let Some(place) = self.inputs.released.get(address) {
-            return Some(format!("{place} says to leave it"));
-        }
-        if let Disposal::Abandon(because) = self.disposal(address) {
-            return Some(because.to_owned());
-        }
-        let record = &self.ledger.records[address];
-        let is_part =
-            self.declaration_of(address).map_or(record.is_part, |d| d.birth.whole().is_some());
-        let container = record.within.as_ref().filter(|_| is_part)?;
-        let (whole, _) = self.ledger.records.iter().find(|(_, record)| record.id == *container)?;
-        self.abandonment(whole).filter(|_| !self.wanted.contains_key(whole))
-    }
-
-    fn exit(&self, address: &Address) -> Exit {
-        let forget = |kept, because: &str| Exit::Forget { kept, because: because.to_owned() };
-        match &self.held[address] {
-            Held::Missing => forget(None, "it is not in the cloud"),
-            Held::Shared => {
-                forget(Some("foreign"), "it was there before we declared it, and stays")
-            }
-            Held::Lost(Verdict::Likely(because)) => Exit::Linger(because.clone()),
-            Held::Lost(verdict) => forget(Some("foreign"), verdict.because()),
-            Held::Ours { .. } => match self.abandonment(address) {
-                Some(because) => forget(Some("owned"), &because),
-                None => Exit::Delete,
-            },
-        }
-    }
-
-    /// What the files say now counts over what they said at the last apply.
-    pub(super) fn disposal(&self, address: &Address) -> Disposal {
-        let record = &self.ledger.records[address];
-        let declared = self.declaration_of(address).map(|desired| &desired.declared.fields);
-        self.model(&record.kind).disposal(declared.unwrap_or(&record.applied))
-    }
-
-    /// The block that declares the record at `address`, also in a destroy.
-    pub(super) fn declaration_of(&self, address: &Address) -> Option<&Desired> {
-        let record = self.ledger.records.get(address)?;
-        let of_kind = || self.inputs.desired.iter().filter(|desired| desired.kind == record.kind);
-        let by_id = || of_kind().find(|desired| desired.id.as_ref() == Some(&record.id));
-        let by_address = || of_kind().find(|desired| desired.address == *address);
-        self.wanted.get(address).copied().or_else(by_id).or_else(by_address)
     }
 
     fn decision(&self, desired: &Desired) -> Result<Decision, Problem> {
@@ -185,102 +124,6 @@ impl Planner<'_> {
             .at(place)),
             None if can_overlap => Ok(model.succession(fields)),
             None => Ok(Succession::DeleteFirst),
-        }
-    }
-
-    /// One round of replacing what cannot outlive something replaced. True if anything changed.
-    fn spread_replacements(&mut self) -> bool {
-        let mut going = BTreeMap::new();
-        for (address, decision) in &self.decisions {
-            if let Decision::Replace { succession, .. } = decision {
-                going.insert(&self.ledger.records[address].id, (address, *succession));
-            }
-        }
-        let mut revised = Vec::new();
-        for (address, decision) in &self.decisions {
-            let Some(live) = self.ours(address) else { continue };
-            let desired = self.wanted[address];
-            for tie in self.model(&desired.kind).references(&live.fields) {
-                let Some(&(other, order)) = going.get(&tie.id) else { continue };
-                let vacated = order == Succession::DeleteFirst;
-                match decision {
-                    Decision::Keep { comparison, .. }
-                        if tie.tie != Tie::Uses && self.follows(desired, other, &tie.id) =>
-                    {
-                        let (comparison, cause) =
-                            (comparison.clone(), Cause::Follows(other.clone()));
-                        let succession = Succession::DeleteFirst;
-                        revised
-                            .push((address, Decision::Replace { comparison, cause, succession }));
-                    }
-                    Decision::Replace {
-                        comparison,
-                        cause,
-                        succession: Succession::CreateFirst,
-                    } if tie.tie == Tie::Holds
-                        && vacated
-                        && desired.lifecycle.create_before_destroy.is_none() =>
-                    {
-                        let (comparison, cause) = (comparison.clone(), cause.clone());
-                        let succession = Succession::DeleteFirst;
-                        revised
-                            .push((address, Decision::Replace { comparison, cause, succession }));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        let revised: Vec<_> = revised.into_iter().map(|(a, d)| (a.clone(), d)).collect();
-        let changed = !revised.is_empty();
-        self.decisions.extend(revised);
-        changed
-    }
-
-    /// Whether `desired` is to be tied to the successor of `other`, under the same `id`.
-    fn follows(&self, desired: &Desired, other: &Address, id: &ResourceId) -> bool {
-        self.wanted[other].id.as_ref().is_none_or(|next| next == id)
-            && self.names(desired, &desired.declared.fields, id)
-    }
-
-    pub(super) fn names(&self, desired: &Desired, fields: &Fields, id: &ResourceId) -> bool {
-        self.model(&desired.kind).references(fields).iter().any(|reference| reference.id == *id)
-    }
-
-    /// What is inside something already being deleted has to be made again. So has a shared entry
-    /// inside something replaced.
-    fn remake_if_carried_off(&mut self, desired: &Desired) {
-        let address = &desired.address;
-        let Some(container) = self.carrier(address) else { return };
-        let is_lost = match self.decisions.get(container) {
-            Some(Decision::Create(_)) => true,
-            Some(Decision::Replace { .. }) => matches!(self.held[address], Held::Shared),
-            _ => false,
-        };
-        if is_lost && self.decisions.contains_key(address) {
-            let decision = Decision::Create("declares it, and it goes with what contains it");
-            self.decisions.insert(address.clone(), decision);
-        }
-    }
-
-    /// A part that comes only with its whole is made when the whole is, and not otherwise.
-    fn settle_birth(&mut self, desired: &Desired) {
-        let address = &desired.address;
-        let Some(whole) = desired.birth.whole() else { return };
-        let whole_decision = self.decisions.get(whole);
-        let whole_is_new = matches!(whole_decision, Some(Decision::Create(_)));
-        if whole_is_new && !is_scaffold(desired) {
-            self.decisions.insert(address.clone(), Decision::Create("declares it"));
-        }
-        let whole_stays = matches!(self.decisions.get(whole), Some(Decision::Keep { .. }));
-        let is_missing = matches!(self.decisions.get(address), Some(Decision::Create(_)));
-        let half_replaced =
-            self.ledger.records.values().any(|r| r.covers.as_ref() == Some(address));
-        if matches!(desired.birth, Birth::Implied(_)) && whole_stays && is_missing && !half_replaced
-        {
-            self.decisions.remove(address);
-            if self.ledger.records.contains_key(address) {
-                self.exits.insert(address.clone(), self.exit(address));
-            }
         }
     }
 

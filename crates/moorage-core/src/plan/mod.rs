@@ -6,9 +6,12 @@
 //! happen, [`order`] draws the graph, and [`report`] explains it all.
 
 mod blockers;
+mod cascade;
 mod decide;
+mod exits;
 mod guards;
 mod leftovers;
+mod notes;
 mod order;
 mod outcome;
 mod pairing;
@@ -24,7 +27,8 @@ pub use leftovers::attribute;
 pub use outcome::{Action, Blocker, Change, FieldChange, Kept, Note, Plan, Standing, Step, Work};
 
 use self::{
-    decide::{Decision, Exit},
+    decide::Decision,
+    exits::Exit,
     leftovers::{Ending, Fate, Leftover},
     stock::Held,
 };

@@ -34,6 +34,10 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn drops_anything(&self) -> bool {
+        self.changes.iter().any(|change| matches!(change.action, Action::Delete | Action::Forget))
+    }
+
     /// Why the resource at `address` is replaced, if it is.
     pub fn cause_of(&self, address: &Address) -> Option<&Cause> {
         self.steps.iter().find_map(|step| match &step.work {

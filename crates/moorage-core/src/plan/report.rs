@@ -1,14 +1,14 @@
-//! Last phase: each change with its reason, and what else the user should know.
+//! Last phase: each change with its reason.
 
 use std::collections::BTreeMap;
 
 use super::{
-    Action, Cause, Change, Decision, Exit, Fate, FieldChange, Held, Kept, Mode, Note, Plan,
-    Planner, Standing, Step, Work, pairing::is_scaffold,
+    Action, Cause, Change, Decision, Exit, Fate, FieldChange, Held, Kept, Mode, Plan, Planner,
+    Standing, Step, Work,
 };
 use crate::{
-    Address, Birth, Comparison, Desired, Difference, Mutability, Phase, Problem, ResourceId,
-    ServerId, desired::TRIGGER_PATH,
+    Address, Comparison, Desired, Difference, Field, Phase, ServerId, Type, Value,
+    desired::TRIGGER_PATH,
 };
 
 impl Planner<'_> {
@@ -175,15 +175,16 @@ impl Planner<'_> {
 
     fn all_fields(&self, desired: &Desired) -> Vec<FieldChange> {
         let schema = self.model(&desired.kind).schema();
-        let is_retired = |path: &str| {
-            schema.row(path).is_some_and(|row| matches!(row.mutability, Mutability::Retired { .. }))
+        let declared = &desired.declared;
+        let says_nothing = |path: &String, value: &Value| match schema.row(path) {
+            // The front end's own.
+            _ if path.starts_with('_') => true,
+            Some(Field { ty: Type::Block, .. }) => {
+                schema.rows_in(path).any(|(_, row)| declared.fields.contains_key(&row.path))
+            }
+            _ => value.as_text() == Some("") && !declared.places.contains_key(path),
         };
-        // A path that starts with an underscore is the front end's own, and means nothing to a user.
-        let fields = desired
-            .declared
-            .fields
-            .iter()
-            .filter(|(path, _)| !is_retired(path) && !path.starts_with('_'));
+        let fields = declared.fields.iter().filter(|(path, value)| !says_nothing(path, value));
         fields
             .map(|(path, to)| Difference { path: path.clone(), from: None, to: to.clone() })
             .map(|difference| self.field_change(desired, &difference, false))
@@ -216,7 +217,7 @@ impl Planner<'_> {
     }
 
     /// A value that was sensitive when it was applied is still so when it is replaced.
-    fn is_sensitive(&self, desired: &Desired, path: &str) -> bool {
+    pub(super) fn is_sensitive(&self, desired: &Desired, path: &str) -> bool {
         let record = self.ledger.records.get(&desired.address);
         desired.declared.sensitive.contains(path)
             || record.is_some_and(|record| record.sensitive.contains(path))
@@ -264,70 +265,5 @@ impl Planner<'_> {
         let leftovers = self.leftovers.iter().filter(|leftover| leftover.fate == Fate::Kept);
         kept.chain(leftovers.map(|leftover| Kept::leftover(leftover.sighting, &leftover.verdict)))
             .collect()
-    }
-
-    fn notes(&self) -> Vec<Note> {
-        let mut notes = Vec::new();
-        let mut note =
-            |address: &Address, problem| notes.push(Note { address: address.clone(), problem });
-        for (address, desired) in &self.wanted {
-            match (self.decisions.get(address), desired.birth.whole()) {
-                (Some(Decision::Keep { comparison, .. }), _) => {
-                    self.remarks(desired, comparison).into_iter().for_each(|p| note(address, p));
-                }
-                (None, Some(whole)) if is_scaffold(desired) && self.is_renewed(whole) => {
-                    note(
-                        whole,
-                        Problem::new(format!("{address} comes with it, and is then deleted")),
-                    );
-                }
-                (None, Some(whole))
-                    if matches!(desired.birth, Birth::Implied(_))
-                        && self.decisions.contains_key(whole) =>
-                {
-                    let message =
-                        "it is only made with its cluster, so its settings have no effect";
-                    let problem = Problem::new(message).hint("declare it as a resource of its own");
-                    note(address, problem.at(&desired.place));
-                }
-                _ => {}
-            }
-        }
-        let is_ours = |id: &ResourceId| self.ledger.records.values().any(|record| record.id == *id);
-        for (address, record) in self.ledger.records.iter().filter(|(a, _)| self.goes(a)) {
-            let model = self.model(&record.kind);
-            let warnings = self.ours(address).map(|live| model.delete_warnings(live, &is_ours));
-            warnings.into_iter().flatten().for_each(|warning| note(address, Problem::new(warning)));
-        }
-        notes
-    }
-
-    fn remarks(&self, desired: &Desired, comparison: &Comparison) -> Vec<Problem> {
-        let Some(live) = self.ours(&desired.address) else { return Vec::new() };
-        let warnings = self.model(&desired.kind).update_warnings(&comparison.updates, live);
-        let mut remarks: Vec<_> = warnings.into_iter().map(Problem::new).collect();
-        let by_hand = format!("to rebuild it, apply with -replace='{}'", desired.address);
-        if let Phase::Failed(why) = &live.phase {
-            remarks
-                .push(Problem::new(format!("the cloud reports it broken: {why}")).hint(&by_hand));
-        }
-        for Difference { path, from, to } in &comparison.drift {
-            let source =
-                if desired.declared.defaulted.contains(path) { "default" } else { "declared" };
-            let values = match from {
-                _ if self.is_sensitive(desired, path) => format!("differs from its {source} value"),
-                Some(from) => format!("is {from} in the cloud, not the {source} {to}"),
-                None => format!("is unset in the cloud, not the {source} {to}"),
-            };
-            let message =
-                format!("{path} {values}; it cannot change in place, and is left as it is");
-            remarks.push(Problem::new(message).hint(&by_hand).at(desired.place_of(path)));
-        }
-        for path in &comparison.left {
-            let message = format!("what was removed from {path} stays as it is in the cloud");
-            remarks
-                .push(Problem::new(message).hint("to change it, declare the value that you want"));
-        }
-        remarks
     }
 }

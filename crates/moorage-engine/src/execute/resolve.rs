@@ -51,7 +51,9 @@ impl Run<'_> {
             };
             self.survey.connections.learn(&evaluation);
             if unanswered.is_empty() || !evaluation.errors.is_empty() {
-                evaluation.errors.append(&mut evaluation.undecided);
+                if self.survey.options.targets.is_empty() || !matches!(goal, Goal::Everything) {
+                    evaluation.errors.append(&mut evaluation.undecided);
+                }
                 return if evaluation.errors.is_empty() {
                     Ok(evaluation)
                 } else {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anstyle::{AnsiColor, Style};
-use moorage_core::{Action, Blocker, Change, Consent, FieldChange, Kept, Note, Plan, Value};
+use moorage_core::{Action, Address, Blocker, Change, Consent, FieldChange, Kept, Plan, Value};
 use moorage_engine::{Outcome, Output};
 
 use super::{problem::with_hint, progress::elapsed};
@@ -21,20 +21,21 @@ const WIDEST_COLUMN: usize = 80;
 
 pub fn plan(plan: &Plan, consent: &Consent) -> String {
     let mut text = String::new();
-    let notes_on = |address| plan.notes.iter().filter(move |note| note.address == address);
     for change in &plan.changes {
         text += &heading(change);
         text += &field_lines(change);
-        for Note { problem, .. } in notes_on(change.address.clone()) {
-            text += &format!("    {NOTE}note:{NOTE:#} {}\n", with_hint(problem));
-        }
+        text += &notes_on(plan, &change.address);
     }
-    for Note { address, problem } in &plan.notes {
-        if plan.changes.iter().all(|change| change.address != *address) {
-            text += &format!("  {address}\n    {NOTE}note:{NOTE:#} {}\n", with_hint(problem));
-        }
+    let mut unchanged: BTreeSet<_> = plan.notes.iter().map(|note| &note.address).collect();
+    plan.changes.iter().for_each(|change| _ = unchanged.remove(&change.address));
+    for address in unchanged {
+        text += &format!("  {address}\n{}", notes_on(plan, address));
     }
-    text.extend(plan.kept.iter().map(keeping));
+    // What is forgotten has had its line, with the same reason.
+    let is_forgotten =
+        |kept: &&Kept| plan.changes.iter().any(|change| change.id.as_ref() == Some(&kept.id));
+    let kept: Vec<_> = plan.kept.iter().filter(|kept| !is_forgotten(kept)).collect();
+    text.extend(kept.iter().copied().map(keeping));
     for Blocker { id, holds, because } in &plan.blockers {
         text += &format!("{DANGER}! blocker{DANGER:#} {id}\n    holds {holds}, and {because}\n");
     }
@@ -48,10 +49,15 @@ pub fn plan(plan: &Plan, consent: &Consent) -> String {
     if counts.is_empty() {
         counts.push("No changes".to_owned());
     }
-    counts.extend((!plan.kept.is_empty()).then(|| format!("{} kept", plan.kept.len())));
+    counts.extend((!kept.is_empty()).then(|| format!("{} kept", kept.len())));
     counts
         .extend((!plan.blockers.is_empty()).then(|| format!("{} in the way", plan.blockers.len())));
     text + &format!("{BOLD}{}.{BOLD:#}\n", counts.join(", "))
+}
+
+fn notes_on(plan: &Plan, address: &Address) -> String {
+    let notes = plan.notes.iter().filter(|note| note.address == *address);
+    notes.map(|note| format!("    {NOTE}note:{NOTE:#} {}\n", with_hint(&note.problem))).collect()
 }
 
 fn keeping(Kept { id, because, .. }: &Kept) -> String {
@@ -114,7 +120,7 @@ fn heading(Change { address, action, id, because, fields, .. }: &Change) -> Stri
             text += &format!(" {DIM}({id}){DIM:#}")
         }
         (Action::Replace, _) => text += " is replaced",
-        (Action::Forget, _) => text += " is forgotten",
+        (Action::Forget, _) => text += " is forgotten; nothing is sent",
         _ => {}
     }
     // An update's fields each cite their line, which says it all unless the cloud drifted.

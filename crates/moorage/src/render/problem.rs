@@ -1,7 +1,7 @@
 //! Errors that point into the source, and warnings on one line.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use anstyle::AnsiColor;
+use anstyle::{AnsiColor, Style};
 use moorage_core::{Place, Problem};
 use moorage_hcl::Files;
 
@@ -11,8 +11,12 @@ pub fn error(problem: &Problem, files: Option<&Files>) -> String {
         let line = AnnotationKind::Primary.span(first_line(place, text)?);
         Some(Snippet::source(text).path(&*place.file).annotation(line))
     });
-    let title = if quote.is_some() { problem.message.clone() } else { problem.to_string() };
-    let group = Group::with_title(Level::ERROR.primary_title(title))
+    if quote.is_none() {
+        let (red, bold) = (AnsiColor::BrightRed.on_default().bold(), Style::new().bold());
+        let help = problem.hint.iter().map(|hint| format!("  = {bold}help{bold:#}: {hint}\n"));
+        return format!("{red}error{red:#}{bold}: {problem}{bold:#}\n{}", help.collect::<String>());
+    }
+    let group = Group::with_title(Level::ERROR.primary_title(&problem.message))
         .elements(quote)
         .elements(problem.hint.iter().map(|hint| Level::HELP.message(hint)));
     Renderer::styled().render(&[group]) + "\n"

@@ -88,7 +88,7 @@ impl Progress {
 }
 
 fn spinner(bars: &MultiProgress, message: String) -> ProgressBar {
-    let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {wide_msg}");
+    let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {msg}");
     let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
     let bar = bars.add(ProgressBar::new_spinner().with_style(style).with_message(message));
     bar.enable_steady_tick(Duration::from_millis(120));

@@ -1,0 +1,104 @@
+//! What one resource's creation or replacement means for those that hold it or are inside it.
+
+use std::collections::BTreeMap;
+
+use super::{Cause, Decision, Held, Planner, pairing::is_scaffold};
+use crate::{Address, Birth, Desired, Fields, ResourceId, Succession, Tie};
+
+impl Planner<'_> {
+    /// One round of replacing what cannot outlive something replaced. True if anything changed.
+    pub(super) fn spread_replacements(&mut self) -> bool {
+        let mut going = BTreeMap::new();
+        for (address, decision) in &self.decisions {
+            if let Decision::Replace { succession, .. } = decision {
+                going.insert(&self.ledger.records[address].id, (address, *succession));
+            }
+        }
+        let mut revised = Vec::new();
+        for (address, decision) in &self.decisions {
+            let Some(live) = self.ours(address) else { continue };
+            let desired = self.wanted[address];
+            for tie in self.model(&desired.kind).references(&live.fields) {
+                let Some(&(other, order)) = going.get(&tie.id) else { continue };
+                let vacated = order == Succession::DeleteFirst;
+                match decision {
+                    Decision::Keep { comparison, .. }
+                        if tie.tie != Tie::Uses && self.follows(desired, other, &tie.id) =>
+                    {
+                        let (comparison, cause) =
+                            (comparison.clone(), Cause::Follows(other.clone()));
+                        let succession = Succession::DeleteFirst;
+                        revised
+                            .push((address, Decision::Replace { comparison, cause, succession }));
+                    }
+                    Decision::Replace {
+                        comparison,
+                        cause,
+                        succession: Succession::CreateFirst,
+                    } if tie.tie == Tie::Holds
+                        && vacated
+                        && desired.lifecycle.create_before_destroy.is_none() =>
+                    {
+                        let (comparison, cause) = (comparison.clone(), cause.clone());
+                        let succession = Succession::DeleteFirst;
+                        revised
+                            .push((address, Decision::Replace { comparison, cause, succession }));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let revised: Vec<_> = revised.into_iter().map(|(a, d)| (a.clone(), d)).collect();
+        let changed = !revised.is_empty();
+        self.decisions.extend(revised);
+        changed
+    }
+
+    /// Whether `desired` is to be tied to the successor of `other`, under the same `id`.
+    fn follows(&self, desired: &Desired, other: &Address, id: &ResourceId) -> bool {
+        self.wanted[other].id.as_ref().is_none_or(|next| next == id)
+            && self.names(desired, &desired.declared.fields, id)
+    }
+
+    pub(super) fn names(&self, desired: &Desired, fields: &Fields, id: &ResourceId) -> bool {
+        self.model(&desired.kind).references(fields).iter().any(|reference| reference.id == *id)
+    }
+
+    /// What is inside something already being deleted has to be made again. So has a shared entry
+    /// inside something replaced.
+    pub(super) fn remake_if_carried_off(&mut self, desired: &Desired) {
+        let address = &desired.address;
+        let Some(container) = self.carrier(address) else { return };
+        let is_lost = match self.decisions.get(container) {
+            Some(Decision::Create(_)) => true,
+            Some(Decision::Replace { .. }) => matches!(self.held[address], Held::Shared),
+            _ => false,
+        };
+        if is_lost && self.decisions.contains_key(address) {
+            let decision = Decision::Create("declares it, and it goes with what contains it");
+            self.decisions.insert(address.clone(), decision);
+        }
+    }
+
+    /// A part that comes only with its whole is made when the whole is, and not otherwise.
+    pub(super) fn settle_birth(&mut self, desired: &Desired) {
+        let address = &desired.address;
+        let Some(whole) = desired.birth.whole() else { return };
+        let whole_decision = self.decisions.get(whole);
+        let whole_is_new = matches!(whole_decision, Some(Decision::Create(_)));
+        if whole_is_new && !is_scaffold(desired) {
+            self.decisions.insert(address.clone(), Decision::Create("declares it"));
+        }
+        let whole_stays = matches!(self.decisions.get(whole), Some(Decision::Keep { .. }));
+        let is_missing = matches!(self.decisions.get(address), Some(Decision::Create(_)));
+        let half_replaced =
+            self.ledger.records.values().any(|r| r.covers.as_ref() == Some(address));
+        if matches!(desired.birth, Birth::Implied(_)) && whole_stays && is_missing && !half_replaced
+        {
+            self.decisions.remove(address);
+            if self.ledger.records.contains_key(address) {
+                self.exits.insert(address.clone(), self.exit(address));
+            }
+        }
+    }
+}
