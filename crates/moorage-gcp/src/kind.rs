@@ -1,7 +1,8 @@
 //! What each kind of resource and each data source provides.
 
 use async_trait::async_trait;
-use moorage_core::{Difference, Fields, Invalid, KindName, Live, Model, Schema};
+pub use moorage_core::DataSource;
+use moorage_core::{Difference, Fields, Live, Model};
 use moorage_engine::{CloudError, Create, Delete, Fate, Read, Update};
 
 use crate::client::Client;
@@ -26,17 +27,6 @@ pub(crate) fn nothing_to_send(update: &Update<'_>) -> Result<(), CloudError> {
 
 pub(crate) fn not_in_place(difference: &Difference) -> CloudError {
     CloudError::new(Fate::Refused, format!("`{}` cannot change in place", difference.path))
-}
-
-/// Something that files can read from the cloud without owning it.
-pub trait DataSource: Send + Sync {
-    fn kind(&self) -> KindName;
-
-    /// Arguments are ordinary rows, and results are computed rows.
-    fn schema(&self) -> &Schema;
-
-    /// Fills in what the connection's `settings` supply, and checks the rules that span arguments.
-    fn complete(&self, arguments: &mut Fields, settings: &Fields) -> Vec<Invalid>;
 }
 
 /// The half of a data source that talks to Google.

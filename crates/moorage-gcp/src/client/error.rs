@@ -8,6 +8,9 @@ use moorage_engine::{CloudError, Fate};
 /// Of a reply that is not Google's, an error repeats this many characters.
 const EXCERPT: usize = 200;
 
+const ENABLE_THE_API: &str = "enable the API with `gcloud services enable`, then run again; a \
+                              newly enabled API can take a few minutes to answer";
+
 /// The canonical status names by their number, with the HTTP status that stands for each.
 const RPC_CODES: [(&str, u16); 17] = [
     ("OK", 200),
@@ -179,6 +182,10 @@ impl ApiError {
         self.origin == Origin::Network || matches!(self.status, Some(408 | 500 | 502..=504))
     }
 
+    pub fn is_in_use(&self) -> bool {
+        self.has_reason("resourceInUseByAnotherResource")
+    }
+
     pub fn is_api_disabled(&self) -> bool {
         self.has_reason("SERVICE_DISABLED") || self.has_reason("accessNotConfigured")
     }
@@ -189,15 +196,12 @@ impl ApiError {
 
     fn usual_hint(&self) -> Option<&'static str> {
         Some(match self.status {
-            _ if self.is_api_disabled() => {
-                "enable the API with `gcloud services enable`, then run again; a newly enabled API \
-                 can take a few minutes to answer"
-            }
+            _ if self.is_api_disabled() => ENABLE_THE_API,
             _ if self.is_throttling() => "the API's rate limit is used up; run again in a minute",
             _ if self.has_reason("quotaExceeded") || self.has_reason("RESOURCE_EXHAUSTED") => {
                 "free some of that quota or ask for more, then run again"
             }
-            _ if self.has_reason("resourceInUseByAnotherResource") => {
+            _ if self.is_in_use() => {
                 "remove what uses it, then run again; Google names only one user at a time"
             }
             _ if matches!(self.origin, Origin::Network | Origin::Stranger) => {
@@ -224,6 +228,11 @@ impl From<CloudError> for ApiError {
     fn from(error: CloudError) -> Self {
         Self { hint: error.hint, ..Self::local(error.fate, error.message) }
     }
+}
+
+/// [`ApiError::is_api_disabled`], of an error that has been put in the engine's terms.
+pub(crate) fn is_for_disabled_api(error: &CloudError) -> bool {
+    error.hint.as_deref() == Some(ENABLE_THE_API)
 }
 
 /// Turns Google's "not found" into `None`.

@@ -15,7 +15,7 @@ use std::{
 };
 
 pub(crate) use api::Api;
-pub(crate) use error::{ApiError, found, required_text};
+pub(crate) use error::{ApiError, found, is_for_disabled_api, required_text};
 use http::{HeaderMap, HeaderValue, header};
 pub(crate) use locks::Locks;
 use moorage_core::{ConnectionName, Fields, Json};
@@ -105,7 +105,7 @@ impl Client {
     /// Reads something that must be there.
     pub async fn read(&self, request: Request, freshness: Freshness) -> Result<Json, ApiError> {
         match freshness {
-            Freshness::Fresh => self.send(&request).await,
+            Freshness::Fresh | Freshness::AfterDelete => self.send(&request).await,
             Freshness::Survey => {
                 let url = request.url(&self.endpoints[&request.api])?;
                 self.transport.survey.share(&self.name, url, self.send(&request)).await
@@ -115,22 +115,25 @@ impl Client {
 
     /// All that every page holds under `key`. A listing with a part missing is an error.
     pub async fn list(&self, request: Request, key: &str) -> Result<Vec<Json>, ApiError> {
-        let (mut items, mut tokens) = (Vec::new(), BTreeSet::new());
+        let mut items = Vec::new();
+        for page in self.pages(request).await? {
+            items.extend(whole(page, key)?);
+        }
+        Ok(items)
+    }
+
+    /// Every page of a listing, none of which admits to leaving something out.
+    pub async fn pages(&self, request: Request) -> Result<Vec<Json>, ApiError> {
+        let (mut pages, mut tokens) = (Vec::new(), BTreeSet::new());
         let mut page = self.send(&request).await?;
         loop {
-            if let Some(missing) = missing_part(&page) {
-                return Err(ApiError::malformed(&format!("is only a partial list: {missing}")));
+            check_whole(&page)?;
+            let token = page["nextPageToken"].as_str().unwrap_or_default().to_owned();
+            pages.push(page);
+            if token.is_empty() {
+                return Ok(pages);
             }
-            match page[key].take() {
-                Json::Array(more) => items.extend(more),
-                Json::Null => {}
-                _ => return Err(ApiError::malformed(&format!("has no list at `{key}`"))),
-            }
-            let Some(token) = page["nextPageToken"].as_str().filter(|token| !token.is_empty())
-            else {
-                return Ok(items);
-            };
-            if !tokens.insert(token.to_owned()) {
+            if !tokens.insert(token.clone()) {
                 return Err(ApiError::malformed("points back to an earlier page"));
             }
             // The status goes, so that a later page's 404 cannot pass for "there are none".
@@ -205,6 +208,21 @@ impl Client {
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let seconds = headers.get(header::RETRY_AFTER)?.to_str().ok()?.trim().parse().ok()?;
     Some(Duration::from_secs(seconds))
+}
+
+/// The list at `key` of a page, or of one place on a page, unless some of it is missing.
+pub(crate) fn whole(mut part: Json, key: &str) -> Result<Vec<Json>, ApiError> {
+    check_whole(&part)?;
+    match part.get_mut(key).map(Json::take) {
+        Some(Json::Array(items)) => Ok(items),
+        None | Some(Json::Null) => Ok(Vec::new()),
+        _ => Err(ApiError::malformed(&format!("has no list at `{key}`"))),
+    }
+}
+
+fn check_whole(part: &Json) -> Result<(), ApiError> {
+    let partial = |missing| ApiError::malformed(&format!("is only a partial list: {missing}"));
+    missing_part(part).map(partial).map_or(Ok(()), Err)
 }
 
 /// What a page admits to leaving out, in the words of whichever API sent it.

@@ -27,6 +27,7 @@ pub(super) struct Address;
 impl Table for Address {
     const KIND: &'static str = "gcp.compute.address";
     const COLLECTION: Collection = ADDRESSES;
+    const CAN_BE_HELD: bool = true;
     const LINKS: &'static [Link] = &[Link("network", NETWORKS), Link("subnetwork", SUBNETWORKS)];
 
     fn rows() -> Vec<Field> {
@@ -50,6 +51,7 @@ pub(super) struct GlobalAddress;
 impl Table for GlobalAddress {
     const KIND: &'static str = "gcp.compute.global_address";
     const COLLECTION: Collection = Collection { scope: Scope::Global, ..ADDRESSES };
+    const CAN_BE_HELD: bool = true;
     const LINKS: &'static [Link] = &[Link("network", NETWORKS)];
 
     fn rows() -> Vec<Field> {

@@ -6,7 +6,7 @@ mod calls;
 mod firewall;
 mod network;
 mod router;
-mod router_nat;
+pub(crate) mod router_nat;
 mod subnetwork;
 mod table;
 

@@ -19,6 +19,7 @@ pub(crate) struct Network;
 impl Table for Network {
     const KIND: &'static str = "gcp.compute.network";
     const COLLECTION: Collection = NETWORKS;
+    const CAN_BE_HELD: bool = true;
 
     fn rows() -> Vec<Field> {
         let routing = |row: Field| row.in_place(PATCH).under("", "routingConfig");

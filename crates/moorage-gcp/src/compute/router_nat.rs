@@ -95,9 +95,9 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-pub(super) struct RouterNat;
+pub(crate) struct RouterNat;
 
-pub(super) fn id(router: &ResourceId, name: &str) -> ResourceId {
+pub(crate) fn id(router: &ResourceId, name: &str) -> ResourceId {
     ResourceId::new(format!("{router}/nats/{name}"))
 }
 

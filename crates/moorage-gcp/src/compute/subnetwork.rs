@@ -53,6 +53,7 @@ pub(crate) struct Subnetwork;
 impl Table for Subnetwork {
     const KIND: &'static str = "gcp.compute.subnetwork";
     const COLLECTION: Collection = SUBNETWORKS;
+    const CAN_BE_HELD: bool = true;
     const LINKS: &'static [Link] = &[Link("network", NETWORKS)];
 
     fn rows() -> Vec<Field> {

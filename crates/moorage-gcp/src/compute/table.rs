@@ -9,6 +9,7 @@ use moorage_core::{
 use serde_json::json;
 
 use crate::{
+    leftovers,
     names::{self, Collection, Scope},
     rows::{self, at_most, optional, output, text},
     settings,
@@ -28,6 +29,8 @@ pub(crate) trait Table: Send + Sync + 'static {
     /// going back to Terraform would then rebuild the resource.
     const STAMPED: bool = false;
     const LINKS: &'static [Link] = &[];
+    /// Whether what no file of ours declares can keep it from being deleted.
+    const CAN_BE_HELD: bool = false;
 
     /// All but the rows that every kind has: name, project, region, description and self link.
     fn rows() -> Vec<Field>;
@@ -126,6 +129,10 @@ impl<T: Table> Model for Compute<T> {
 
     fn marking(&self) -> Marking {
         Marking::Marked
+    }
+
+    fn holders_scope(&self, fields: &Fields) -> Option<moorage_core::Scope> {
+        leftovers::scope_of(self.identify(fields).filter(|_| T::CAN_BE_HELD)?.as_str())
     }
 
     fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {

@@ -6,7 +6,9 @@ use moorage_core::{
     Claim, Comparison, ConnectionName, Fields, Json, Ledger, Live, Model, Proof, Record,
     ResourceId, Schema, Token, Uid, Value, compare, judge, unmet,
 };
-use moorage_engine::{Cloud, CloudError, Connector, Create, Delete, Freshness, Read, Update};
+use moorage_engine::{
+    Cloud, CloudError, ClusterAccess, Connector, Create, Delete, Freshness, Read, Update,
+};
 use moorage_gcp::{Google, Target};
 use moorage_sandbox::{Options, Sandbox};
 use serde_json::json;
@@ -68,18 +70,14 @@ impl Resource {
     }
 
     pub fn proof(&self, live: &Live) -> Proof {
-        let record = Record {
-            kind: self.model.kind(),
-            id: self.id.clone(),
-            connection: ConnectionName::new("google"),
-            claim: Claim::Owned(live.server_id.clone()),
-            applied: self.fields.clone(),
-            sensitive: Default::default(),
-            needs: Default::default(),
-            within: None,
-            covers: None,
-            prevent_destroy: false,
-        };
+        let record = json!({
+            "kind": self.model.kind(),
+            "id": self.id,
+            "connection": "google",
+            "claim": Claim::Owned(live.server_id.clone()),
+            "applied": self.fields,
+        });
+        let record: Record = serde_json::from_value(record).unwrap();
         let ledger = Ledger::new(Uid::new(OWNER));
         judge(&ledger, Some(&record), self.model.marking(), live).proof().unwrap().clone()
     }
@@ -122,7 +120,8 @@ impl Bench {
         freshness: Freshness,
     ) -> Result<Option<Live>, CloudError> {
         let kind = resource.model.kind();
-        self.cloud.read(&Read { kind: &kind, id: &resource.id, token, freshness }).await
+        let read = Read { kind: &kind, id: &resource.id, token, recorded: None, freshness };
+        self.cloud.read(&read).await
     }
 
     pub async fn read(&self, resource: &Resource) -> Option<Live> {
@@ -192,7 +191,8 @@ impl Bench {
 
     pub async fn try_delete(&self, resource: &Resource, live: &Live) -> Result<(), CloudError> {
         let (kind, proof) = (&resource.model.kind(), &resource.proof(live));
-        self.cloud.delete(&Delete { kind, proof, live, fields: &resource.fields }).await
+        let (fields, access) = (&resource.fields, ClusterAccess::NONE);
+        self.cloud.delete(&Delete { kind, proof, live, fields, successor: None, access }).await
     }
 
     /// Deletes it, and again, since something already gone is no error.

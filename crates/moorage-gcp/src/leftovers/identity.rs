@@ -1,0 +1,121 @@
+//! The wording of each mark that ties something to a cluster. Ledgers keep these texts, so none
+//! may change.
+
+use std::collections::BTreeSet;
+
+use moorage_core::{Identity, STAMP_KEY, ServerId, Traits, Uid};
+use sha2::{Digest, Sha256};
+
+use crate::names::{last_segment, relative};
+
+/// GKE puts this much of a cluster's id in names, and the controllers this much of a uid. Less
+/// would not tell two clusters apart.
+const SHORT_ID: usize = 8;
+
+/// A long cluster name is cut to fit a tag, to a length that GKE does not document.
+const SHORTEST_CUT_NAME: usize = 15;
+
+const LOAD_BALANCER_NAME: usize = 32;
+const ROUTE_PREFIX: usize = 26;
+
+/// What follows from a cluster's name and id alone. It has no scopes.
+pub(crate) fn of_cluster(location: &str, name: &str, id: &ServerId) -> Traits {
+    let mut traits = Traits::default();
+    traits.identities.insert(cluster_id(id.as_str()));
+    traits.likenesses.insert(cluster_labels(location, name));
+    let Some(short_id) = id.as_str().get(..SHORT_ID) else { return traits };
+    let names = cuts(name, SHORTEST_CUT_NAME).map(|name| name.trim_end_matches('-'));
+    traits.identities.extend(names.map(|name| node_tag(&format!("gke-{name}-{short_id}-node"))));
+
+    let prefix = format!("gke-{name}-{short_id}");
+    match prefix.get(..ROUTE_PREFIX).filter(|cut| *cut != prefix) {
+        Some(cut) => traits.likenesses.insert(route_prefix(cut)),
+        None => traits.identities.insert(route_prefix(&prefix)),
+    };
+    traits
+}
+
+pub(crate) fn cluster_id(id: &str) -> Identity {
+    Identity::new(format!("cluster id {id}"))
+}
+
+pub(crate) fn node_tag(tag: &str) -> Identity {
+    Identity::new(format!("node tag {tag}"))
+}
+
+/// The name that a Service's load balancer has, if it ever has one.
+pub(crate) fn service(uid: &str) -> Identity {
+    let letters = "a".chars().chain(uid.chars().filter(|c| *c != '-'));
+    load_balancer(&letters.take(LOAD_BALANCER_NAME).collect::<String>())
+}
+
+pub(super) fn load_balancer(name: &str) -> Identity {
+    Identity::new(format!("load balancer name {name}"))
+}
+
+/// A load balancer of the newer controller. The address alone could pass to another cluster's
+/// Service of the same name, but not along with `stem`, which holds the cluster's hash.
+pub(super) fn frontend(service: &str, address: &str, stem: &str) -> Identity {
+    Identity::new(format!("frontend {address} of Service {service} ({stem})"))
+}
+
+/// For `uid` and for `provider-uid` in the ConfigMap `kube-system/ingress-uid`: the whole of it,
+/// and each cut of it that still tells clusters apart.
+pub(crate) fn ingress_uid(uid: &str) -> BTreeSet<Identity> {
+    cuts(uid, SHORT_ID).filter(|cut| cut.len() >= SHORT_ID).map(ingress_uid_as_written).collect()
+}
+
+pub(super) fn ingress_uid_as_written(uid: &str) -> Identity {
+    Identity::new(format!("ingress uid {uid}"))
+}
+
+/// The uid of the namespace `kube-system`, and the hash of it that is in `k8s2` names.
+pub(crate) fn kube_system(uid: &str) -> BTreeSet<Identity> {
+    let digest = Sha256::digest(uid);
+    let digits =
+        digest[..SHORT_ID].iter().filter_map(|byte| char::from_digit(u32::from(byte % 36), 36));
+    [kube_system_uid(uid), kube_system_hash(&digits.collect::<String>())].into()
+}
+
+pub(super) fn kube_system_uid(uid: &str) -> Identity {
+    Identity::new(format!("kube-system uid {uid}"))
+}
+
+pub(super) fn kube_system_hash(hash: &str) -> Identity {
+    Identity::new(format!("kube-system hash {hash}"))
+}
+
+pub(crate) fn node(uid: &str) -> Identity {
+    Identity::new(format!("Node uid {uid}"))
+}
+
+pub(super) fn route_prefix(prefix: &str) -> Identity {
+    Identity::new(format!("route prefix {prefix}"))
+}
+
+/// From a CSI volume handle or a disk's name. Only for a volume that this cluster provisioned: a
+/// disk that it merely mounts may be another cluster's.
+pub(crate) fn volume_disk(handle: &str) -> Identity {
+    Identity::new(format!("volume disk {}", last_segment(handle)))
+}
+
+/// From the link to a node pool's group, or to the group's manager.
+pub(crate) fn node_group(link: &str) -> Identity {
+    let id = relative(link).replace("/instanceGroupManagers/", "/instanceGroups/");
+    Identity::new(format!("node group {id}"))
+}
+
+/// A likeness: a later cluster of that name has it too.
+pub(crate) fn cluster_labels(location: &str, name: &str) -> Identity {
+    Identity::new(format!("the labels of a cluster {name} in {location}"))
+}
+
+/// A likeness: whatever a cluster makes inherits it, and anyone can copy it.
+pub(crate) fn inherited_stamp(owner: &Uid) -> Identity {
+    Identity::new(format!("the label {STAMP_KEY}={owner}"))
+}
+
+/// `text`, and each beginning of it that has at least `shortest` bytes.
+fn cuts(text: &str, shortest: usize) -> impl Iterator<Item = &str> {
+    (shortest..text.len()).filter_map(|length| text.get(..length)).chain([text])
+}

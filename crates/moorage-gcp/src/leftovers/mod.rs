@@ -1,0 +1,66 @@
+//! What a cluster makes by itself, and what else can hold a network of ours.
+//!
+//! A project is listed whole, and each resource is read for the evidence that it bears. Whose it
+//! is gets decided elsewhere, against the identities that are on record for each cluster.
+
+mod controllers;
+mod description;
+mod holds;
+pub(crate) mod identity;
+mod listing;
+mod nodes;
+mod sighting;
+mod sort;
+#[cfg(test)]
+mod tests;
+
+use moorage_core::{KindName, Proof, ResourceId, Scope, Sighting};
+use moorage_engine::{CloudError, Fate, Freshness};
+
+use self::sort::Sort;
+use crate::{
+    client::{Api, Client, Request, found, required_text},
+    names::segment_after,
+};
+
+/// The listing that covers the project in a relative name.
+pub(crate) fn scope_of(id: &str) -> Option<Scope> {
+    segment_after(id, "projects").map(|project| Scope::new(format!("projects/{project}")))
+}
+
+pub(crate) async fn list(client: &Client, scope: &Scope) -> Result<Vec<Sighting>, CloudError> {
+    if scope_of(scope.as_str()).as_ref() != Some(scope) {
+        return Err(CloudError::new(Fate::Refused, format!("{scope} is not a project")));
+    }
+    Ok(sighting::of_all(&listing::of_project(client, scope).await?))
+}
+
+pub(crate) async fn delete(
+    client: &Client,
+    kind: &KindName,
+    proof: &Proof,
+) -> Result<(), CloudError> {
+    let id = proof.id();
+    if !can_be_left_over(kind, id) {
+        let message = format!("a {kind} is not something that a cluster leaves behind");
+        return Err(CloudError::new(Fate::Refused, message));
+    }
+    let _alone = client.locks().exclusive(id.as_str()).await;
+    let read = Request::get(Api::Compute, id.as_str()).query("fields", "id");
+    let Some(body) = client.find(read, Freshness::Fresh).await? else { return Ok(()) };
+    // The one that was proved is gone, and what has its name now was never judged.
+    if required_text(&body, "id")? != proof.server_id().as_str() {
+        return Ok(());
+    }
+    let deletion = Request::delete(Api::Compute, id.as_str()).with_fresh_token();
+    match found(client.operate(deletion).await) {
+        Ok(_) => Ok(()),
+        Err(error) if error.is_in_use() => Err(CloudError { fate: Fate::Stale, ..error.into() }),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn can_be_left_over(kind: &KindName, id: &ResourceId) -> bool {
+    let only_holds = [Sort::Network, Sort::Subnetwork, Sort::Router];
+    Sort::COMPUTE.iter().any(|sort| !only_holds.contains(sort) && sort.kind(id) == *kind)
+}
