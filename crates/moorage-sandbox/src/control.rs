@@ -5,12 +5,19 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::exchange::{Reply, Request, percent_decode};
+use crate::google::Cloud;
 use crate::simulation::Simulation;
 
 pub const PREFIX: &str = "/_sandbox/";
 
 #[derive(Deserialize)]
 struct Planted {
+    body: Map<String, Value>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    id: String,
     body: Map<String, Value>,
 }
 
@@ -26,6 +33,12 @@ pub fn handle(simulation: &mut Simulation, request: &Request) -> Reply {
             }
             Err(error) => outcome(Err(format!(r#"expected {{"body": {{...}}}}: {error}"#))),
         },
+        (&Method::PUT, "resources", _) => match serde_json::from_slice(request.body()) {
+            Ok(all) => simulation.durably(|world| outcome(plant_all(&mut world.google, all))),
+            Err(error) => {
+                outcome(Err(format!(r#"expected [{{"id": ..., "body": {{...}}}}]: {error}"#)))
+            }
+        },
         (&Method::DELETE, _, Some(id)) => {
             simulation.durably(|world| outcome(world.google.uproot(id)))
         }
@@ -40,6 +53,14 @@ pub fn handle(simulation: &mut Simulation, request: &Request) -> Reply {
             &format!("there is no control route {method} {PREFIX}{route}"),
         ),
     }
+}
+
+/// Plants all of them, or none.
+fn plant_all(cloud: &mut Cloud, all: Vec<Named>) -> Result<(), String> {
+    let mut planted = cloud.clone();
+    all.into_iter().try_for_each(|Named { id, body }| planted.plant(&id, body.into()))?;
+    *cloud = planted;
+    Ok(())
 }
 
 fn outcome(result: Result<(), String>) -> Reply {

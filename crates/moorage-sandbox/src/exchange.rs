@@ -35,6 +35,10 @@ pub enum Writes {
     Discard,
 }
 
+/// An extension of a request: the zone or region that its listing cannot reach.
+#[derive(Clone)]
+pub struct Unreachable(pub String);
+
 /// What becomes of a reply.
 pub enum Delivery {
     Send(Reply),

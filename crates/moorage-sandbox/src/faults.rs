@@ -7,6 +7,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::exchange::Request;
+use crate::google;
 
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -21,6 +22,8 @@ pub enum Effect {
     Ignore,
     /// Done as if the body had lacked the field at this dotted path.
     DropField(String),
+    /// Listed as if this zone or region did not answer.
+    Unreachable(String),
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -89,6 +92,11 @@ impl Faults {
     pub fn add(&mut self, order: &[u8]) -> Result<(), String> {
         let order: Order =
             serde_json::from_slice(order).map_err(|error| format!("not a fault: {error}"))?;
+        if let Effect::Unreachable(place) = &order.effect
+            && !google::is_place(place)
+        {
+            return Err(format!("`unreachable`: `{place}` is neither a zone nor a region"));
+        }
         let method = order.method.map(|name| name.to_ascii_uppercase().parse::<Method>());
         let path = order.path.as_deref().map(Regex::new);
         let default_times = if order.nth.is_some() { 1 } else { u64::MAX };

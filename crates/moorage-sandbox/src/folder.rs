@@ -1,7 +1,8 @@
 //! The data folder: one versioned document, replaced atomically, under a lock.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, Write};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,8 @@ use crate::Error;
 use crate::simulation::World;
 
 const FORMAT_VERSION: u64 = 1;
+/// The data holds keys and stored objects.
+const PRIVATE: u32 = 0o600;
 
 #[derive(Serialize, Deserialize)]
 struct Stored<W> {
@@ -59,7 +62,10 @@ impl Folder {
 
     pub fn save(&self, world: &World) -> io::Result<()> {
         let draft = self.data.with_extension("json.new");
-        let mut file = File::create(&draft)?;
+        let mut file =
+            File::options().write(true).create(true).truncate(true).mode(PRIVATE).open(&draft)?;
+        // A draft that a killed run left keeps its own mode.
+        file.set_permissions(Permissions::from_mode(PRIVATE))?;
         file.write_all(&serde_json::to_vec(&Stored { format_version: FORMAT_VERSION, world })?)?;
         file.sync_data()?;
         fs::rename(draft, &self.data)

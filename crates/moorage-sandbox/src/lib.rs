@@ -14,6 +14,7 @@
 // The tables of defaults are long `json!` literals.
 #![recursion_limit = "256"]
 
+mod authority;
 mod control;
 mod document;
 mod exchange;
@@ -47,6 +48,9 @@ pub struct Options {
     pub latency: Duration,
     /// How long each operation runs.
     pub operation_time: Duration,
+    /// The folder that holds `etcd`, `kube-apiserver` and `kube-controller-manager`. With one,
+    /// each cluster runs them.
+    pub kubernetes: Option<PathBuf>,
 }
 
 impl Options {
@@ -68,6 +72,11 @@ impl Options {
     #[must_use]
     pub fn with_operation_time(self, operation_time: Duration) -> Self {
         Self { operation_time, ..self }
+    }
+
+    #[must_use]
+    pub fn with_kubernetes(self, bindir: impl Into<PathBuf>) -> Self {
+        Self { kubernetes: Some(bindir.into()), ..self }
     }
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::document::remove_everywhere;
-use crate::exchange::{Delivery, Reply, Request, Writes};
+use crate::exchange::{Delivery, Reply, Request, Unreachable, Writes};
 use crate::faults::{Effect, Faults};
 use crate::folder::Folder;
 use crate::{Error, Options, control, google, storage};
@@ -81,6 +81,9 @@ impl Simulation {
             let mut body = received.clone();
             remove_everywhere(&mut body, path);
             *request.body_mut() = body.to_string().into();
+        }
+        if let Some(Effect::Unreachable(place)) = &effect {
+            request.extensions_mut().insert(Unreachable(place.clone()));
         }
 
         let operation_time = self.operation_time;

@@ -10,7 +10,7 @@ use super::error::{ApiError, Result};
 use super::id;
 use super::operation::Operation;
 use super::schema::{Endpoint, Method, Schema};
-use crate::exchange::Request;
+use crate::exchange::{Request, Unreachable};
 
 /// A request that the API's schema allows.
 pub struct Call {
@@ -23,6 +23,7 @@ pub struct Call {
     /// When an operation that this call starts will finish.
     pub due: Timestamp,
     query: Vec<(String, String)>,
+    unreachable: Option<Unreachable>,
 }
 
 impl Call {
@@ -48,7 +49,8 @@ impl Call {
 
         let now = Timestamp::now();
         let due = now.checked_add(operation_time).unwrap_or(Timestamp::MAX);
-        Ok(Self { endpoint, method, path, body, now, due, query })
+        let unreachable = request.extensions().get().cloned();
+        Ok(Self { endpoint, method, path, body, now, due, query, unreachable })
     }
 
     pub fn schema(&self) -> &'static Schema {
@@ -61,6 +63,15 @@ impl Call {
 
     pub fn project(&self) -> &str {
         id::project(&self.path)
+    }
+
+    /// The zone or region that a fault keeps this call from listing.
+    pub fn unreachable(&self) -> Option<&str> {
+        self.unreachable.as_ref().map(|Unreachable(place)| place.as_str())
+    }
+
+    pub fn reaches(&self, place: &str) -> bool {
+        self.unreachable() != Some(place)
     }
 
     /// A query parameter, unless it is absent or empty.

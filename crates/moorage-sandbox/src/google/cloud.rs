@@ -7,7 +7,9 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::compute::{default_network, subnetwork};
+use super::compute::{default_network, route, subnetwork, users};
+use super::container::{ControlPlane, machines};
+use super::controllers::identity_service;
 use super::operation::{Finished, Operation};
 use super::{container, id, projects};
 use crate::document::Document;
@@ -32,6 +34,11 @@ pub enum Change {
         id: String,
     },
     Lend(Loan),
+    /// Gives a new cluster its control plane.
+    Found {
+        id: String,
+        plane: ControlPlane,
+    },
 }
 
 impl Change {
@@ -68,6 +75,15 @@ pub struct Cloud {
     loans: Vec<Loan>,
     running: Vec<Operation>,
     finished: BTreeMap<String, Finished>,
+    /// By their cluster's id.
+    #[serde(default)]
+    pub control_planes: BTreeMap<String, ControlPlane>,
+    /// Where the Kubernetes APIs of new clusters will listen, if they get one.
+    #[serde(skip)]
+    pub api_port: Option<u16>,
+    /// Grows with every change.
+    #[serde(skip)]
+    revision: u64,
 }
 
 impl Cloud {
@@ -80,7 +96,32 @@ impl Cloud {
     }
 
     fn implied(&self, id: &str) -> Option<Value> {
-        default_network::part(id).filter(|_| !self.deleted_defaults.contains(id))
+        let generated = || {
+            let is_candidate =
+                id::collection(id) != "routes" || id::name(id).starts_with(route::GENERATED_PREFIX);
+            let all = is_candidate.then(|| self.generated(id::project(id), id::collection(id)))?;
+            all.into_iter().find(|(other, _)| other == id).map(|(_, body)| body)
+        };
+        default_network::part(id).or_else(generated).filter(|_| !self.deleted_defaults.contains(id))
+    }
+
+    /// The members of a collection that follow from other resources, and so are not stored.
+    fn generated(&self, project: &str, collection: &str) -> Vec<(String, Value)> {
+        match collection {
+            "instanceGroups" => machines::instance_groups(self, project),
+            "instances" => machines::instances(self, project),
+            "routes" => route::generated(self, project),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn edit_control_plane(&mut self, cluster: &str, edit: impl FnOnce(&mut ControlPlane)) {
+        self.revision += 1;
+        self.control_planes.get_mut(cluster).map(edit);
     }
 
     /// Every resource but the untouched parts of `default` networks.
@@ -97,6 +138,11 @@ impl Cloud {
                 && let Some(body) = self.get(&id)
             {
                 members.insert(id, body);
+            }
+        }
+        for (id, body) in self.generated(id::project(scope), collection) {
+            if id::is_within(&id, scope) && !self.deleted_defaults.contains(&id) {
+                members.entry(id).or_insert(Cow::Owned(body));
             }
         }
         members
@@ -118,6 +164,7 @@ impl Cloud {
                 Change::Put { id, body } => self.put(&id, body),
                 Change::Status { id, status } => self.edit(&id, |body| body.set("status", status)),
                 Change::Remove { id } => self.remove(&id),
+                Change::Found { id, plane } => drop(self.control_planes.insert(id, plane)),
                 Change::Lend(loan) => {
                     if let Some(range) = &loan.range {
                         self.edit(&loan.subnetwork, |body| {
@@ -138,6 +185,7 @@ impl Cloud {
     }
 
     fn put(&mut self, id: &str, mut body: Value) {
+        self.revision += 1;
         if is_pool(id) {
             body.set("name", id::name(id));
             self.edit_pools(id, |pools| {
@@ -146,7 +194,9 @@ impl Cloud {
                     None => pools.push(body),
                 }
             });
-        } else if self.implied(id).as_ref() == Some(&body) {
+        } else if default_network::part(id).as_ref() == Some(&body)
+            && !self.deleted_defaults.contains(id)
+        {
             self.resources.remove(id);
         } else {
             self.resources.insert(id.to_owned(), body);
@@ -163,11 +213,16 @@ impl Cloud {
     }
 
     fn remove(&mut self, id: &str) {
+        self.revision += 1;
         if is_pool(id) {
             self.edit_pools(id, |pools| pools.retain(|pool| pool.text("name") != id::name(id)));
         }
         self.resources.remove(id);
         self.resources.remove(&id::policy_of(id));
+        self.control_planes.remove(id);
+        if matches!(id::collection(id), "forwardingRules" | "instanceGroupManagers" | "instances") {
+            self.resources.values_mut().for_each(|body| users::release(body, id));
+        }
         if self.implied(id).is_some() {
             self.deleted_defaults.insert(id.to_owned());
         }
@@ -194,9 +249,17 @@ impl Cloud {
         let due: Vec<_> = self.running.extract_if(.., |operation| operation.due <= now).collect();
         for operation in due {
             self.apply(operation.on_finish);
+            self.react_to(&operation.target);
             self.finished
                 .insert(operation.id, Finished { at: operation.due, body: operation.done });
         }
+    }
+
+    fn react_to(&mut self, changed: &str) {
+        identity_service::stand_in(
+            self,
+            if is_pool(changed) { id::scope(changed) } else { changed },
+        );
     }
 
     pub fn running(&self) -> &[Operation] {
@@ -262,6 +325,7 @@ impl Cloud {
         }
         self.projects.insert(id::project(id).to_owned());
         self.put(id, body);
+        self.react_to(id);
         Ok(())
     }
 

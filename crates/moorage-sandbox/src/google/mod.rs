@@ -7,7 +7,8 @@
 mod call;
 mod cloud;
 mod compute;
-mod container;
+pub mod container;
+pub mod controllers;
 mod error;
 mod field_mask;
 mod geography;
@@ -91,6 +92,10 @@ fn authenticate(request: &Request) -> Result<()> {
             "Request is missing required authentication credential.",
         )),
     }
+}
+
+pub fn is_place(name: &str) -> bool {
+    geography::is_region(name) || geography::is_zone(name)
 }
 
 /// Whether this is one of the methods that are POSTs, yet change nothing.

@@ -123,10 +123,9 @@ fn paging_skips_nothing_when_earlier_items_go() {
 fn an_aggregated_list_groups_by_scope() {
     let (client, _) = with_subnetwork();
     let list = client.get("compute/v1/projects/p/aggregated/subnetworks?filter=name=s&fields=items/*/subnetworks/name");
-    assert_eq!(
-        list.ok(),
-        json!({ "items": { "regions/europe-west4": { "subnetworks": [{ "name": "s" }] } } })
-    );
+    let scopes = &list.ok()["items"];
+    assert_eq!(scopes["regions/europe-west4"], json!({ "subnetworks": [{ "name": "s" }] }));
+    assert_eq!(scopes["regions/us-east1"], json!({}));
 }
 
 #[test]

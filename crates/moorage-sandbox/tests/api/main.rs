@@ -1,10 +1,13 @@
 //! The sandbox as its clients see it, over HTTP.
 
+mod balancers;
 mod client;
 mod clusters;
 mod compute;
 mod control;
 mod iam;
+mod leftovers;
+mod listings;
 mod persistence;
 mod pools;
 mod requests;

@@ -1,4 +1,5 @@
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use moorage_sandbox::{Error, Options, Sandbox};
@@ -23,6 +24,8 @@ fn a_write_is_on_disk_before_it_is_acknowledged() {
     let dir = TempDir::new().unwrap();
     let client = Client::with(options(dir.path()));
     let operation = client.post(NETWORKS, network("n")).ok();
+    let mode = fs::metadata(dir.path().join("sandbox.json")).unwrap().permissions().mode();
+    assert_eq!(mode & 0o777, 0o600);
 
     // What a kill at this moment would leave.
     let copy = folder_with(fs::read(dir.path().join("sandbox.json")).unwrap());

@@ -53,9 +53,9 @@ fn a_pools_size_is_in_its_instance_groups() {
     assert_eq!(read["initialNodeCount"], 1);
 
     client.delete(&pool).ok();
-    assert_eq!(
-        client.get("compute/v1/projects/p/aggregated/instanceGroupManagers").ok()["items"],
-        json!({})
+    let groups = client.get("compute/v1/projects/p/aggregated/instanceGroupManagers").ok();
+    assert!(
+        groups["items"].as_object().unwrap().values().all(|scope| scope["warning"].is_object())
     );
     assert_eq!(
         client.get(&format!("{CLUSTER}?fields=nodeConfig,nodePools,instanceGroupUrls")).ok(),

@@ -14,7 +14,7 @@ use crate::google::cloud::Cloud;
 use crate::google::error::Result;
 use crate::google::{id, ranges};
 
-pub const ADDRESSES: Collection = Collection {
+pub(super) const ADDRESSES: Collection = Collection {
     name: "addresses",
     links: &[("network", "networks"), ("subnetwork", "subnetworks")],
     fixed: &[],
@@ -65,37 +65,44 @@ fn reserve(cloud: &Cloud, draft: &Draft) -> Result<IpAddr> {
         return Err(invalid("The IP address is already reserved."));
     }
 
-    let found = if let Some(network) = body.given("network") {
-        let length = |body: &serde_json::Value| {
-            body.at("prefixLength").as_u64().and_then(|n| n.try_into().ok()).unwrap_or(32)
-        };
-        let mut used = ranges::of_network(cloud, id::from_link(network));
-        used.extend(
-            peers.iter().filter_map(|(address, other)| {
+    let found =
+        if let Some(network) = body.given("network") {
+            let length = |body: &serde_json::Value| {
+                body.at("prefixLength").as_u64().and_then(|n| n.try_into().ok()).unwrap_or(32)
+            };
+            let mut used = ranges::of_network(cloud, id::from_link(network));
+            used.extend(peers.iter().filter_map(|(address, other)| {
                 ranges::parse(&format!("{address}/{}", length(other)))
-            }),
-        );
-        wanted.or_else(|| Some(ranges::find_free(length(body), &used)?.network().into()))
-    } else {
-        let subnetwork = body.given("subnetwork").and_then(|link| cloud.get(id::from_link(link)));
-        let range = subnetwork.and_then(|subnetwork| ranges::parse(subnetwork.text("ipCidrRange")));
-        if wanted
-            .zip(range)
-            .is_some_and(|(wanted, range)| !ipnet::IpNet::from(range).contains(&wanted))
-        {
-            return Err(invalid(
-                "Requested internal IP address is outside the subnetwork's range.",
-            ));
-        }
-        // The first host is the gateway.
-        wanted.or_else(|| {
-            range
-                .unwrap_or(EXTERNAL)
-                .hosts()
-                .skip(1)
-                .map(IpAddr::from)
-                .find(|host| !taken.contains(host))
-        })
-    };
+            }));
+            wanted.or_else(|| Some(ranges::find_free(length(body), &used)?.network().into()))
+        } else {
+            let subnetwork = body.given("subnetwork").map(id::from_link);
+            if wanted.zip(subnetwork).is_some_and(|(wanted, within)| !fits(cloud, within, wanted)) {
+                return Err(invalid(
+                    "Requested internal IP address is outside the subnetwork's range.",
+                ));
+            }
+            wanted.or_else(|| free(cloud, subnetwork))
+        };
     found.ok_or_else(|| invalid("The IP space is exhausted."))
+}
+
+fn range_of(cloud: &Cloud, subnetwork: &str) -> Option<Ipv4Net> {
+    ranges::parse(cloud.get(subnetwork)?.text("ipCidrRange"))
+}
+
+pub fn fits(cloud: &Cloud, subnetwork: &str, address: IpAddr) -> bool {
+    range_of(cloud, subnetwork).is_none_or(|range| ipnet::IpNet::from(range).contains(&address))
+}
+
+/// An address in a subnetwork, or else an external one, that is neither reserved nor in use.
+pub fn free(cloud: &Cloud, subnetwork: Option<&str>) -> Option<IpAddr> {
+    let taken: HashSet<IpAddr> = cloud
+        .stored()
+        .filter(|(_, body)| body.given("subnetwork").map(id::from_link) == subnetwork)
+        .filter_map(|(_, body)| body.given("address").or(body.given("IPAddress"))?.parse().ok())
+        .collect();
+    let range = subnetwork.and_then(|id| range_of(cloud, id)).unwrap_or(EXTERNAL);
+    // The first host is the gateway.
+    range.hosts().skip(1).map(IpAddr::from).find(|host| !taken.contains(host))
 }

@@ -8,7 +8,8 @@ use crate::google::error::Result;
 pub struct Collection {
     /// As in a URL: `subnetworks`.
     pub name: &'static str,
-    /// The fields that refer to other resources, each with the collection that it refers to.
+    /// The fields that refer to other resources, each with the collections, between bars, that it
+    /// may refer to.
     pub links: &'static [(&'static str, &'static str)],
     /// The fields that a patch may repeat, but not change.
     pub fixed: &'static [&'static str],
@@ -21,6 +22,22 @@ pub struct Collection {
     pub admit: fn(&Cloud, &mut Draft) -> Result<()>,
     /// The ids of what is deleted along with a resource.
     pub parts: fn(&Cloud, &str) -> Vec<String>,
+}
+
+impl Collection {
+    /// One that refers to nothing, and that no patch reaches.
+    pub const fn plain(name: &'static str, admit: fn(&Cloud, &mut Draft) -> Result<()>) -> Self {
+        Self {
+            name,
+            links: &[],
+            fixed: &[],
+            output: &[],
+            fingerprinted: false,
+            in_use: InUse::AtOnce,
+            admit,
+            parts: no_parts,
+        }
+    }
 }
 
 /// When a client learns that what it is deleting is in use.

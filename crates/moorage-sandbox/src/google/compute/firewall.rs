@@ -12,7 +12,7 @@ use crate::google::cloud::Cloud;
 use crate::google::error::Result;
 use crate::google::id;
 
-pub const FIREWALLS: Collection = Collection {
+pub(super) const FIREWALLS: Collection = Collection {
     name: "firewalls",
     links: &[("network", "networks")],
     fixed: &["direction", "network"],
@@ -24,9 +24,13 @@ pub const FIREWALLS: Collection = Collection {
 };
 
 fn admit(_: &Cloud, draft: &mut Draft) -> Result<()> {
-    let body = &mut draft.body;
+    draft.body.fill("network", link(&format!("{}/networks/default", id::scope(draft.id))));
+    fill_defaults(&mut draft.body);
+    check(&draft.body)
+}
+
+pub fn fill_defaults(body: &mut Value) {
     body.fill_all(&json!({
-        "network": link(&format!("projects/{}/global/networks/default", id::project(draft.id))),
         "description": "",
         "direction": "INGRESS",
         "disabled": false,
@@ -41,7 +45,6 @@ fn admit(_: &Cloud, draft: &mut Draft) -> Result<()> {
     } else if !body.has("sourceTags") && !body.has("sourceServiceAccounts") {
         body.fill("sourceRanges", json!(["0.0.0.0/0"]));
     }
-    check(body)
 }
 
 fn check(body: &Value) -> Result<()> {

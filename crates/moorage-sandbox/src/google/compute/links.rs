@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::collection::{Collection, Draft};
+use super::users::Users;
 use super::{errors, link, operations};
 use crate::document::each_mut;
 use crate::google::cloud::Cloud;
@@ -10,14 +11,16 @@ use crate::google::error::Result;
 use crate::google::{container, id};
 
 /// Fields that may hold a resource's id without keeping that resource in use.
-const NOT_HOLDING: [&str; 5] = ["description", "metadata", "selfLink", "selfLinkWithId", "users"];
+const NOT_HOLDING: [&str; 7] =
+    ["description", "metadata", "selfLink", "selfLinkWithId", "sourceDisk", "usedBy", "users"];
 
 /// Turns a draft's references into full URLs, and checks that what they newly name can be used.
 pub fn resolve(cloud: &Cloud, collection: &Collection, draft: &mut Draft) -> Result<()> {
-    for &(field, target_collection) in collection.links {
+    for &(field, collections) in collection.links {
         for reference in each_mut(&mut draft.body, field) {
             let target = qualify(reference.as_str().unwrap_or_default(), id::project(draft.id));
-            if id::collection(&target) != target_collection || id::kind(&target).is_none() {
+            let allowed = collections.split('|').any(|name| name == id::collection(&target));
+            if !allowed || id::kind(&target).is_none() {
                 return Err(errors::invalid(field, reference, "The URL is malformed."));
             }
             if !draft.before.is_some_and(|before| mentions(before, &target)) {
@@ -29,7 +32,7 @@ pub fn resolve(cloud: &Cloud, collection: &Collection, draft: &mut Draft) -> Res
     Ok(())
 }
 
-fn qualify(reference: &str, project: &str) -> String {
+pub fn qualify(reference: &str, project: &str) -> String {
     match id::from_link(reference).trim_start_matches('/') {
         id if id.starts_with("projects/") => id.to_owned(),
         partial => format!("projects/{project}/{partial}"),
@@ -57,10 +60,12 @@ fn check_usable(cloud: &Cloud, user: &str, target: &str, field: &str) -> Result<
 /// One resource that uses `target`, other than those `leaving` with it.
 ///
 /// Any field that names it counts, so this holds for planted resources of any kind too.
-pub fn holder<'a>(cloud: &'a Cloud, target: &str, leaving: &[String]) -> Option<&'a str> {
+pub fn holder(cloud: &Cloud, target: &str, leaving: &[String]) -> Option<String> {
     let holds = |id: &str, body: &Value| match id::collection(id) {
         // A network lists its subnetworks and peers, but holds neither.
         "networks" => false,
+        // A route outlives its next hop.
+        "routes" => mentions(&body["network"], target),
         "clusters" => {
             mentions(body, target)
                 || container::networks_of(id, body).iter().any(|used| used == target)
@@ -68,7 +73,9 @@ pub fn holder<'a>(cloud: &'a Cloud, target: &str, leaving: &[String]) -> Option<
         _ => mentions(body, target),
     };
     let mut others = cloud.stored().filter(|(id, _)| !leaving.iter().any(|gone| gone == id));
-    others.find(|(id, body)| holds(id, body)).map(|(id, _)| id)
+    let user =
+        || Users::of(cloud, id::collection(target)).using(target, &*cloud.get(target)?).pop_first();
+    others.find(|(id, body)| holds(id, body)).map(|(id, _)| id.to_owned()).or_else(user)
 }
 
 fn mentions(value: &Value, target: &str) -> bool {

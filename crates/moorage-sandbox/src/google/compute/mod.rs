@@ -3,26 +3,36 @@
 //! All collections are read and written by the same code. What sets one apart is its
 //! [`Collection`], in a file of its own.
 
-mod address;
+pub mod address;
+mod aggregated;
+mod balancing;
 mod collection;
 pub mod default_network;
+mod disk;
 mod errors;
 mod filter;
-mod firewall;
+pub mod firewall;
+mod forwarding_rule;
 mod links;
 mod network;
 mod operations;
 mod places;
 mod read;
+pub mod route;
 mod router;
 pub mod subnetwork;
+pub mod users;
 mod write;
 
+use serde_json::Value;
+
 use self::collection::Collection;
+pub use self::errors::in_use_message;
+pub use self::links::holder;
 use super::call::{Call, Outcome};
 use super::cloud::Cloud;
 use super::error::Result;
-use super::{id, policy};
+use super::{id, policy, token};
 use crate::document::Document;
 
 pub const LINK_ROOT: &str = "https://www.googleapis.com/compute/v1/";
@@ -30,14 +40,34 @@ pub const LINK_ROOT: &str = "https://www.googleapis.com/compute/v1/";
 /// The collections that can be written to. Reading one takes only its methods in the schema.
 const COLLECTIONS: &[Collection] = &[
     address::ADDRESSES,
+    balancing::BACKEND_SERVICES,
+    balancing::CERTIFICATES,
+    balancing::ENDPOINT_GROUPS,
+    balancing::HEALTH_CHECKS,
+    balancing::HTTP_HEALTH_CHECKS,
+    balancing::HTTP_PROXIES,
+    balancing::HTTPS_PROXIES,
+    balancing::INSTANCE_GROUPS,
+    balancing::TARGET_POOLS,
+    balancing::URL_MAPS,
+    disk::DISKS,
     firewall::FIREWALLS,
+    forwarding_rule::FORWARDING_RULES,
     network::NETWORKS,
+    route::ROUTES,
     router::ROUTERS,
     subnetwork::SUBNETWORKS,
 ];
 
 pub fn link(id: &str) -> String {
     format!("{LINK_ROOT}{id}")
+}
+
+/// A new resource's body, with what the server gives to each.
+pub fn made(id: &str, mut body: Value, created: &str) -> Value {
+    body.fill("id", token::numeric_id(&token::random_hex()));
+    body.fill("creationTimestamp", created);
+    read::identified(id, body)
 }
 
 pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::filter::Filter;
-use super::{errors, link, subnetwork};
+use super::users::Users;
+use super::{aggregated, errors, link, subnetwork};
 use crate::document::Document;
 use crate::google::call::{Call, Outcome};
 use crate::google::cloud::Cloud;
@@ -18,12 +19,14 @@ const MAX_RESULTS: usize = 500;
 
 pub fn get(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     let body = cloud.get(&call.path).ok_or_else(|| errors::not_found(&call.path))?;
-    Ok(Outcome::read(view(cloud, call, &call.path, body.into_owned())))
+    let users = Users::of(cloud, id::collection(&call.path));
+    Ok(Outcome::read(view(cloud, call, &users, &call.path, body.into_owned())))
 }
 
 pub fn list(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     let members = cloud.list(listed_scope(call), id::name(&call.path));
-    listing(call, members, |id, body| view(cloud, call, id, body.into_owned()))
+    let users = Users::of(cloud, id::name(&call.path));
+    listing(call, members, |id, body| view(cloud, call, &users, id, body.into_owned()))
 }
 
 pub fn listed_scope(call: &Call) -> &str {
@@ -39,6 +42,9 @@ pub fn identified(id: &str, mut body: Value) -> Value {
         "creationTimestamp": EPOCH,
         "selfLink": link(id),
     }));
+    if body["id"].is_number() {
+        body["id"] = body["id"].to_string().into();
+    }
     if let Some(field) = scope_field(id) {
         body.fill(field, link(id::scope(id)));
     }
@@ -54,8 +60,9 @@ pub fn scope_field(id: &str) -> Option<&'static str> {
     }
 }
 
-fn view(cloud: &Cloud, call: &Call, id: &str, body: Value) -> Value {
+fn view(cloud: &Cloud, call: &Call, users: &Users, id: &str, body: Value) -> Value {
     let mut body = identified(id, body);
+    users.show(id, &mut body);
     if id::collection(id) == "networks" {
         let subnetworks = subnetwork::all_in(cloud, id).into_keys().map(|id| link(&id).into());
         body.set_items("subnetworks", subnetworks.collect());
@@ -70,11 +77,13 @@ fn view(cloud: &Cloud, call: &Call, id: &str, body: Value) -> Value {
 /// the page reaches.
 pub fn listing<T>(
     call: &Call,
-    members: BTreeMap<String, T>,
+    mut members: BTreeMap<String, T>,
     view: impl Fn(&str, T) -> Value,
 ) -> Result<Outcome> {
     let filter = Filter::parse(call.parameter("filter").unwrap_or_default())?;
     let size = page::size(call, "maxResults", MAX_RESULTS, MAX_RESULTS)?;
+    aggregated::check_reachable(call)?;
+    members.retain(|id, _| call.reaches(id::place(id)));
     let admitted = |(id, member): (String, T)| {
         Some((view(&id, member), id)).filter(|(body, _)| filter.admits(body))
     };
@@ -102,21 +111,13 @@ pub fn listing<T>(
     };
 
     let collection = id::name(&call.path);
-    let aggregated = call.verb() == "aggregatedList";
-    let kind = format!(
-        "compute#{}{}List",
-        id::singular(collection),
-        if aggregated { "Aggregated" } else { "" }
-    );
-    let mut reply = json!({ "kind": kind, "id": call.path, "selfLink": link(&call.path) });
+    let mut reply = json!({ "id": call.path, "selfLink": link(&call.path) });
     reply.set("nextPageToken", page.next_token);
-    if aggregated {
-        reply.set("items", json!({}));
-        for (body, id) in page.items {
-            let scope = id::scope(&id).splitn(3, '/').last().unwrap_or_default();
-            reply.push(&format!("items.{scope}.{collection}"), body);
-        }
+    if call.verb() == "aggregatedList" {
+        reply.set("kind", aggregated::kind(collection));
+        aggregated::arrange(call, page.items, &mut reply);
     } else {
+        reply.set("kind", format!("compute#{}List", id::singular(collection)));
         reply.set_items("items", page.items.into_iter().map(|(body, _)| body).collect());
     }
     Ok(Outcome::read(reply))

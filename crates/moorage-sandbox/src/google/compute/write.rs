@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::collection::{Collection, Draft, InUse};
-use super::{COLLECTIONS, errors, links, operations, read, subnetwork};
+use super::{COLLECTIONS, errors, links, made, operations, read, route, subnetwork};
 use crate::document::{Document, merge_patch};
 use crate::google::call::{Call, Outcome};
 use crate::google::cloud::{Change, Cloud};
@@ -81,10 +81,8 @@ struct Write<'a> {
 impl Write<'_> {
     /// The name is taken from the start, though the resource cannot be used until it is done.
     fn insert(&self) -> Result<Outcome> {
-        let mut body = self.sent();
-        body.set("id", token::numeric_id(&token::random_hex()));
-        body.set("creationTimestamp", token::time(self.call.now));
-        let Draft { body, mut parts, .. } = self.admit(read::identified(self.id, body), None)?;
+        let body = made(self.id, self.sent(), &token::time(self.call.now));
+        let Draft { body, mut parts, .. } = self.admit(body, None)?;
         let operation = operations::start(self.call, self.id, &body, Vec::new());
         parts.push(Change::put(self.id, body));
         Ok(Outcome::start(operation, parts))
@@ -124,6 +122,7 @@ impl Write<'_> {
 
     fn delete(&self, body: &Value) -> Result<Outcome> {
         subnetwork::check_deletable(self.cloud, self.id, body)?;
+        route::check_deletable(self.id, body)?;
         let leaving =
             [vec![self.id.to_owned()], (self.collection.parts)(self.cloud, self.id)].concat();
         let held =
@@ -135,10 +134,10 @@ impl Write<'_> {
                 body,
                 leaving.iter().map(|id| Change::remove(id)).collect(),
             ),
-            (Some((id, holder)), InUse::AtOnce) => return Err(errors::in_use(id, holder)),
+            (Some((id, holder)), InUse::AtOnce) => return Err(errors::in_use(id, &holder)),
             (Some((id, holder)), InUse::InTheOperation) => {
                 let mut operation = operations::start(self.call, self.id, body, Vec::new());
-                let message = errors::in_use_message(id, holder);
+                let message = errors::in_use_message(id, &holder);
                 operation.done.fill_all(&json!({
                     "error.errors": [{ "code": "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE", "message": message }],
                     "httpErrorStatusCode": 400,

@@ -1,12 +1,13 @@
 //! Creating, showing and deleting clusters.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
+use http::StatusCode;
 use serde_json::{Value, json};
 
 use super::operations::{self, Work};
+use super::{
+    ControlPlane, endpoints, firewalls, listed_scope, listing, networking, pool, settings, versions,
+};
 use super::{already_exists, check_labels, check_name, find, link, parsed, pool_id, removal, seal};
-use super::{endpoints, networking, pool, settings, versions};
 use crate::document::Document;
 use crate::google::call::{Call, Outcome};
 use crate::google::cloud::{Change, Cloud};
@@ -34,6 +35,7 @@ pub fn create(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     let mut changes = networking::place_cluster(cloud, &id, &mut cluster)?;
     endpoints::open(cloud, &id, &mut cluster)?;
     settings::complete_new(&id, &mut cluster)?;
+    let plane = ControlPlane::found(&mut cluster, cloud.api_port)?;
 
     // Each pool must see the address ranges that the cluster and the pools before it have taken.
     let mut groups = Vec::new();
@@ -44,6 +46,8 @@ pub fn create(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     summarise_pools(&mut cluster);
     seal(call, "Cluster", &mut cluster);
     changes.extend(groups);
+    changes.extend(firewalls::create(cloud, &id, &cluster, &changes));
+    changes.push(Change::Found { id: id.clone(), plane });
     changes.push(Change::put(&id, cluster));
     Ok(Work::creation("CREATE_CLUSTER", &id, changes).start(cloud, call))
 }
@@ -155,9 +159,33 @@ pub fn summarise_pools(cluster: &mut Value) {
     }
 }
 
-pub fn view(cloud: &Cloud, call: &Call, id: &str, stored: &Value) -> Value {
+/// Adds what every cluster has, where it is missing: a planted one may have nothing.
+pub fn identified(id: &str, stored: &Value) -> Value {
     let mut cluster = stored.clone();
     cluster.fill_all(&identity(id, &token::hex(id), EPOCH));
+    cluster
+}
+
+pub fn list(cloud: &Cloud, call: &Call) -> Result<Outcome> {
+    if !call.reaches(id::place(&call.path)) {
+        return Err(ApiError::rpc(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "The service is currently unavailable.",
+        ));
+    }
+    let clusters = cloud.list(listed_scope(call), "clusters");
+    let reached = clusters.iter().filter(|(id, _)| call.reaches(id::place(id)));
+    let mut outcome = listing("clusters", reached.map(|(id, body)| view(cloud, call, id, body)));
+    let missing = call.unreachable().filter(|_| id::place(&call.path) == "-");
+    outcome.body.set("missingZones", missing.map(|place| vec![place]));
+    Ok(outcome)
+}
+
+pub fn view(cloud: &Cloud, call: &Call, id: &str, stored: &Value) -> Value {
+    let mut cluster = identified(id, stored);
+    if let Some(plane) = cloud.control_planes.get(id) {
+        plane.show_port(&mut cluster);
+    }
     let pools = stored.items("nodePools");
     cluster.set_items(
         "nodePools",
@@ -177,10 +205,4 @@ pub fn delete(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     operations::check_free(cloud, &call.path)?;
     Ok(Work::deletion("DELETE_CLUSTER", &call.path, removal(&call.path, &cluster))
         .start(cloud, call))
-}
-
-/// Shaped like a certificate authority's certificate. No API server stands behind it.
-pub fn placeholder_certificate(cluster: &Value) -> String {
-    let content = STANDARD.encode(token::hex(cluster.text("id")).split_at(48).0);
-    STANDARD.encode(format!("-----BEGIN CERTIFICATE-----\n{content}\n-----END CERTIFICATE-----\n"))
 }

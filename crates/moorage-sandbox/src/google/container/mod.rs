@@ -2,9 +2,13 @@
 
 mod cluster;
 mod cluster_update;
+mod control_plane;
 mod desired;
 mod endpoints;
+mod firewalls;
 mod groups;
+pub mod machines;
+pub mod marks;
 mod networking;
 mod node_config;
 mod operations;
@@ -17,7 +21,8 @@ use std::borrow::Cow;
 
 use serde_json::{Value, json};
 
-pub use self::cluster::summarise_pools;
+pub use self::cluster::{identified, summarise_pools};
+pub use self::control_plane::ControlPlane;
 pub use self::networking::{networks_of, user_of_range};
 use super::call::{Call, Outcome};
 use super::cloud::{Change, Cloud};
@@ -41,13 +46,7 @@ pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
         ("clusters", "get") => {
             Ok(Outcome::read(cluster::view(cloud, call, &call.path, &*find(cloud, &call.path)?)))
         }
-        ("clusters", "list") => {
-            let clusters = cloud.list(listed_scope(call), "clusters");
-            Ok(listing(
-                "clusters",
-                clusters.iter().map(|(id, body)| cluster::view(cloud, call, id, body)),
-            ))
-        }
+        ("clusters", "list") => cluster::list(cloud, call),
         ("clusters", "delete") => cluster::delete(cloud, call),
         ("clusters", _) => cluster_update::handle(cloud, call),
         ("nodePools", "create") => pool::create(cloud, call),
@@ -114,10 +113,13 @@ pub fn pool_id(cluster: &str, pool: &Value) -> String {
     format!("{cluster}/nodePools/{}", pool.text("name"))
 }
 
-/// Removes a resource and, if it is a cluster or a pool, the instance groups behind it.
+/// Removes a resource and, if it is a cluster or a pool, what GKE itself made for it.
 pub fn removal(id: &str, body: &Value) -> Vec<Change> {
     let pools = body.items("nodePools").iter().chain([body]);
-    pools.flat_map(groups::ids).chain([id]).map(Change::remove).collect()
+    let rules =
+        (id::collection(id) == "clusters").then(|| firewalls::ids(id, &identified(id, body)));
+    let rules = rules.iter().flatten().map(String::as_str);
+    pools.flat_map(groups::ids).chain(rules).chain([id]).map(Change::remove).collect()
 }
 
 fn check_name(what: &str, name: &str) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{cluster, node_config, versions};
+use super::{node_config, versions};
 use crate::document::{Document, entries};
 use crate::google::error::{ApiError, Result};
 use crate::google::{id, token};
@@ -69,7 +69,6 @@ pub fn complete_new(id: &str, cluster: &mut Value) -> Result<()> {
     }
     check_basic_auth(cluster.at("masterAuth"))?;
     cluster.fill_all(&defaults(cluster));
-    cluster.set("masterAuth.clusterCaCertificate", cluster::placeholder_certificate(cluster));
     let fields: Vec<_> = entries(cluster).map(|(field, _)| field.clone()).collect();
     let derived = ["maintenancePolicy", "resourceLabels"];
     fields

@@ -1,0 +1,137 @@
+//! The parts of a load balancer that stand behind its forwarding rule.
+
+use serde_json::{Value, json};
+
+use super::collection::{Collection, Draft};
+use super::errors;
+use crate::document::Document;
+use crate::google::cloud::Cloud;
+use crate::google::error::Result;
+
+const BACKENDS: &str = "backendServices|backendBuckets";
+
+pub const TARGET_POOLS: Collection = Collection {
+    links: &[("backupPool", "targetPools"), ("healthChecks", "httpHealthChecks")],
+    ..Collection::plain("targetPools", |_, draft| fill(draft, json!({ "sessionAffinity": "NONE" })))
+};
+
+pub const HTTP_PROXIES: Collection = Collection {
+    links: &[("urlMap", "urlMaps")],
+    fingerprinted: true,
+    ..Collection::plain("targetHttpProxies", |_, draft| require(draft, "urlMap"))
+};
+
+pub const HTTPS_PROXIES: Collection = Collection {
+    links: &[("sslCertificates", "sslCertificates"), ("urlMap", "urlMaps")],
+    fingerprinted: true,
+    ..Collection::plain("targetHttpsProxies", |_, draft| {
+        require(draft, "urlMap")?;
+        fill(draft, json!({ "quicOverride": "NONE" }))
+    })
+};
+
+pub const URL_MAPS: Collection = Collection {
+    links: &[
+        ("defaultService", BACKENDS),
+        ("pathMatchers.defaultService", BACKENDS),
+        ("pathMatchers.pathRules.service", BACKENDS),
+        ("pathMatchers.routeRules.service", BACKENDS),
+    ],
+    fingerprinted: true,
+    ..Collection::plain("urlMaps", admit_url_map)
+};
+
+pub const CERTIFICATES: Collection = Collection {
+    output: &["expireTime", "subjectAlternativeNames"],
+    ..Collection::plain("sslCertificates", admit_certificate)
+};
+
+pub const BACKEND_SERVICES: Collection = Collection {
+    links: &[
+        ("backends.group", "instanceGroups|networkEndpointGroups"),
+        ("healthChecks", "healthChecks|httpHealthChecks|httpsHealthChecks"),
+        ("network", "networks"),
+    ],
+    output: &["usedBy"],
+    fingerprinted: true,
+    ..Collection::plain("backendServices", |_, draft| {
+        let defaults = json!({
+            "connectionDraining.drainingTimeoutSec": 0,
+            "description": "",
+            "loadBalancingScheme": "EXTERNAL",
+            "protocol": "HTTP",
+            "sessionAffinity": "NONE",
+            "timeoutSec": 30,
+        });
+        fill(draft, defaults)
+    })
+};
+
+pub const HEALTH_CHECKS: Collection = Collection::plain("healthChecks", |_, draft| {
+    require(draft, "type")?;
+    admit_check(draft)
+});
+
+pub const HTTP_HEALTH_CHECKS: Collection = Collection::plain("httpHealthChecks", |_, draft| {
+    fill(draft, json!({ "host": "", "port": 80, "requestPath": "/" }))?;
+    admit_check(draft)
+});
+
+pub const INSTANCE_GROUPS: Collection = Collection {
+    links: &[("network", "networks")],
+    output: &["size", "subnetwork"],
+    fingerprinted: true,
+    ..Collection::plain("instanceGroups", |_, draft| fill(draft, json!({ "size": 0 })))
+};
+
+pub const ENDPOINT_GROUPS: Collection = Collection {
+    links: &[("network", "networks"), ("subnetwork", "subnetworks")],
+    output: &["size"],
+    ..Collection::plain("networkEndpointGroups", |_, draft| {
+        fill(draft, json!({ "networkEndpointType": "GCE_VM_IP_PORT", "size": 0 }))
+    })
+};
+
+fn fill(draft: &mut Draft, defaults: Value) -> Result<()> {
+    draft.body.fill_all(&defaults);
+    Ok(())
+}
+
+fn require(draft: &Draft, field: &str) -> Result<()> {
+    if draft.body.has(field) { Ok(()) } else { Err(errors::required(field)) }
+}
+
+fn admit_url_map(_: &Cloud, draft: &mut Draft) -> Result<()> {
+    if draft.body.has("defaultUrlRedirect") || draft.body.has("defaultRouteAction") {
+        return Ok(());
+    }
+    require(draft, "defaultService")
+}
+
+/// The private key is never returned, so it is not kept.
+fn admit_certificate(_: &Cloud, draft: &mut Draft) -> Result<()> {
+    let body = &mut draft.body;
+    body.fill("type", "SELF_MANAGED");
+    if body.text("type") == "MANAGED" {
+        body.set("managed.status", "PROVISIONING");
+        return require(draft, "managed.domains");
+    }
+    if body.unset("privateKey").or(body.unset("selfManaged.privateKey")).is_none() {
+        return Err(errors::required("privateKey"));
+    }
+    body.fill("certificate", body.at("selfManaged.certificate").clone());
+    body.fill("selfManaged.certificate", body.at("certificate").clone());
+    require(draft, "certificate")
+}
+
+fn admit_check(draft: &mut Draft) -> Result<()> {
+    let body = &mut draft.body;
+    body.fill_all(
+        &json!({ "checkIntervalSec": 5, "healthyThreshold": 2, "timeoutSec": 5, "unhealthyThreshold": 2 }),
+    );
+    if body.integer("timeoutSec") > body.integer("checkIntervalSec") {
+        let why = "TimeoutSec should be less than checkIntervalSec.";
+        return Err(errors::invalid("timeoutSec", body.at("timeoutSec"), why));
+    }
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! What uses an address or a disk.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde_json::Value;
+
+use super::link;
+use crate::document::Document;
+use crate::google::cloud::Cloud;
+use crate::google::id;
+
+/// Who uses each member of one collection. It is built once for a whole page.
+#[derive(Default)]
+pub struct Users<'a>(HashMap<Used<'a>, Vec<&'a str>>);
+
+#[derive(PartialEq, Eq, Hash)]
+enum Used<'a> {
+    Resource(&'a str),
+    /// A forwarding rule shows the address itself, which is unique in its scope and subnetwork.
+    Address {
+        scope: &'a str,
+        subnetwork: &'a str,
+        address: &'a str,
+    },
+}
+
+impl<'a> Used<'a> {
+    fn address(id: &'a str, body: &'a Value, field: &str) -> Option<Self> {
+        let subnetwork = id::from_link(body.text("subnetwork"));
+        Some(Self::Address { scope: id::scope(id), subnetwork, address: body.given(field)? })
+    }
+}
+
+impl<'a> Users<'a> {
+    pub fn of(cloud: &'a Cloud, collection: &str) -> Self {
+        let mut users = Self::default();
+        if !has_users(collection) {
+            return users;
+        }
+        let named = |link| Used::Resource(id::from_link(link));
+        for (id, body) in cloud.stored() {
+            let used: Vec<_> = match id::collection(id) {
+                "forwardingRules" => {
+                    let literal = Used::address(id, body, "IPAddress");
+                    literal.into_iter().chain(body.given("IPAddress").map(named)).collect()
+                }
+                "instances" => {
+                    body.items("disks").iter().map(|disk| named(disk.text("source"))).collect()
+                }
+                _ => continue,
+            };
+            used.into_iter().for_each(|used| users.0.entry(used).or_default().push(id));
+        }
+        users
+    }
+
+    /// The ids of a resource's users, with those that its own body lists.
+    pub fn using(&self, id: &str, body: &Value) -> BTreeSet<String> {
+        if !has_users(id::collection(id)) {
+            return BTreeSet::new();
+        }
+        let keys = [Some(Used::Resource(id)), Used::address(id, body, "address")];
+        let found = keys.iter().flatten().filter_map(|key| self.0.get(key)).flatten().copied();
+        found.chain(body.texts("users").into_iter().map(id::from_link)).map(str::to_owned).collect()
+    }
+
+    pub fn show(&self, id: &str, body: &mut Value) {
+        let users = self.using(id, body);
+        if users.is_empty() {
+            return;
+        }
+        body.set("users", users.iter().map(|user| link(user)).collect::<Vec<_>>());
+        if id::collection(id) == "addresses" {
+            body.set("status", "IN_USE");
+        }
+    }
+}
+
+fn has_users(collection: &str) -> bool {
+    matches!(collection, "addresses" | "disks")
+}
+
+/// Takes what is `gone` out of the `users` that a body lists. A group's machines go with it.
+pub fn release(body: &mut Value, gone: &str) {
+    let Some(Value::Array(users)) = body.get_mut("users") else { return };
+    let machines = gone.replace("/instanceGroupManagers/", "/instances/");
+    users.retain(|user| {
+        let user = id::from_link(user.as_str().unwrap_or_default());
+        user != gone && machines.strip_suffix("grp").is_none_or(|base| !user.starts_with(base))
+    });
+    if users.is_empty() {
+        body.unset("users");
+        if body.text("status") == "IN_USE" {
+            body.set("status", "RESERVED");
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! What was made for which object, and bringing that in line with what the object asks for.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Site;
+use crate::document::Document;
+use crate::google::cloud::{Change, Cloud};
+use crate::google::compute::{self, link};
+use crate::google::{id, token};
+
+#[derive(Clone, Serialize)]
+pub struct Part {
+    pub id: String,
+    pub body: Value,
+}
+
+impl Part {
+    pub fn new(id: String, body: Value) -> Self {
+        Self { id, body }
+    }
+
+    pub fn link(&self) -> String {
+        link(&self.id)
+    }
+}
+
+/// By owner, such as `service/NAMESPACE/NAME`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Books(BTreeMap<String, Entry>);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Entry {
+    /// Of the parts as last asked for. Like the real controllers, ours do not notice a change in
+    /// the cloud until the object or the nodes change.
+    fingerprint: String,
+    /// Each comes after those that it refers to.
+    parts: Vec<String>,
+}
+
+impl Site {
+    fn books<'a>(&self, cloud: &'a Cloud) -> Option<&'a Books> {
+        let plane = cloud.control_planes.get(&self.id)?;
+        (plane.unique == self.unique).then_some(&plane.books)
+    }
+
+    /// The ids of what has been made for `owner`.
+    pub fn made_for<'a>(&self, cloud: &'a Cloud, owner: &str) -> &'a [String] {
+        self.books(cloud).and_then(|books| books.0.get(owner)).map_or(&[], |entry| &entry.parts)
+    }
+
+    /// Makes `parts`, and removes what else was made for `owner` alone. It fails, to be tried
+    /// again, if something holds what must go.
+    pub fn converge(&self, cloud: &mut Cloud, owner: &str, parts: Vec<Part>) -> Result<(), String> {
+        let books = self.books(cloud).ok_or("the cluster is gone")?;
+        let fingerprint = token::fingerprint(&json!(parts));
+        let before = books.0.get(owner).cloned().unwrap_or_default();
+        if before.fingerprint == fingerprint || (before.parts.is_empty() && parts.is_empty()) {
+            return Ok(());
+        }
+        let mut entry =
+            Entry { fingerprint, parts: parts.iter().map(|it| it.id.clone()).collect() };
+        let others = books.0.iter().filter(|(other, _)| *other != owner);
+        let wanted: Vec<_> =
+            others.flat_map(|(_, other)| &other.parts).chain(&entry.parts).collect();
+        let mut unwanted: Vec<_> =
+            before.parts.into_iter().filter(|id| !wanted.contains(&id)).collect();
+
+        parts.into_iter().for_each(|part| make(cloud, part));
+        let outcome = remove(cloud, &mut unwanted);
+        if outcome.is_err() {
+            entry.fingerprint.clear();
+            entry.parts.splice(..0, unwanted);
+        }
+        cloud.edit_control_plane(&self.id, |plane| {
+            if entry.parts.is_empty() {
+                plane.books.0.remove(owner);
+            } else {
+                plane.books.0.insert(owner.to_owned(), entry);
+            }
+        });
+        outcome
+    }
+}
+
+fn make(cloud: &mut Cloud, Part { id, mut body }: Part) {
+    // A forwarding rule cannot be changed, only replaced.
+    let is_updated = |old: &Value| {
+        id::collection(&id) != "forwardingRules"
+            || crate::document::entries(&body).all(|(field, value)| old[field] == *value)
+    };
+    if let Some(old) = cloud.get(&id).filter(|old| is_updated(old)) {
+        body.fill_all(&json!({ "id": old["id"], "creationTimestamp": old["creationTimestamp"] }));
+    }
+    let body = compute::made(&id, body, &token::time(Timestamp::now()));
+    cloud.apply(vec![Change::put(&id, body)]);
+}
+
+/// Removes from the last to the first. What is left in `ids` could not be removed.
+fn remove(cloud: &mut Cloud, ids: &mut Vec<String>) -> Result<(), String> {
+    while let Some(id) = ids.last() {
+        match compute::holder(cloud, id, &[]) {
+            None => cloud.apply(vec![Change::remove(id)]),
+            // The controllers take these for shared, and leave them without complaint.
+            Some(_) if is_shareable(id) => {}
+            Some(holder) => return Err(compute::in_use_message(id, &holder)),
+        }
+        ids.pop();
+    }
+    Ok(())
+}
+
+fn is_shareable(id: &str) -> bool {
+    matches!(
+        id::collection(id),
+        "backendServices" | "healthChecks" | "httpHealthChecks" | "instanceGroups"
+    )
+}
