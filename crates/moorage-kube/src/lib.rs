@@ -1,1 +1,25 @@
-//! A thin Kubernetes client, and the kinds that live inside a cluster.
+//! Kubernetes: a thin JSON client, and the kinds that live inside a cluster.
+//!
+//! [`resources`], [`data_sources`] and [`settings`] describe what can be declared, with no network.
+//! [`Kubernetes`] connects those descriptions to a cluster.
+//!
+//! The crate of a cloud reaches its own clusters through [`ClusterApi`], to [`drain`] their nodes
+//! and to [`remove_load_balancers`] before they go.
+
+mod api;
+mod connection;
+mod credentials;
+mod drain;
+mod kinds;
+mod kubeconfig;
+mod load_balancers;
+mod patience;
+mod settings;
+
+pub use api::{ApiError, ClusterApi, Collection, Reach};
+pub use connection::Kubernetes;
+pub use drain::{Drain, DrainError, drain};
+pub use kinds::{CLUSTER, CONNECTION, annotation_of, data_sources, resources};
+pub use kubeconfig::{Entry, User, kubeconfig_path, merge_kubeconfig};
+pub use load_balancers::{has_load_balancer, remove_load_balancers};
+pub use settings::{settings, settings_from_environment};

@@ -1,0 +1,98 @@
+//! From a connection's settings to a client, and from the engine's calls to each kind's.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use moorage_core::{ConnectionName, Fields, KindName, Live};
+use moorage_engine::{Cloud, CloudError, Connector, Create, Delete, Fate, Read, Update};
+use regex::Regex;
+
+use crate::{
+    ClusterApi, Reach, credentials,
+    kinds::{self, Kind},
+    settings::patterns,
+};
+
+/// Connects to clusters. Connecting makes no request.
+pub struct Kubernetes {
+    reach: Reach,
+}
+
+impl Kubernetes {
+    pub fn new(reach: Reach) -> Self {
+        Self { reach }
+    }
+}
+
+/// One `provider "kubernetes"` block.
+pub(crate) struct Connection {
+    pub api: ClusterApi,
+    pub ignored_annotations: Vec<Regex>,
+    pub ignored_labels: Vec<Regex>,
+}
+
+#[async_trait]
+impl Connector for Kubernetes {
+    fn serves(&self, kind: &KindName) -> bool {
+        kind.as_str().starts_with("kube.")
+    }
+
+    async fn connect(
+        &self,
+        _name: &ConnectionName,
+        settings: &Fields,
+    ) -> Result<Arc<dyn Cloud>, CloudError> {
+        if let Some((path, _)) = settings.iter().find(|(_, value)| !value.is_known()) {
+            return Err(refusal(format!("`{path}` is not known until something is applied")));
+        }
+        let ignored = |path| {
+            let patterns = settings.get(path).map_or(Ok(Vec::new()), patterns);
+            patterns.map_err(|why| refusal(format!("`{path}` {why}")))
+        };
+        let config = credentials::of_settings(settings, self.reach)?;
+        Ok(Arc::new(Connection {
+            api: ClusterApi::with_config(config, self.reach),
+            ignored_annotations: ignored("ignore_annotations")?,
+            ignored_labels: ignored("ignore_labels")?,
+        }))
+    }
+}
+
+#[async_trait]
+impl Cloud for Connection {
+    async fn read(&self, request: &Read<'_>) -> Result<Option<Live>, CloudError> {
+        let mut live = kind(request.kind)?.read(self, request).await?;
+        if let (Some(live), Some(recorded)) = (&mut live, request.recorded) {
+            live.fields.extend(kinds::whereabouts(recorded));
+        }
+        Ok(live)
+    }
+
+    async fn create(&self, request: &Create<'_>) -> Result<(), CloudError> {
+        kind(request.kind)?.create(&self.api, request).await
+    }
+
+    async fn update(&self, request: &Update<'_>) -> Result<(), CloudError> {
+        kind(request.kind)?.update(&self.api, request).await
+    }
+
+    async fn delete(&self, request: &Delete<'_>) -> Result<(), CloudError> {
+        kind(request.kind)?.delete(&self.api, request).await
+    }
+
+    async fn look_up(&self, kind: &KindName, _: &Fields) -> Result<Fields, CloudError> {
+        Err(unknown(kind))
+    }
+}
+
+fn kind(name: &KindName) -> Result<&'static dyn Kind, CloudError> {
+    kinds::named(name).ok_or_else(|| unknown(name))
+}
+
+fn unknown(kind: &KindName) -> CloudError {
+    refusal(format!("this version of moorage does not know the kind {kind}"))
+}
+
+pub(crate) fn refusal(message: String) -> CloudError {
+    CloudError::new(Fate::Refused, message)
+}
