@@ -109,6 +109,9 @@ pub struct Record {
     /// The commands that follow its creation have yet to succeed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub awaits_commands: bool,
+    /// Written before a delete is sent. The resource may still be there, and yet be doomed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub delete_sent: bool,
 }
 
 impl Record {
@@ -134,6 +137,7 @@ impl Record {
                 .filter_map(|trigger| Some((trigger.text.clone(), trigger.digest.clone()?)))
                 .collect(),
             awaits_commands: false,
+            delete_sent: false,
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use moorage_core::{
-    ConnectionName, Difference, Fields, KindName, Live, Problem, Proof, ResourceId, Scope,
+    ConnectionName, Difference, Fields, KindName, Live, Problem, Proof, Record, ResourceId, Scope,
     Sighting, Token, Traits, Uid,
 };
 
@@ -12,9 +12,7 @@ use moorage_core::{
 #[async_trait]
 pub trait Connector: Send + Sync {
     /// Whether the clouds that this makes have the calls of `kind`.
-    fn serves(&self, kind: &KindName) -> bool {
-        kind.as_str().starts_with("gcp.")
-    }
+    fn serves(&self, kind: &KindName) -> bool;
 
     async fn connect(
         &self,
@@ -119,6 +117,15 @@ pub enum Freshness {
     Survey,
     /// The request must be sent now.
     Fresh,
+    /// As `Fresh`, and a delete may be under way. Where the resource itself would not show that,
+    /// the read waits for the delete to end.
+    AfterDelete,
+}
+
+impl Freshness {
+    pub(crate) fn for_record(self, record: Option<&Record>) -> Self {
+        if record.is_some_and(|record| record.delete_sent) { Self::AfterDelete } else { self }
+    }
 }
 
 pub struct Create<'a> {

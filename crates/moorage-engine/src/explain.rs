@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use moorage_core::{
-    Address, Claim, KindName, Ledger, Mode, Options, Problem, ResourceId, Sighting, Verdict,
+    Address, Claim, KindName, Ledger, Live, Mode, Options, Problem, ResourceId, Sighting, Verdict,
     attribute, judge, judge_sighting,
 };
 
@@ -14,6 +14,8 @@ pub struct Explanation {
     pub verdict: Verdict,
     /// Its own address, or that of the cluster that it is tied to.
     pub address: Option<Address>,
+    /// What was read of it, if it is in the ledger.
+    pub live: Option<Live>,
     /// What a listing showed of it, if it is not in the ledger.
     pub sighting: Option<Sighting>,
     pub warnings: Vec<Problem>,
@@ -48,6 +50,7 @@ impl Engine<'_> {
                 kind,
                 verdict,
                 address,
+                live: Some(live.clone()),
                 sighting: None,
                 warnings: Vec::new(),
             });
@@ -102,6 +105,6 @@ impl Engine<'_> {
             ),
         };
         let kind = sighting.as_ref().map(|sighting| sighting.kind.clone());
-        Ok(Explanation { kind, verdict, address, sighting, warnings })
+        Ok(Explanation { kind, verdict, address, live: None, sighting, warnings })
     }
 }

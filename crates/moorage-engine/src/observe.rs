@@ -107,8 +107,13 @@ impl<'a> Observer<'a> {
         let read = async |(id, target): (&ResourceId, &Target)| {
             let Target { kind, connection, record, .. } = *target;
             let (token, values) = (record.and_then(Record::token), record.and_then(Record::values));
-            let request =
-                Read { kind, id, token, recorded: values.as_ref(), freshness: Freshness::Survey };
+            let request = Read {
+                kind,
+                id,
+                token,
+                recorded: values.as_ref(),
+                freshness: Freshness::Survey.for_record(record),
+            };
             let live = connections.get(connection, kind).await?.read(&request).await;
             Ok((id.clone(), live.map_err(|e| e.into_problem(format_args!("cannot read {id}")))?))
         };

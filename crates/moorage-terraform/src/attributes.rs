@@ -40,8 +40,7 @@ impl Attributes<'_> {
             Some(_) if self.exists && self.declared.ignores(&row.path) => other.or(declared),
             _ => declared.or(other),
         };
-        let is_ours_alone =
-            matches!(row.mutability, Mutability::Local | Mutability::Retired { .. });
+
         let value = match (value, &row.ty) {
             (Some(Value::List(blocks)), Type::Blocks(..)) => {
                 Hcl::tuple(blocks.iter().filter_map(Value::as_map).map(|fields| {
@@ -51,7 +50,10 @@ impl Attributes<'_> {
                 }))
             }
             (Some(value), ty) => to_hcl(ty, value),
-            (None, _) if is_ours_alone => Hcl::null(),
+            (None, ty) if let Mutability::Retired { harmless, .. } = &row.mutability => {
+                to_hcl(ty, harmless)
+            }
+            (None, _) if row.mutability == Mutability::Local => Hcl::null(),
             (None, _) if !self.exists => Hcl::unknown(),
             // The provider reads what is missing as its zero value.
             (None, Type::Switch) => Hcl::string(""),

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use moorage_core::{Declared, Field, Fields, Invalid, Mutability, Place, Problem, Value};
-use moorage_hcl::{Attribute, Block, Body, Span, Value as Hcl};
+use moorage_hcl::{Attribute, Block, Body, Span};
 
 use crate::{
     Findings,
     convert::convert,
+    json::blocks_from,
     names, place,
     shape::{Nested, Shape},
 };
@@ -29,7 +30,10 @@ pub(crate) fn complete(
     let written: BTreeSet<_> = declared.fields.keys().cloned().collect();
     let faults = completion(&mut declared.fields, &settings.fields);
     for (path, value) in declared.fields.iter().filter(|(path, _)| !written.contains(*path)) {
-        let origin = settings.fields.iter().find(|(_, setting)| *setting == value);
+        let origin = settings
+            .fields
+            .iter()
+            .find(|(_, setting)| *setting == value && value.as_text().is_some());
         match origin.map(|(name, _)| settings.places.get(name)) {
             Some(Some(place)) => _ = declared.places.insert(path.clone(), place.clone()),
             // From the environment, which is nobody's written word.
@@ -182,24 +186,4 @@ impl Binder<'_> {
     fn refuse(&mut self, message: String, span: &Span) {
         self.findings.error(Problem::new(message).at(&place(span)));
     }
-}
-
-/// A list of objects as the blocks that it stands for. In that form every field must be given,
-/// so the unused ones are null.
-fn blocks_from(shape: &Shape, name: &str, list: &Hcl, span: &Span) -> Option<Vec<Block>> {
-    let block = |object: &Hcl| {
-        let mut body = Body::default();
-        for (key, value) in object.as_entries()?.iter().filter(|(_, value)| !value.is_null()) {
-            let secret = list.is_sensitive() || object.is_sensitive() || value.is_sensitive();
-            let value = value.clone().marked(secret);
-            match shape.blocks.get(key.as_str()) {
-                Some(nested) => body.blocks.extend(blocks_from(nested.shape(), key, &value, span)?),
-                None => {
-                    body.attributes.push(Attribute { name: key.clone(), value, span: span.clone() })
-                }
-            }
-        }
-        Some(Block { name: name.to_owned(), body, span: span.clone(), unknown: false })
-    };
-    list.as_items()?.iter().map(block).collect()
 }

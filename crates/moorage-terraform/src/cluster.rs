@@ -204,7 +204,11 @@ fn pool_of(
         declared,
         depends_on: cluster.depends_on.clone(),
         birth,
-        lifecycle: Lifecycle { timeouts: cluster.lifecycle.timeouts, ..Lifecycle::default() },
+        lifecycle: Lifecycle {
+            timeouts: cluster.lifecycle.timeouts,
+            import: cluster.lifecycle.import.clone().filter(|_| !is_removed),
+            ..Lifecycle::default()
+        },
         place,
     }
 }

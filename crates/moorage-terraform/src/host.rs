@@ -2,23 +2,27 @@
 //! question, and is answered with what is known of it.
 
 use std::{
+    borrow::Cow,
     collections::{BTreeMap, BTreeSet, HashMap},
     rc::Rc,
 };
 
 use moorage_core::{
-    Address, Birth, ConnectionName, Declared, Desired, Fields, Ignored, Model, Mutability, Problem,
+    Address, Birth, ConnectionName, DataSource, Declared, Desired, Fields, Ignored, Live, Model,
+    Mutability, Problem, ResourceId,
 };
 use moorage_engine::{Question, World};
 use moorage_hcl::{
-    self as hcl, Body, Diagnostic, IgnoreChanges, Instance, Mode, Span, Value as Hcl,
+    self as hcl, Body, Diagnostic, IgnoreChanges, Instance, Mode, ProviderUse, Span, Value as Hcl,
 };
 
 use crate::{
     Findings, Terraform,
     attributes::Attributes,
     binding::{bind, complete},
-    cluster, lifecycle, place, providers,
+    cluster, json, lifecycle, place,
+    providers::Provider,
+    shape::Shape,
     types::{DATA_SOURCES, Known, RESOURCES},
 };
 
@@ -28,7 +32,6 @@ pub(crate) struct Host<'a> {
     seen: HashMap<hcl::Address, Seen>,
     pub settings: BTreeMap<ConnectionName, Rc<Declared>>,
     pub desired: Vec<Desired>,
-    pub origins: HashMap<Address, hcl::Address>,
     pub questions: Vec<Question>,
     pub undecided: Vec<Problem>,
     pub findings: Findings,
@@ -47,8 +50,14 @@ impl hcl::Host for Host<'_> {
     fn instance(&mut self, instance: &Instance) -> Result<Hcl, Vec<Diagnostic>> {
         let name = &*instance.address.type_name;
         let object = match instance.address.mode {
-            Mode::Managed => RESOURCES.get(name).and_then(|known| self.resource(known, instance)),
-            Mode::Data => DATA_SOURCES.get(name).and_then(|known| self.data(known, instance)),
+            Mode::Managed => RESOURCES.get(name).and_then(|known| {
+                let instance = self.with_json_blocks(&known.shape, instance);
+                self.resource(known, &instance)
+            }),
+            Mode::Data => DATA_SOURCES.get(name).and_then(|known| {
+                let instance = self.with_json_blocks(&known.shape, instance);
+                self.data(known, &instance)
+            }),
         };
         Ok(object.map_or_else(Hcl::unknown, Hcl::object))
     }
@@ -64,36 +73,53 @@ impl<'a> Host<'a> {
             seen: HashMap::new(),
             settings: BTreeMap::new(),
             desired: Vec::new(),
-            origins: HashMap::new(),
             questions: Vec::new(),
             undecided: Vec::new(),
             findings: terraform.findings.clone(),
         }
     }
 
-    pub fn settings_of(&mut self, key: &str, block: Option<(&Body, &Span)>) -> Rc<Declared> {
-        let environment = &self.terraform.environment.settings;
-        let settings = || Rc::new(providers::settings(block, environment, &mut self.findings));
-        self.settings.entry(ConnectionName::new(key)).or_insert_with(settings).clone()
+    fn with_json_blocks<'i>(&mut self, shape: &Shape, instance: &'i Instance) -> Cow<'i, Instance> {
+        match json::with_blocks(shape, &instance.body, &mut self.findings) {
+            Cow::Borrowed(_) => Cow::Borrowed(instance),
+            Cow::Owned(body) => Cow::Owned(Instance { body, ..instance.clone() }),
+        }
     }
 
-    fn settings_for(
+    pub fn settings_of(
         &mut self,
-        Instance { provider, span, address, .. }: &Instance,
-    ) -> Option<Rc<Declared>> {
-        if !self.terraform.google.contains(&*provider.name) {
-            let message = format!(
-                "{} belongs to the Google provider, not `{}`",
-                address.type_name, provider.name
-            );
+        provider: Provider,
+        key: &str,
+        block: Option<(&Body, &Span)>,
+    ) -> Rc<Declared> {
+        let settings =
+            || Rc::new(provider.settings(block, &self.terraform.environment, &mut self.findings));
+        self.settings.entry(provider.connection(key)).or_insert_with(settings).clone()
+    }
+
+    fn connection(
+        &mut self,
+        of_type: Provider,
+        instance: &Instance,
+    ) -> Option<(ConnectionName, Rc<Declared>)> {
+        let Instance { provider: ProviderUse { key, name, body }, span, address, .. } = instance;
+        let Some(&provider) =
+            self.terraform.providers.get(&**name).filter(|p| p.has_types_of(of_type))
+        else {
+            let message = format!("the provider `{name}` has no {}", address.type_name);
             self.findings.error(Problem::new(message).at(&place(span)));
             return None;
-        }
-        Some(self.settings_of(&provider.key, provider.body.as_deref().map(|body| (body, span))))
+        };
+        let settings = self.settings_of(provider, key, body.as_deref().map(|body| (body, span)));
+        Some((provider.connection(key), settings))
+    }
+
+    pub fn live(&self, desired: &Desired) -> Option<&'a Live> {
+        self.world.live(&desired.address, desired.id.as_ref()?)
     }
 
     fn resource(&mut self, known: &Known<dyn Model>, instance: &Instance) -> Option<Object> {
-        let settings = self.settings_for(instance)?;
+        let (connection, settings) = self.connection(known.provider, instance)?;
         let mut declared = bind(&known.shape, &instance.body, &instance.span, &mut self.findings);
         declared.ignored = match &instance.lifecycle.ignore_changes {
             IgnoreChanges::All(_) => vec![Ignored::All],
@@ -102,10 +128,10 @@ impl<'a> Host<'a> {
                 .filter_map(|path| lifecycle::ignored(&known.shape, &path.steps))
                 .collect(),
         };
-        let desired = Desired {
+        let mut desired = Desired {
             address: Address::new(instance.address.to_string()),
             kind: known.kind.kind(),
-            connection: ConnectionName::new(instance.provider.key.clone()),
+            connection,
             id: None,
             declared,
             depends_on: self.resources_behind(instance),
@@ -113,11 +139,20 @@ impl<'a> Host<'a> {
             lifecycle: lifecycle::lifecycle(instance, &mut self.findings),
             place: place(&instance.span),
         };
+        desired.lifecycle.triggers = self.triggers(instance);
+        if known.provider == Provider::Kubernetes {
+            let cluster = self.cluster_behind(&desired, &settings);
+            let key = Some(&*instance.provider.key).filter(|key| *key != "kubernetes");
+            let fields = &mut desired.declared.fields;
+            fields.extend(cluster.map(|cluster| (moorage_kube::CLUSTER.to_owned(), cluster)));
+            fields.extend(key.map(|key| (moorage_kube::CONNECTION.to_owned(), key.into())));
+        }
         let (desired, mut object) = self.settle(known, desired, &settings);
+        self.check_import(instance, &desired);
         if &*instance.address.type_name == cluster::CLUSTER {
             self.pools(instance, &desired, &settings, &mut object);
         }
-        let live = desired.id.as_ref().and_then(|id| self.world.live(&desired.address, id));
+        let live = self.live(&desired);
         let seen = Seen {
             resources: [desired.address.clone()].into(),
             is_pending: live.is_none(),
@@ -130,7 +165,6 @@ impl<'a> Host<'a> {
 
     pub fn declare(&mut self, instance: &Instance, desired: Desired) {
         if !instance.placeholder {
-            self.origins.insert(desired.address.clone(), instance.address.clone());
             self.desired.push(desired);
         }
     }
@@ -148,19 +182,30 @@ impl<'a> Host<'a> {
             settings,
             &desired.place,
             &mut self.findings,
-            |fields, settings| model.complete(fields, settings),
+            |fields, settings| {
+                model.complete(fields, &settings.clone().with("_address", desired.address.as_str()))
+            },
         );
         self.hold_ignored_identity(model, &mut desired);
+        self.hold_generated_name(&mut desired);
         let declared = &desired.declared;
-        desired.id = model.identify(&declared.fields);
-        if desired.id.as_ref().is_some_and(|id| declared.scrub(id.as_str()) != id.as_str()) {
+        desired.id = match known.provider {
+            Provider::Local => Some(ResourceId::of_address(&desired.address)),
+            _ => model.identify(&declared.fields),
+        };
+        let shown = desired.id.as_ref().filter(|_| known.provider != Provider::Local);
+        if shown.is_some_and(|id| declared.scrub(id.as_str()) != id.as_str()) {
             let message = "a sensitive value is part of this resource's name, which plans and the ledger show";
             self.findings.warn(Problem::new(message).at(&desired.place));
         }
 
-        let live = desired.id.as_ref().and_then(|id| self.world.live(&desired.address, id));
+        let live = self.live(&desired);
         let predicted = model.predict(&declared.fields);
-        let others = live.map_or(&predicted, |live| &live.fields);
+        // What follows from the fields of a local resource changes with them, in place.
+        let others = live.filter(|_| known.provider == Provider::Local).map(|live| {
+            live.fields.clone().into_iter().chain(predicted.clone()).collect::<Fields>()
+        });
+        let others = others.as_ref().or(live.map(|live| &live.fields)).unwrap_or(&predicted);
         let mut object =
             Attributes { declared, others, exists: live.is_some() }.object(&known.shape);
         let id = || desired.id.as_ref().map_or_else(Hcl::unknown, |id| Hcl::string(id.as_str()));
@@ -185,19 +230,30 @@ impl<'a> Host<'a> {
         }
     }
 
-    fn data(
-        &mut self,
-        known: &Known<dyn moorage_gcp::DataSource>,
-        instance: &Instance,
-    ) -> Option<Object> {
-        let (settings, header) = (self.settings_for(instance)?, place(&instance.span));
+    /// A name made from `name_prefix` stays for as long as the prefix does, wherever the block moves.
+    fn hold_generated_name(&self, Desired { address, declared, .. }: &mut Desired) {
+        let Some(applied) = self.world.last_applied(address) else { return };
+        let prefix = declared.fields.get("name_prefix");
+        if prefix.is_some()
+            && prefix == applied.get("name_prefix")
+            && !declared.places.contains_key("name")
+        {
+            declared
+                .fields
+                .extend(applied.get("name").map(|name| ("name".to_owned(), name.clone())));
+        }
+    }
+
+    fn data(&mut self, known: &Known<dyn DataSource>, instance: &Instance) -> Option<Object> {
+        let (connection, settings) = self.connection(known.provider, instance)?;
+        let header = place(&instance.span);
         let mut declared = bind(&known.shape, &instance.body, &instance.span, &mut self.findings);
         complete(&mut declared, &settings, &header, &mut self.findings, |fields, settings| {
             known.kind.complete(fields, settings)
         });
         let question = Question {
             address: Address::new(instance.address.to_string()),
-            connection: ConnectionName::new(instance.provider.key.clone()),
+            connection,
             kind: known.kind.kind(),
             arguments: declared.fields.clone(),
         };
@@ -207,8 +263,20 @@ impl<'a> Host<'a> {
             Some(Err(error)) => {
                 let mut problem =
                     error.clone().into_problem(format_args!("cannot read {}", question.address));
-                problem.message = declared.scrub(&problem.message);
-                self.undecided.push(problem.at(&header));
+                problem.message = match known.provider {
+                    // A program can print any part or form of what it was given.
+                    Provider::Local if !declared.sensitive.is_empty() => {
+                        format!(
+                            "cannot read {}: its program failed, and was given a sensitive value",
+                            question.address
+                        )
+                    }
+                    _ => declared.scrub(&problem.message),
+                };
+                match instance.in_check {
+                    true => self.findings.warn(problem.at(&header)),
+                    false => self.undecided.push(problem.at(&header)),
+                }
                 None
             }
             answer => answer.and_then(|answer| answer.as_ref().ok()),

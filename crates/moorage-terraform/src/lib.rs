@@ -9,14 +9,19 @@ mod binding;
 mod cluster;
 mod convert;
 mod host;
+mod json;
 mod lifecycle;
 mod names;
+mod packages;
 mod providers;
+mod provisioners;
 mod shape;
 mod source;
+mod ties;
 mod types;
 
 pub use backend::Backend;
+pub use packages::ModuleSources;
 pub use source::{Environment, Terraform, catalogue};
 
 use moorage_core::{Place, Problem};

@@ -29,7 +29,9 @@ pub(crate) fn lifecycle(instance: &Instance, findings: &mut Findings) -> Lifecyc
         prevent_destroy: instance.lifecycle.prevent_destroy.as_ref().map(place),
         create_before_destroy: instance.lifecycle.create_before_destroy.as_ref().map(place),
         timeouts: timeouts(instance, findings),
-        ..Lifecycle::default()
+        triggers: Vec::new(),
+        import: instance.import.as_ref().map(|import| place(&import.span)),
+        has_commands: instance.has_creation_provisioners,
     }
 }
 

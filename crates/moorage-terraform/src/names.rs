@@ -71,7 +71,12 @@ fn unknown_type(outline: &Outline) -> Problem {
 }
 
 fn check_body(shape: &Shape, body: &BodyOutline, within: &str, findings: &mut Findings) {
-    for AttributeOutline { name, span } in &body.attributes {
+    for attribute @ AttributeOutline { name, span } in &body.attributes {
+        if attribute.is_from_json()
+            && (shape.blocks.contains_key(name.as_str()) || name == lifecycle::TIMEOUTS)
+        {
+            continue;
+        }
         let problem = match (shape.attributes.get(name.as_str()), shape.blocks.get(name.as_str())) {
             (Some(row), _) if row.mutability == Mutability::Computed => {
                 Problem::new(format!("`{name}` is set by the server, and cannot be written"))

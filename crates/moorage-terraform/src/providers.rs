@@ -1,46 +1,91 @@
-//! Provider blocks, as the settings of connections.
+//! The providers that moorage stands in for, and their blocks as the settings of connections.
 
-use std::{collections::BTreeSet, sync::LazyLock};
+use std::{collections::BTreeMap, sync::LazyLock};
 
-use moorage_core::{Declared, Fields, Problem};
+use moorage_core::{ConnectionName, Declared, Fields, Problem};
 use moorage_hcl::{Body, Configuration, Span};
 
-use crate::{Findings, binding::bind, names, place, shape::Shape};
+use crate::{Environment, Findings, binding::bind, json, names, place, shape::Shape};
 
-static SETTINGS: LazyLock<Shape> = LazyLock::new(|| Shape::of(moorage_gcp::settings()));
-
-/// What the files may call the Google provider.
-pub(crate) fn google_names(configuration: &Configuration) -> BTreeSet<String> {
-    const NAMES: [&str; 2] = ["google", "google-beta"];
-    let renamed = configuration.required_providers().filter(|required| {
-        let source = required.source.as_deref().unwrap_or_default();
-        source.rsplit('/').next().is_some_and(|name| NAMES.contains(&name))
-    });
-    renamed.map(|required| required.name.clone()).chain(NAMES.map(String::from)).collect()
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Provider {
+    Google,
+    GoogleBeta,
+    Kubernetes,
+    /// All those whose resources exist only in the ledger. They have no settings.
+    Local,
 }
 
-/// What is written wins over the environment, and the environment over a default.
-pub(crate) fn settings(
-    block: Option<(&Body, &Span)>,
-    environment: &Fields,
-    findings: &mut Findings,
-) -> Declared {
-    let mut settings = block.map_or_else(Declared::default, |(body, span)| {
-        names::check_evaluated(&SETTINGS, body, "the provider block", findings);
-        bind(&SETTINGS, body, span, findings)
+const NAMES: [(&str, Provider); 8] = [
+    ("google", Provider::Google),
+    ("google-beta", Provider::GoogleBeta),
+    ("kubernetes", Provider::Kubernetes),
+    ("external", Provider::Local),
+    ("null", Provider::Local),
+    ("random", Provider::Local),
+    ("terraform", Provider::Local),
+    ("time", Provider::Local),
+];
+
+/// By the names that the files may call them.
+pub(crate) fn by_name(configuration: &Configuration) -> BTreeMap<String, Provider> {
+    let renamed = configuration.required_providers().filter_map(|required| {
+        let source = required.source.as_deref()?.rsplit('/').next()?;
+        let (_, provider) = NAMES.iter().find(|(name, _)| *name == source)?;
+        Some((required.name.clone(), *provider))
     });
-    settings.fields.retain(|_, value| value.as_text() != Some(""));
-    settings.places.retain(|path, _| settings.fields.contains_key(path));
-    let mut environment = environment.clone();
-    // These are two ways to say one thing, so either in the block overrides both.
-    let identities = ["credentials", "access_token"];
-    if identities.iter().any(|path| settings.places.contains_key(*path)) {
-        environment.retain(|path, _| !identities.contains(&path.as_str()));
+    NAMES.map(|(name, provider)| (name.to_owned(), provider)).into_iter().chain(renamed).collect()
+}
+
+impl Provider {
+    pub fn has_types_of(self, other: Self) -> bool {
+        self == other || (self, other) == (Self::GoogleBeta, Self::Google)
     }
-    settings
-        .fields
-        .extend(environment.into_iter().filter(|(path, _)| !settings.places.contains_key(path)));
-    settings
+
+    pub fn connection(self, key: &str) -> ConnectionName {
+        ConnectionName::new(if self == Self::Local { "local" } else { key })
+    }
+
+    fn shape(self) -> &'static Shape {
+        static GOOGLE: LazyLock<Shape> = LazyLock::new(|| Shape::of(moorage_gcp::settings()));
+        static KUBERNETES: LazyLock<Shape> = LazyLock::new(|| Shape::of(moorage_kube::settings()));
+        static NONE: LazyLock<Shape> = LazyLock::new(Shape::default);
+        match self {
+            Self::Google | Self::GoogleBeta => &GOOGLE,
+            Self::Kubernetes => &KUBERNETES,
+            Self::Local => &NONE,
+        }
+    }
+
+    /// What is written wins over the environment, and the environment over a default.
+    pub fn settings(
+        self,
+        block: Option<(&Body, &Span)>,
+        environment: &Environment,
+        findings: &mut Findings,
+    ) -> Declared {
+        let mut settings = block.map_or_else(Declared::default, |(body, span)| {
+            let body = json::with_blocks(self.shape(), body, findings);
+            names::check_evaluated(self.shape(), &body, "the provider block", findings);
+            bind(self.shape(), &body, span, findings)
+        });
+        settings.fields.retain(|_, value| value.as_text() != Some(""));
+        settings.places.retain(|path, _| settings.fields.contains_key(path));
+        let mut environment = match self {
+            Self::Google => environment.google.clone(),
+            Self::GoogleBeta => environment.google.clone().with("beta", true),
+            Self::Kubernetes => environment.kubernetes.clone(),
+            Self::Local => Fields::new(),
+        };
+        // These are two ways to say one thing, so either in the block overrides both.
+        let identities = ["credentials", "access_token"];
+        if identities.iter().any(|path| settings.places.contains_key(*path)) {
+            environment.retain(|path, _| !identities.contains(&path.as_str()));
+        }
+        environment.retain(|path, _| !settings.places.contains_key(path));
+        settings.fields.extend(environment);
+        settings
+    }
 }
 
 /// Constraints on the versions of programs that moorage does not run.
@@ -48,14 +93,21 @@ pub(crate) fn name_version_constraints(configuration: &Configuration, findings: 
     let of_terraform = configuration.required_versions().map(|required| &required.span);
     let providers =
         configuration.required_providers().filter(|required| required.version.is_some());
-    let places: Vec<_> =
-        of_terraform.chain(providers.map(|required| &required.span)).map(place).collect();
-    if let Some((first, others)) = places.split_first() {
-        let others: String =
-            others.iter().map(|place| format!(", nor the one at {place}")).collect();
+    let mut lines: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for span in of_terraform.chain(providers.map(|required| &required.span)) {
+        lines.entry(&span.file).or_default().push(span);
+    }
+    for spans in lines.values_mut() {
+        spans.sort_by_key(|span| span.line);
+        let others: Vec<_> = spans[1..].iter().map(|span| span.line.to_string()).collect();
+        let also = if others.is_empty() {
+            String::new()
+        } else {
+            format!(" (also on line {})", others.join(", "))
+        };
         let message = format!(
-            "moorage runs neither Terraform nor its providers, and does not check this version constraint{others}"
+            "this version constraint is not checked{also}: moorage runs neither Terraform nor its providers"
         );
-        findings.warn(Problem::new(message).at(first));
+        findings.warn(Problem::new(message).at(&place(spans[0])));
     }
 }

@@ -30,7 +30,8 @@ impl Nested {
 impl Shape {
     pub fn of(schema: &'static Schema) -> Self {
         let mut shape = Self::default();
-        for row in schema.rows() {
+        // A path that starts with an underscore is for this crate to fill in, and not for files.
+        for row in schema.rows().iter().filter(|row| !row.path.starts_with('_')) {
             shape.insert(&row.path, row);
         }
         shape

@@ -1,35 +1,44 @@
 //! A folder of Terraform files, as the engine's [`Source`].
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    sync::{Mutex, PoisonError},
-};
+use std::{collections::BTreeMap, path::PathBuf};
 
-use moorage_core::{Address, Catalogue, Fields, Problem, Value};
+use moorage_core::{Address, Catalogue, Fields, Place, Problem, Value};
 use moorage_engine::{Evaluation, Goal, Output, Source, World};
 use moorage_hcl::{self as hcl, Configuration, Variables};
 
-use crate::{Findings, host::Host, names, place, problem, providers};
+use crate::{
+    Findings,
+    host::Host,
+    names, place, problem,
+    providers::{self, Provider},
+    provisioners,
+    types::RESOURCES,
+};
 
 /// Every kind that Terraform files can declare.
 pub fn catalogue() -> Catalogue {
-    moorage_gcp::resources().iter().map(|(_, model)| *model).collect()
+    RESOURCES.values().map(|known| known.kind).collect()
 }
 
 /// What the files take from outside, other than variables.
 #[derive(Clone)]
 pub struct Environment {
+    /// Where programs run.
+    pub folder: PathBuf,
     pub workspace: String,
-    /// The provider's settings that environment variables give.
-    pub settings: Fields,
+    pub(crate) google: Fields,
+    pub(crate) kubernetes: Fields,
 }
 
 impl Environment {
-    pub fn from_variables(get: &dyn Fn(&str) -> Option<String>) -> Self {
+    /// `get` looks up an environment variable.
+    pub fn new(folder: PathBuf, get: &dyn Fn(&str) -> Option<String>) -> Self {
         let workspace = get("TF_WORKSPACE").filter(|name| !name.is_empty());
         Self {
+            folder,
             workspace: workspace.unwrap_or_else(|| "default".to_owned()),
-            settings: moorage_gcp::settings_from_environment(get),
+            google: moorage_gcp::settings_from_environment(get),
+            kubernetes: moorage_kube::settings_from_environment(get),
         }
     }
 
@@ -37,7 +46,7 @@ impl Environment {
     #[must_use]
     pub fn undetermined(mut self) -> Self {
         for path in ["project", "region", "zone"] {
-            self.settings.entry(path.to_owned()).or_insert(Value::Unknown);
+            self.google.entry(path.to_owned()).or_insert(Value::Unknown);
         }
         self
     }
@@ -47,10 +56,9 @@ pub struct Terraform {
     configuration: Configuration,
     variables: Variables,
     pub(crate) environment: Environment,
-    pub(crate) google: BTreeSet<String>,
+    pub(crate) providers: BTreeMap<String, Provider>,
     /// What is wrong whatever the values are.
     pub(crate) findings: Findings,
-    origins: Mutex<HashMap<Address, hcl::Address>>,
 }
 
 impl Terraform {
@@ -65,8 +73,8 @@ impl Terraform {
             .iter()
             .for_each(|outline| names::check_block(outline, &mut findings));
         providers::name_version_constraints(&configuration, &mut findings);
-        let google = providers::google_names(&configuration);
-        Self { configuration, variables, environment, google, findings, origins: Mutex::default() }
+        let providers = providers::by_name(&configuration);
+        Self { configuration, variables, environment, providers, findings }
     }
 
     /// Refuses files with unknown types or fields before a lock is taken or a folder made, along
@@ -85,40 +93,41 @@ impl Terraform {
     pub fn variables(&self) -> &Variables {
         &self.variables
     }
-
-    pub fn environment(&self) -> &Environment {
-        &self.environment
-    }
 }
 
 impl Source for Terraform {
     fn evaluate(&self, world: &World, goal: Goal) -> Evaluation {
-        let mut origins = self.origins.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_whole = matches!(goal, Goal::Everything);
         let goal = match goal {
-            Goal::One(address) => origins.get(address).cloned().map(hcl::Goal::Instance),
-            Goal::Everything | Goal::Commands { .. } => None,
+            Goal::Everything => None,
+            Goal::One(address) => instance_of(address).map(hcl::Goal::Instance),
+            Goal::Commands { moment, address, kind, id, own } => instance_of(address)
+                .map(|address| provisioners::goal(address, moment, kind, id, own)),
         };
-        let is_whole = goal.is_none();
         let mut host = Host::new(self, world);
         let (workspace, goal) =
             (&self.environment.workspace, goal.unwrap_or(hcl::Goal::Everything));
         let result = self.configuration.evaluate(&self.variables, workspace, &mut host, goal);
 
-        for provider in &result.providers {
-            if self.google.contains(&*provider.name) {
-                host.settings_of(&provider.key, Some((&provider.body, &provider.span)));
-            } else {
-                let message = format!("the `{}` provider block has no effect", provider.name);
-                host.findings.warn(Problem::new(message).at(&place(&provider.span)));
+        for hcl::Provider { key, name, body, span } in &result.providers {
+            match self.providers.get(&**name) {
+                Some(&provider) => _ = host.settings_of(provider, key, Some((body, span))),
+                None => host.findings.warn(
+                    Problem::new(format!("the `{name}` provider block has no effect"))
+                        .at(&place(span)),
+                ),
             }
         }
         // What a provider with no block made must stay reachable after its resources are removed.
-        for name in self.google.iter().filter(|_| is_whole) {
-            host.settings_of(name, None);
+        for (name, &provider) in self.providers.iter().filter(|_| is_whole) {
+            host.settings_of(provider, name, None);
         }
 
         let Host { desired, questions, mut undecided, mut findings, settings, .. } = host;
-        origins.extend(host.origins);
+        let commands = result.provisioners.iter().map(provisioners::command);
+        let commands = commands
+            .filter_map(|command| command.map_err(|error| findings.error(error)).ok())
+            .collect();
         for diagnostic in result.diagnostics {
             match (diagnostic.needs_known_value, diagnostic.is_error()) {
                 (true, _) => undecided.push(problem(diagnostic)),
@@ -135,7 +144,7 @@ impl Source for Terraform {
             settings.into_iter().map(|(name, settings)| (name, settings.fields.clone()));
         let (outputs, connections) = (outputs.collect(), connections.collect());
         Evaluation {
-            commands: Vec::new(),
+            commands,
             desired,
             outputs,
             connections,
@@ -145,15 +154,23 @@ impl Source for Terraform {
             warnings,
         }
     }
+
+    fn moved(&self, address: &Address) -> Option<Address> {
+        self.configuration.moved(address.as_str()).map(Address::new)
+    }
+
+    fn releases(&self, address: &Address) -> Option<Place> {
+        self.configuration.removed(address.as_str()).as_ref().map(place)
+    }
+
+    fn has_parting_commands(&self, address: &Address) -> bool {
+        instance_of(address)
+            .is_some_and(|instance| self.configuration.has_destroy_provisioners(&instance))
+    }
 }
 
-#[async_trait::async_trait]
-impl moorage_engine::Shell for Terraform {
-    async fn run(
-        &self,
-        _: &moorage_engine::Command,
-        _: &(dyn Fn(&str) + Sync),
-    ) -> Result<(), String> {
-        Err("commands are not supported".to_owned())
-    }
+/// `None` for a part or a stand-in, which the language does not know.
+fn instance_of(address: &Address) -> Option<hcl::Address> {
+    let (instance, rest) = hcl::Address::parse_prefix(address.as_str())?;
+    rest.is_empty().then_some(instance)
 }

@@ -32,6 +32,9 @@ pub struct Global {
     /// Contact no cluster's own API, and leave what is inside clusters alone
     #[arg(long, global = true)]
     pub cloud_only: bool,
+    /// Take a registry or git module from a folder. ADDRESS is its source, less any //subfolder
+    #[arg(long, global = true, value_name = "ADDRESS=DIR", value_parser = module_dir)]
+    pub module_dir: Vec<(String, PathBuf)>,
     /// Change to this folder first
     #[arg(long, global = true, value_name = "DIR")]
     pub chdir: Option<PathBuf>,
@@ -41,6 +44,15 @@ pub struct Global {
     /// With false, never prompt
     #[arg(long, global = true, value_name = "BOOL", default_value_t = true, action = ArgAction::Set)]
     pub input: bool,
+}
+
+/// A git address has `=` in its `?ref=`, so the folder starts after the last one.
+fn module_dir(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let parts =
+        text.rsplit_once('=').filter(|(address, folder)| !address.is_empty() && !folder.is_empty());
+    parts
+        .map(|(address, folder)| (address.to_owned(), folder.into()))
+        .ok_or("write it as ADDRESS=DIR")
 }
 
 #[derive(Subcommand)]
@@ -55,13 +67,15 @@ pub enum Command {
     Sweep(Destroy),
     /// Say whose a resource is, and on what evidence
     Why(Why),
+    /// Add a cluster to the file that kubectl uses, as its current context
+    Kubeconfig(Kubeconfig),
     /// Print the outputs of the last apply
     Output(Output),
     /// Check the files, without state or credentials
     Validate(Validate),
     /// Print what depends on what
     Graph(Graph),
-    /// Check the files and their backend. No other command needs it
+    /// Fetch modules, and check the files and their backend. No other command needs it
     Init(Init),
     /// Read and edit the ledger
     #[command(subcommand)]
@@ -196,6 +210,26 @@ pub struct Why {
 }
 
 #[derive(Args)]
+pub struct Kubeconfig {
+    #[command(flatten)]
+    pub folder: Folder,
+    /// Its name or address, if the deployment has several
+    #[arg(long, value_name = "NAME")]
+    pub cluster: Option<String>,
+    /// The file to merge into [default: as kubectl, by KUBECONFIG or ~/.kube/config]
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// Use the control plane's private address
+    #[arg(long)]
+    pub internal_ip: bool,
+    /// Use the control plane's DNS name
+    #[arg(long, conflicts_with = "internal_ip")]
+    pub dns_endpoint: bool,
+    #[command(flatten)]
+    pub variables: Variables,
+}
+
+#[derive(Args)]
 pub struct Output {
     /// Print this output alone, even if it is sensitive
     pub name: Option<String>,
@@ -240,9 +274,12 @@ pub struct Init {
     /// With false, do not check the backend block
     #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set)]
     pub backend: bool,
-    /// Moorage caches no providers or backend settings, so every init already does these.
-    #[arg(long, hide = true, aliases = ["reconfigure"])]
+    /// Choose the newest versions of modules that the constraints allow
+    #[arg(long)]
     pub upgrade: bool,
+    /// Moorage caches no backend settings, so every init already does this.
+    #[arg(long, hide = true)]
+    pub reconfigure: bool,
 }
 
 #[derive(Subcommand)]
@@ -287,6 +324,9 @@ pub struct Serve {
     /// Keep the data in this folder, and not in memory
     #[arg(long, value_name = "D")]
     pub dir: Option<PathBuf>,
+    /// Give each cluster a real etcd, API server and controller manager, from this folder
+    #[arg(long, value_name = "BINDIR")]
+    pub kubernetes: Option<PathBuf>,
     /// Hold back each reply
     #[arg(long, value_name = "MS", default_value_t = 0)]
     pub latency: u32,

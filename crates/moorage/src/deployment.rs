@@ -1,20 +1,26 @@
 //! Opens what a command works on: the files, the cloud or sandbox, and the state store.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use moorage_core::{Catalogue, Fields, Problem};
 use moorage_engine::{Connector, Engine, Realm, State};
 use moorage_gcp::{Google, Target};
 use moorage_hcl::{Argument, Configuration, Diagnostic, Files, Inputs, Variables};
+use moorage_kube::{Kubernetes, Reach};
+use moorage_local::Local;
+use moorage_modules::Modules;
 use moorage_sandbox::Sandbox;
 use moorage_store::{Access, Location, Store};
-use moorage_terraform::{Backend, Environment, Terraform, catalogue, problem};
+use moorage_terraform::{Backend, Environment, ModuleSources, Terraform, catalogue, problem};
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, arguments::Global, render::Console};
 
-pub fn environment() -> Environment {
-    Environment::from_variables(&|name| std::env::var(name).ok())
+pub fn environment(folder: &Path) -> Environment {
+    Environment::new(folder.to_owned(), &|name| std::env::var(name).ok())
 }
 
 pub fn load(files: Files, console: &Console) -> Result<Configuration> {
@@ -22,13 +28,52 @@ pub fn load(files: Files, console: &Console) -> Result<Configuration> {
     Configuration::load(files).map_err(problems)
 }
 
-pub fn load_folder(folder: &Path, console: &Console) -> Result<Configuration> {
+pub fn load_folder(folder: &Path, global: &Global, console: &Console) -> Result<Configuration> {
+    load_folder_with(folder, Versions::Locked, global, console)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Versions {
+    Locked,
+    Newest,
+}
+
+pub fn load_folder_with(
+    folder: &Path,
+    versions: Versions,
+    global: &Global,
+    console: &Console,
+) -> Result<Configuration> {
     if !folder.is_dir() {
         let what = if folder.exists() { "is not a folder" } else { "does not exist" };
         let problem = Problem::new(format!("{} {what}", folder.display()));
         return Err(problem.hint("give the folder that holds the .tf files").into());
     }
-    load(Files::folder(folder), console)
+    let sandboxed = Deployment::realm(global)? == Realm::Sandbox;
+    let variable = |name: &str| std::env::var(name).ok();
+    let modules = Modules::new(moorage_modules::Options {
+        folder: folder.to_owned(),
+        overrides: global.module_dir.clone(),
+        cache: moorage_modules::default_cache(&variable)
+            .unwrap_or_else(|| folder.join(".moorage/_modules")),
+        upgrade: versions == Versions::Newest,
+        loopback_only: sandboxed,
+        environment: Box::new(variable),
+    });
+    let as_problem =
+        |error: moorage_modules::Error| Problem { hint: error.hint, ..Problem::new(error.message) };
+    let sources = Arc::new(ModuleSources(modules.map_err(as_problem)?));
+    let configuration = load(Files::folder(folder).with_packages(sources.clone()), console)?;
+    match sources.0.save() {
+        Err(error) if error.is_warning => console.warn(&[as_problem(error)]),
+        saved => saved.map_err(as_problem)?,
+    }
+    for address in sources.0.unused_overrides() {
+        console.warn(&[Problem::new(format!(
+            "--module-dir {address} has no effect: no module has that source"
+        ))]);
+    }
+    Ok(configuration)
 }
 
 pub fn variables(
@@ -102,14 +147,14 @@ impl Home {
         Ok(Self {
             folder: absolute(folder)?,
             state,
-            workspace: environment().workspace,
+            workspace: environment(folder).workspace,
             credentials,
         })
     }
 
     /// For the commands that need the state and not the files.
     pub fn of_folder(global: &Global, folder: &Path, console: &Console) -> Result<Self> {
-        Self::find(global, folder, || Backend::of(&load_folder(folder, console)?))
+        Self::find(global, folder, || Backend::of(&load_folder(folder, global, console)?))
     }
 
     /// The buckets of a sandbox in the process are in its own data, which must then be on disk.
@@ -126,7 +171,10 @@ pub struct Deployment {
     pub store: Store,
     catalogue: Catalogue,
     google: Google,
+    kubernetes: Kubernetes,
+    local: Local,
     pub realm: Realm,
+    pub target: Target,
     /// Serves for as long as it is held.
     _sandbox: Option<Sandbox>,
 }
@@ -161,7 +209,14 @@ impl Deployment {
         Ok(Self {
             store,
             catalogue: catalogue(),
-            google: Google::new(target),
+            kubernetes: Kubernetes::new(if target == Target::Cloud {
+                Reach::Anywhere
+            } else {
+                Reach::LoopbackOnly
+            }),
+            google: Google::new(target.clone()),
+            target,
+            local: Local::new(home.folder.clone()),
             realm: Self::realm(global)?,
             _sandbox: sandbox,
         })
@@ -174,7 +229,7 @@ impl Deployment {
     }
 
     pub fn connectors(&self) -> Vec<&dyn Connector> {
-        vec![&self.google]
+        vec![&self.google, &self.kubernetes, &self.local]
     }
 
     pub fn engine<'a>(

@@ -18,6 +18,13 @@ impl Run<'_> {
             self.journal.commit().await?;
             self.run_parting_commands(address, &held).await?;
             self.prepare_for_loss(address, &held).await?;
+            self.journal
+                .state()
+                .ledger
+                .records
+                .entry(address.clone())
+                .and_modify(|r| r.delete_sent = true);
+            self.journal.commit().await?;
             task = Some(self.begin(address, Activity::Deleting));
             self.delete(address, *held).await?;
         }

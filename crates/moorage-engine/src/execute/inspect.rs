@@ -90,8 +90,13 @@ impl Run<'_> {
         record: Option<&Record>,
     ) -> Result<Option<Live>, Problem> {
         let (token, values) = (record.and_then(Record::token), record.and_then(Record::values));
-        let request =
-            Read { kind, id, token, recorded: values.as_ref(), freshness: Freshness::Fresh };
+        let request = Read {
+            kind,
+            id,
+            token,
+            recorded: values.as_ref(),
+            freshness: Freshness::Fresh.for_record(record),
+        };
         let (mut patience, mut waiting) = (Patience::for_operation(), None);
         loop {
             let live = cloud.read(&request).await;

@@ -105,7 +105,7 @@ impl Source for Files {
 
 #[async_trait]
 impl Shell for Files {
-    async fn run(&self, _: &Command, _: &(dyn Fn(&str) + Sync)) -> Result<(), String> {
+    async fn run(&self, _: &Command, _: &(dyn for<'l> Fn(&'l str) + Sync)) -> Result<(), String> {
         Err("these files have no commands".to_owned())
     }
 }

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use moorage_core::{Consent, Mode, Options, Problem};
 use moorage_engine::{Journal, Realm};
-use moorage_hcl::{Configuration, Files};
-use moorage_terraform::{Backend, Environment, Terraform};
+use moorage_hcl::Files;
+use moorage_store::Location;
+use moorage_terraform::{Backend, Terraform};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -61,7 +62,8 @@ async fn from_saved_plan(path: &Path, global: &Global, console: &Console) -> Res
     let mut home = saved.home.clone();
     if global.state.is_some() {
         home.state = Home::of_folder(global, &home.folder, console)?.state;
-    } else if let Ok(configuration) = Configuration::load(Files::folder(&home.folder))
+    } else if matches!(home.state, Location::Gcs(_))
+        && let Ok(configuration) = deployment::load_folder(&home.folder, global, console)
         && let Ok(Backend::Gcs { credentials, .. }) = Backend::of(&configuration)
     {
         // They are sealed in the plan too, but it takes them to fetch the key.
@@ -79,7 +81,8 @@ async fn from_saved_plan(path: &Path, global: &Global, console: &Console) -> Res
     let deployment = Deployment::open(global, &home).await?;
     let Contents { files, variables, options, basis } = saved.unseal(&deployment.store).await?;
     let configuration = deployment::load(Files::from_snapshot(files), console)?;
-    let environment = Environment { workspace: home.workspace, ..deployment::environment() };
+    let mut environment = deployment::environment(&home.folder);
+    environment.workspace = home.workspace;
     let terraform = Terraform::new(configuration, variables, environment);
     Ok(Job { terraform, deployment, options, basis: Some(basis) })
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::{
     Result,
-    arguments::{Graph, GraphFormat},
+    arguments::{Global, Graph, GraphFormat},
     deployment,
     render::Console,
 };
@@ -17,11 +17,18 @@ use crate::{
 /// Each resource, and those that it waits for.
 type Edges<'a> = BTreeMap<&'a Address, BTreeSet<&'a Address>>;
 
-pub fn run(Graph { folder, format, variables }: &Graph, console: &Console) -> Result<()> {
-    let configuration = deployment::load_folder(&folder.path, console)?;
+pub fn run(
+    Graph { folder, format, variables }: &Graph,
+    global: &Global,
+    console: &Console,
+) -> Result<()> {
+    let configuration = deployment::load_folder(&folder.path, global, console)?;
     let variables = deployment::variables(&configuration, &folder.path, &variables.0, console)?;
-    let terraform =
-        Terraform::new(configuration, variables, deployment::environment().undetermined());
+    let terraform = Terraform::new(
+        configuration,
+        variables,
+        deployment::environment(&folder.path).undetermined(),
+    );
     let evaluation = terraform.evaluate(&World::default(), Goal::Everything);
     if !evaluation.errors.is_empty() {
         return Err(evaluation.errors);

@@ -2,6 +2,7 @@
 
 mod apply;
 mod graph;
+mod kubeconfig;
 mod output;
 mod plan;
 mod sandbox;
@@ -35,10 +36,11 @@ pub async fn run(command: Command, global: &Global, console: &Console) -> Result
             apply::run(Apply { path: folder.path, yes, planning, intent }, global, console).await
         }
         Command::Why(arguments) => why::run(&arguments, global, console).await,
+        Command::Kubeconfig(arguments) => kubeconfig::run(&arguments, global, console).await,
         Command::Output(arguments) => output::run(arguments, global, console).await,
-        Command::Validate(arguments) => validate::run(&arguments, console),
+        Command::Validate(arguments) => validate::run(&arguments, global, console),
         Command::Init(arguments) => validate::init(&arguments, global, console),
-        Command::Graph(arguments) => graph::run(&arguments, console),
+        Command::Graph(arguments) => graph::run(&arguments, global, console),
         Command::State(arguments) => state::run(arguments, global, console).await,
         Command::Sandbox(Sandbox::Serve(arguments)) => sandbox::serve(arguments, console).await,
     }?;

@@ -43,10 +43,10 @@ pub fn read_folder(
     global: &Global,
     console: &Console,
 ) -> Result<(Terraform, Home)> {
-    let configuration = deployment::load_folder(folder, console)?;
+    let configuration = deployment::load_folder(folder, global, console)?;
     let home = Home::find(global, folder, || Backend::of(&configuration))?;
     let variables = deployment::variables(&configuration, folder, &given.0, console)?;
-    let terraform = Terraform::new(configuration, variables, deployment::environment());
+    let terraform = Terraform::new(configuration, variables, deployment::environment(&home.folder));
     terraform.check()?;
     if global.cloud_only {
         let message = "--cloud-only: no cluster's API is contacted, and objects inside clusters are left alone";

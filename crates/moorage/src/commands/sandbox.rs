@@ -13,6 +13,9 @@ pub async fn serve(arguments: Serve, console: &Console) -> Result<()> {
         .with_latency(Duration::from_millis(arguments.latency.into()))
         .with_operation_time(Duration::from_millis(arguments.operation_time.into()));
     options.dir = arguments.dir;
+    if let Some(programs) = arguments.kubernetes {
+        options = options.with_kubernetes(programs);
+    }
     let sandbox = Sandbox::start(options).await.map_err(failure)?;
     console.print(&format!("{{\"url\": \"{}\"}}\n", sandbox.url()));
     stop.cancelled().await;

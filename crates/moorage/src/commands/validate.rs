@@ -1,5 +1,7 @@
 //! `moorage validate` and `moorage init`.
 
+use std::path::Path;
+
 use moorage_engine::{Goal, Source, World};
 use moorage_hcl::{Configuration, Variables};
 use moorage_terraform::{Backend, Terraform};
@@ -8,15 +10,19 @@ use serde_json::json;
 use crate::{
     Result,
     arguments::{Global, Init, Validate},
-    deployment::{self, Home},
+    deployment::{self, Home, Versions},
     render::{self, Console},
 };
 
 /// As in Terraform, the files must be valid whatever the variables are. With `-var` or
 /// `-var-file`, they are checked with the values that a plan would use.
-pub fn run(Validate { folder, variables }: &Validate, console: &Console) -> Result<()> {
+pub fn run(
+    Validate { folder, variables }: &Validate,
+    global: &Global,
+    console: &Console,
+) -> Result<()> {
     console.document(json!({"format_version": 1, "valid": false, "warnings": []}));
-    let configuration = deployment::load_folder(&folder.path, console)?;
+    let configuration = deployment::load_folder(&folder.path, global, console)?;
     let variables = match variables.0.as_slice() {
         [] => Variables::unknown(&configuration),
         given => deployment::variables(&configuration, &folder.path, given, console)?,
@@ -26,10 +32,12 @@ pub fn run(Validate { folder, variables }: &Validate, console: &Console) -> Resu
     Ok(())
 }
 
-/// There is nothing to download or set up, so this checks what Terraform's `init` would.
+/// Loading fetches the modules, and there is nothing else to set up.
 pub fn init(arguments: &Init, global: &Global, console: &Console) -> Result<()> {
     console.document(json!({"format_version": 1, "valid": false, "warnings": []}));
-    let configuration = deployment::load_folder(&arguments.folder.path, console)?;
+    let versions = if arguments.upgrade { Versions::Newest } else { Versions::Locked };
+    let configuration =
+        deployment::load_folder_with(&arguments.folder.path, versions, global, console)?;
     if arguments.backend {
         let home = Home::find(global, &arguments.folder.path, || Backend::of(&configuration))?;
         console.say(&format!("State is kept at {}.\n", home.state.join(&home.workspace)));
@@ -41,8 +49,11 @@ pub fn init(arguments: &Init, global: &Global, console: &Console) -> Result<()> 
 }
 
 fn check(configuration: Configuration, variables: Variables, console: &Console) -> Result<()> {
-    let terraform =
-        Terraform::new(configuration, variables, deployment::environment().undetermined());
+    let terraform = Terraform::new(
+        configuration,
+        variables,
+        deployment::environment(Path::new(".")).undetermined(),
+    );
     let evaluation = terraform.evaluate(&World::default(), Goal::Everything);
     console.warn(&evaluation.warnings);
     let (valid, warnings) =

@@ -24,7 +24,7 @@ pub async fn run(arguments: &Why, global: &Global, console: &Console) -> Result<
 
     let explanation =
         deployment.engine(&connectors, &terraform).explain(&state.ledger, &id, global.cloud_only);
-    let Explanation { kind, verdict, address, sighting, warnings } = explanation.await?;
+    let Explanation { kind, verdict, address, sighting, warnings, .. } = explanation.await?;
     console.warn(&warnings);
     let consequence = match (&verdict, sighting.as_ref().map(|sighting| sighting.nature)) {
         (Verdict::Derived(_), Some(Nature::Data)) => {

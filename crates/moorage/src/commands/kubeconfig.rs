@@ -1,0 +1,73 @@
+//! `moorage kubeconfig`.
+
+use moorage_core::{Address, Ledger, Problem, Record};
+use moorage_engine::Explanation;
+use moorage_gcp::{ControlPlaneEndpoint, kubeconfig_entry};
+use moorage_kube::{kubeconfig_path, merge_kubeconfig};
+use serde_json::json;
+
+use crate::{
+    Result,
+    arguments::{Global, Kubeconfig},
+    commands::plan::read_folder,
+    deployment::Deployment,
+    render::Console,
+};
+
+const CLUSTER: &str = "gcp.container.cluster";
+
+pub async fn run(arguments: &Kubeconfig, global: &Global, console: &Console) -> Result<()> {
+    let (terraform, home) =
+        read_folder(&arguments.folder.path, &arguments.variables, global, console)?;
+    let deployment = Deployment::open(global, &home).await?;
+    let (state, connectors) = (deployment.read_state().await?, deployment.connectors());
+    let (address, Record { id, .. }) = choose(&state.ledger, arguments.cluster.as_deref())?;
+
+    let explanation =
+        deployment.engine(&connectors, &terraform).explain(&state.ledger, id, true).await?;
+    let Explanation { verdict, live, .. } = explanation;
+    let Some(live) = live.filter(|_| verdict.proof().is_some()) else {
+        return Err(
+            Problem::new(format!("{id} is not this deployment's: {}", verdict.because())).into()
+        );
+    };
+    let endpoint = match (arguments.internal_ip, arguments.dns_endpoint) {
+        (true, _) => ControlPlaneEndpoint::Internal,
+        (_, true) => ControlPlaneEndpoint::Dns,
+        _ => ControlPlaneEndpoint::Usual,
+    };
+    let entry = kubeconfig_entry(&live, id, endpoint, &deployment.target)
+        .map_err(|error| error.into_problem(format_args!("cannot reach {address}")))?;
+    let path = match &arguments.kubeconfig {
+        Some(path) => path.clone(),
+        None => kubeconfig_path(&|name| std::env::var_os(name))?,
+    };
+    merge_kubeconfig(&path, &entry)?;
+    console.say(&format!("{} is now the current context in {}.\n", entry.name, path.display()));
+    console.document(json!({
+        "format_version": 1,
+        "context": entry.name,
+        "server": entry.server,
+        "kubeconfig": path.to_string_lossy(),
+    }));
+    Ok(())
+}
+
+fn choose<'a>(ledger: &'a Ledger, wanted: Option<&str>) -> Result<(&'a Address, &'a Record)> {
+    let clusters =
+        || ledger.records.iter().filter(|(_, r)| r.kind.as_str() == CLUSTER && r.covers.is_none());
+    let is_wanted = |(address, record): &(&Address, &Record)| {
+        let names = [Some(address.as_str()), Some(record.id.as_str()), record.applied.text("name")];
+        wanted.is_none() || names.contains(&wanted)
+    };
+    let problem = match (Vec::from_iter(clusters().filter(is_wanted)).as_slice(), wanted) {
+        ([only], _) => return Ok(*only),
+        ([], None) => {
+            return Err(Problem::new("the state has no cluster").hint("apply first").into());
+        }
+        ([], Some(name)) => Problem::new(format!("the state has no cluster {name}")),
+        _ => Problem::new("there is more than one cluster to choose from"),
+    };
+    let addresses: Vec<_> = clusters().map(|(address, _)| address.as_str()).collect();
+    Err(problem.hint(format!("give --cluster one of: {}", addresses.join(", "))).into())
+}
