@@ -1,1 +1,15 @@
 //! Resources that exist only in the ledger, and programs run on this machine.
+
+mod catalogue;
+mod connection;
+mod external;
+mod kind;
+mod placeholders;
+mod process;
+mod random;
+mod script;
+mod time;
+
+pub use catalogue::{data_sources, resources};
+pub use connection::Local;
+pub use script::{Script, run};

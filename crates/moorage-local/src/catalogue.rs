@@ -1,0 +1,40 @@
+//! Every kind and data source of this crate, by Terraform type.
+
+use std::sync::LazyLock;
+
+use moorage_core::{DataSource, KindName, Model};
+
+use crate::{external::External, kind::Kind, placeholders, random, time};
+
+static KINDS: LazyLock<Vec<(&str, Kind)>> = LazyLock::new(|| {
+    vec![
+        ("null_resource", placeholders::null()),
+        ("random_bytes", random::bytes::bytes()),
+        ("random_id", random::bytes::id()),
+        ("random_integer", random::seeded::integer()),
+        ("random_password", random::text::password()),
+        ("random_pet", random::pet::pet()),
+        ("random_shuffle", random::seeded::shuffle()),
+        ("random_string", random::text::string()),
+        ("random_uuid", random::bytes::uuid()),
+        ("terraform_data", placeholders::data()),
+        ("time_sleep", time::sleep()),
+        ("time_static", time::moment()),
+    ]
+});
+
+/// The kinds of resource, by Terraform type.
+pub fn resources() -> &'static [(&'static str, &'static dyn Model)] {
+    static ALL: LazyLock<Vec<(&str, &dyn Model)>> =
+        LazyLock::new(|| KINDS.iter().map(|(name, kind)| (*name, kind as &dyn Model)).collect());
+    &ALL
+}
+
+/// The data sources, by Terraform type.
+pub fn data_sources() -> &'static [(&'static str, &'static dyn DataSource)] {
+    &[("external", &External)]
+}
+
+pub(crate) fn kind(name: &KindName) -> Option<&'static Kind> {
+    KINDS.iter().map(|(_, kind)| kind).find(|kind| kind.name == name.as_str())
+}
