@@ -11,6 +11,7 @@ pub const GOOGLE_PROVIDER_VERSION: &str = "7.33.0";
 /// The discovery documents that `cargo xtask tools` installs, as `API.VERSION`.
 pub const DISCOVERY_DOCUMENTS: &[&str] = &[
     "cloudbilling.v1",
+    "cloudkms.v1",
     "cloudresourcemanager.v1",
     "cloudresourcemanager.v3",
     "compute.beta",
@@ -18,6 +19,7 @@ pub const DISCOVERY_DOCUMENTS: &[&str] = &[
     "container.v1",
     "container.v1beta1",
     "iam.v1",
+    "pubsub.v1",
     "serviceusage.v1",
     "serviceusage.v1beta1",
 ];

@@ -17,6 +17,8 @@ const ENDPOINTS: &[(&str, &str)] = &[
     ("COMPUTE", "compute/v1"),
     ("CONTAINER", "container/v1"),
     ("IAM_BETA", "iam/v1"),
+    ("KMS", "cloudkms/v1"),
+    ("PUBSUB", "pubsub/v1"),
     ("RESOURCE_MANAGER", "cloudresourcemanager/v1"),
     ("RESOURCE_MANAGER_V3", "cloudresourcemanager/v3"),
     ("SERVICE_USAGE", "serviceusage/v1"),

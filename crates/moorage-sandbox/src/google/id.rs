@@ -68,6 +68,12 @@ pub fn kind(id: &str) -> Option<String> {
         ["projects", _, "locations", _, "clusters", _, "nodePools", _] => {
             ("container", "nodePools")
         }
+        ["projects", _, "topics", _] => ("pubsub", "topics"),
+        ["projects", _, "locations", _, "keyRings", _]
+        | ["projects", _, "locations", _, "keyRings", _, "cryptoKeys", _]
+        | ["projects", _, "locations", _, "keyRings", _, "cryptoKeys", _, "cryptoKeyVersions", _] => {
+            ("kms", self::collection(id))
+        }
         [.., "clusters" | "operations", _] => return None,
         ["projects", _, "global", collection, _]
         | ["projects", _, "regions" | "zones", _, collection, _] => ("compute", collection),

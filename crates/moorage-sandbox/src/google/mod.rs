@@ -13,6 +13,7 @@ mod error;
 mod field_mask;
 mod geography;
 mod id;
+mod keys;
 mod operation;
 mod page;
 mod policy;
@@ -22,6 +23,8 @@ mod schema;
 mod service_accounts;
 mod services;
 mod token;
+mod topics;
+mod update_mask;
 
 use std::time::Duration;
 
@@ -74,6 +77,8 @@ fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
         Api::Compute => compute::handle(cloud, call),
         Api::Container => container::handle(cloud, call),
         Api::Iam => service_accounts::handle(cloud, call),
+        Api::Kms => keys::handle(cloud, call),
+        Api::PubSub => topics::handle(cloud, call),
         Api::ResourceManager | Api::Billing => projects::handle(cloud, call),
         Api::ServiceUsage => services::handle(cloud, call),
     }

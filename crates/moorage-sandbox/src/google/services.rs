@@ -11,7 +11,7 @@ use super::cloud::{Change, Cloud};
 use super::error::{ApiError, Result};
 use super::operation::Operation;
 use super::page::{self, Page};
-use super::{id, projects};
+use super::{id, projects, token};
 use crate::document::Document;
 
 const MAX_BATCH: usize = 20;
@@ -38,10 +38,23 @@ pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
             let changes = vec![Change::put(&service_id(call, name), enabled.clone())];
             Ok(start(call, "EnableServiceResponse", json!({ "service": enabled }), changes))
         }
+        "generateServiceIdentity" => Ok(agent(cloud, call, known(name)?)),
         "batchEnable" => batch_enable(cloud, call),
         "disable" => disable(cloud, call, known(name)?),
         _ => Err(call.unhandled()),
     }
+}
+
+/// An agent lives in a project of Google's, so nothing is stored.
+fn agent(cloud: &Cloud, call: &Call, name: &str) -> Outcome {
+    let home = match name.split('.').next().unwrap_or_default() {
+        "container" => "container-engine-robot".to_owned(),
+        service => format!("gcp-sa-{service}"),
+    };
+    let number = projects::number(cloud, call.project());
+    let email = format!("service-{number}@{home}.iam.gserviceaccount.com");
+    let identity = json!({ "uniqueId": token::numeric_id(&email).to_string(), "email": email });
+    start(call, "ServiceIdentity", identity, Vec::new())
 }
 
 fn known(name: &str) -> Result<&str> {

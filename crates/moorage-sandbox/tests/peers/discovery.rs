@@ -10,12 +10,14 @@ use regex::Regex;
 use serde_json::Value;
 
 /// Each API, and the name of its beta version.
-const APIS: [(&str, Option<&str>); 6] = [
+const APIS: [(&str, Option<&str>); 8] = [
     ("cloudbilling", None),
+    ("cloudkms", None),
     ("cloudresourcemanager", None),
     ("compute", Some("beta")),
     ("container", Some("v1beta1")),
     ("iam", None),
+    ("pubsub", None),
     ("serviceusage", Some("v1beta1")),
 ];
 

@@ -19,6 +19,8 @@ pub enum Api {
     ResourceManager,
     ServiceUsage,
     Billing,
+    Kms,
+    PubSub,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -28,13 +30,15 @@ enum Edition {
 }
 
 /// Each API, with its root path and the name of its beta version.
-const APIS: [(Api, &str, Option<&str>); 6] = [
+const APIS: [(Api, &str, Option<&str>); 8] = [
     (Api::Compute, "compute", Some("beta")),
     (Api::Container, "container", Some("v1beta1")),
     (Api::Iam, "iam", None),
     (Api::ResourceManager, "cloudresourcemanager", None),
     (Api::ServiceUsage, "serviceusage", Some("v1beta1")),
     (Api::Billing, "cloudbilling", None),
+    (Api::Kms, "cloudkms", None),
+    (Api::PubSub, "pubsub", None),
 ];
 
 /// One version of one API.
@@ -74,6 +78,8 @@ impl Endpoint {
             Api::ResourceManager => include_str!("cloudresourcemanager.schema"),
             Api::ServiceUsage => include_str!("serviceusage.schema"),
             Api::Billing => include_str!("cloudbilling.schema"),
+            Api::Kms => include_str!("cloudkms.schema"),
+            Api::PubSub => include_str!("pubsub.schema"),
         };
         PARSED[self.api as usize][self.edition as usize]
             .get_or_init(|| notation::parse(text, self.edition))
