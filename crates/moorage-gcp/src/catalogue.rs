@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 use moorage_core::{KindName, Model};
 
 use crate::{
-    compute, container, data, iam,
+    compute, container, data, declined, iam,
     kind::{DataSource, Kind, LookUp},
-    project_service,
+    kms, project_service, topic,
 };
 
 fn kinds() -> impl Iterator<Item = (&'static str, &'static dyn Kind)> {
-    [compute::KINDS, container::KINDS, iam::KINDS, project_service::KINDS]
+    [compute::KINDS, container::KINDS, iam::KINDS, kms::KINDS, project_service::KINDS, topic::KINDS]
         .into_iter()
         .flatten()
         .copied()
@@ -23,8 +23,10 @@ fn look_ups() -> impl Iterator<Item = (&'static str, &'static dyn LookUp)> {
 
 /// The kinds of resource, by Terraform type.
 pub fn resources() -> &'static [(&'static str, &'static dyn Model)] {
-    static ALL: LazyLock<Vec<(&str, &dyn Model)>> =
-        LazyLock::new(|| kinds().map(|(name, kind)| (name, kind as &dyn Model)).collect());
+    static ALL: LazyLock<Vec<(&str, &dyn Model)>> = LazyLock::new(|| {
+        let served = kinds().map(|(name, kind)| (name, kind as &dyn Model));
+        served.chain(declined::MODELS.iter().copied()).collect()
+    });
     &ALL
 }
 

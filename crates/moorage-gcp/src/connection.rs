@@ -7,16 +7,20 @@ use std::{
 
 use async_trait::async_trait;
 use http::{HeaderMap, HeaderValue};
-use moorage_core::{ConnectionName, Fields, KindName, Live, Value};
-use moorage_engine::{Cloud, CloudError, Connector, Create, Delete, Fate, Read, Update};
+use moorage_core::{ConnectionName, Fields, KindName, Live, Proof, Scope, Sighting, Traits, Value};
+use moorage_engine::{
+    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Read, Update, Visit,
+};
 use url::{Host, Url};
 
 use crate::{
     catalogue,
-    client::{Api, Billing, Client, Transport},
+    client::{Api, Billing, Client, Transport, is_for_disabled_api},
+    container::inside,
     credentials::Identity,
     kind::Kind,
-    settings::{parse_endpoint, parse_timeout, text},
+    leftovers,
+    settings::{is_beta, parse_endpoint, parse_timeout, text},
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -64,15 +68,16 @@ impl Google {
     }
 
     fn endpoint(&self, api: Api, settings: &Fields) -> Result<Url, CloudError> {
-        let path = api.endpoint_setting();
+        let (path, version) = (api.endpoint_setting(), api.version(is_beta(settings)));
         match &self.target {
             Target::Cloud => {
-                let public = api.public_endpoint();
+                let public = api.public_endpoint(version);
                 parse_endpoint(text(settings, path).unwrap_or(&public))
                     .map_err(|why| refusal(format!("`{path}` {why}")))
             }
             Target::Sandbox { url } => {
-                let endpoint = format!("{}/{}/v1/", url.trim_end_matches('/'), api.service());
+                let endpoint =
+                    format!("{}/{}/{version}/", url.trim_end_matches('/'), api.service());
                 parse_endpoint(&endpoint).ok().filter(is_loopback).ok_or_else(|| {
                     refusal(format!("the sandbox's address, {url}, is not a URL on loopback"))
                         .hint("use the URL that `moorage sandbox serve` printed")
@@ -119,6 +124,10 @@ impl Google {
 
 #[async_trait]
 impl Connector for Google {
+    fn serves(&self, kind: &KindName) -> bool {
+        catalogue::kind(kind).is_some() || catalogue::look_up(kind).is_some()
+    }
+
     async fn connect(
         &self,
         name: &ConnectionName,
@@ -131,7 +140,15 @@ impl Connector for Google {
 #[async_trait]
 impl Cloud for Client {
     async fn read(&self, request: &Read<'_>) -> Result<Option<Live>, CloudError> {
-        kind(request.kind)?.read(self, request).await
+        // Files often enable an API and use it in one apply. That excuses only what we never made
+        // or meant to, and only before a plan: the read before a create is a fresh one.
+        let is_new = request.freshness == Freshness::Survey
+            && request.token.is_none()
+            && request.recorded.is_none();
+        match kind(request.kind)?.read(self, request).await {
+            Err(error) if is_new && is_for_disabled_api(&error) => Ok(None),
+            reading => reading,
+        }
     }
 
     async fn create(&self, request: &Create<'_>) -> Result<(), CloudError> {
@@ -150,6 +167,43 @@ impl Cloud for Client {
         let source = catalogue::look_up(kind).ok_or_else(|| unknown(kind))?;
         let results = source.look_up(self, arguments).await?;
         Ok(arguments.clone().into_iter().chain(results).collect())
+    }
+
+    async fn generate(&self, name: &KindName, fields: &Fields) -> Result<Fields, CloudError> {
+        kind(name)?.generate(self, fields).await
+    }
+
+    async fn list(&self, scope: &Scope) -> Result<Vec<Sighting>, CloudError> {
+        leftovers::list(self, scope).await
+    }
+
+    async fn delete_sighted(&self, kind: &KindName, proof: &Proof) -> Result<(), CloudError> {
+        leftovers::delete(self, kind, proof).await
+    }
+
+    async fn identify(&self, visit: &Visit<'_>) -> Result<Traits, CloudError> {
+        let mut traits = inside::identify(self, to_cluster(visit)?).await?;
+        traits.absorb(leftovers::traits_shown_by(visit.live));
+        Ok(traits)
+    }
+
+    async fn wind_down(&self, visit: &Visit<'_>) -> Result<Traits, CloudError> {
+        inside::wind_down(self, to_cluster(visit)?).await
+    }
+
+    async fn review(
+        &self,
+        visit: &Visit<'_>,
+        declared_inside: &[(&KindName, &Fields)],
+    ) -> Result<Vec<String>, CloudError> {
+        inside::review(self, to_cluster(visit)?, declared_inside).await
+    }
+}
+
+fn to_cluster<'a>(visit: &'a Visit<'a>) -> Result<&'a Visit<'a>, CloudError> {
+    match visit.kind.as_str() {
+        "gcp.container.cluster" => Ok(visit),
+        other => Err(refusal(format!("a {other} has no API of its own"))),
     }
 }
 

@@ -13,6 +13,10 @@ use crate::client::Client;
 pub(crate) trait Kind: Model {
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError>;
 
+    async fn generate(&self, _client: &Client, _fields: &Fields) -> Result<Fields, CloudError> {
+        Ok(Fields::new())
+    }
+
     async fn create(&self, client: &Client, create: &Create<'_>) -> Result<(), CloudError>;
 
     async fn update(&self, client: &Client, update: &Update<'_>) -> Result<(), CloudError>;

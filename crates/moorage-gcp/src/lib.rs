@@ -10,16 +10,26 @@ mod connection;
 mod container;
 mod credentials;
 mod data;
+mod declined;
+mod deletion_policy;
 mod iam;
 mod kind;
+mod kms;
+mod labelled;
+mod leftovers;
 mod names;
 mod project_service;
 mod rows;
 mod settings;
 mod stamp;
+mod topic;
 
 pub use catalogue::{data_sources, resources};
 pub use connection::{Google, Target};
+pub use container::{
+    inside::{ControlPlaneEndpoint, kubeconfig_entry},
+    needs_beta,
+};
 pub use credentials::credentials;
 pub use kind::DataSource;
 pub use settings::{settings, settings_from_environment};

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use crate::{
     client::{Api, ApiError, Client, Request, required_text},
+    deletion_policy,
     kind::{Kind, nothing_to_send},
     names::{self, identity_row},
     rows::boolean,
@@ -26,6 +27,7 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
         identity_row("project"),
         boolean("disable_on_destroy").local(),
         boolean("disable_dependent_services").local(),
+        deletion_policy::row(),
     ])
 });
 
@@ -54,9 +56,11 @@ impl Model for ProjectService {
     }
 
     fn disposal(&self, fields: &Fields) -> Disposal {
-        match fields.bool("disable_on_destroy") {
-            Some(true) => Disposal::Delete,
-            _ => Disposal::Abandon("others may use this API, and `disable_on_destroy` is not true"),
+        match deletion_policy::disposal(fields) {
+            Disposal::Delete if fields.bool("disable_on_destroy") != Some(true) => {
+                Disposal::Abandon("others may use this API, and `disable_on_destroy` is not true")
+            }
+            disposal => disposal,
         }
     }
 
@@ -118,7 +122,7 @@ fn is_contended(error: &ApiError) -> bool {
     error.has_reason("ABORTED")
 }
 
-fn check_service(value: &Value) -> Option<String> {
+pub(crate) fn check_service(value: &Value) -> Option<String> {
     let service = value.as_text()?;
     let is_valid = names::is_segment(service) && service.contains('.');
     (!is_valid)

@@ -88,6 +88,11 @@ pub(crate) fn add_default_labels(fields: &mut Fields, path: &str, settings: &Fie
     }
 }
 
+/// Whether the connection stands for the `google-beta` provider. The front end says so, not a file.
+pub(crate) fn is_beta(settings: &Fields) -> bool {
+    settings.bool("beta") == Some(true)
+}
+
 /// A setting's text, unless it is empty, which the provider reads as not written.
 pub(crate) fn text<'a>(settings: &'a Fields, path: &str) -> Option<&'a str> {
     settings.text(path).filter(|text| !text.is_empty())

@@ -5,13 +5,22 @@ pub(crate) enum Api {
     Compute,
     Container,
     Iam,
+    Kms,
+    PubSub,
     ResourceManager,
     ServiceUsage,
 }
 
 impl Api {
-    pub const ALL: [Self; 5] =
-        [Self::Compute, Self::Container, Self::Iam, Self::ResourceManager, Self::ServiceUsage];
+    pub const ALL: [Self; 7] = [
+        Self::Compute,
+        Self::Container,
+        Self::Iam,
+        Self::Kms,
+        Self::PubSub,
+        Self::ResourceManager,
+        Self::ServiceUsage,
+    ];
 
     /// The first label of its host name.
     pub fn service(self) -> &'static str {
@@ -19,6 +28,8 @@ impl Api {
             Self::Compute => "compute",
             Self::Container => "container",
             Self::Iam => "iam",
+            Self::Kms => "cloudkms",
+            Self::PubSub => "pubsub",
             Self::ResourceManager => "cloudresourcemanager",
             Self::ServiceUsage => "serviceusage",
         }
@@ -31,15 +42,22 @@ impl Api {
             Self::Container => "container_custom_endpoint",
             // The provider's `iam_custom_endpoint` serves roles and keys, not service accounts.
             Self::Iam => "iam_beta_custom_endpoint",
+            Self::Kms => "kms_custom_endpoint",
+            Self::PubSub => "pubsub_custom_endpoint",
             Self::ResourceManager => "resource_manager_custom_endpoint",
             Self::ServiceUsage => "service_usage_custom_endpoint",
         }
     }
 
-    pub fn public_endpoint(self) -> String {
+    /// Only GKE's tables have rows that the stable version lacks.
+    pub fn version(self, is_beta: bool) -> &'static str {
+        if is_beta && self == Self::Container { "v1beta1" } else { "v1" }
+    }
+
+    pub fn public_endpoint(self, version: &str) -> String {
         match self {
-            Self::Compute => "https://compute.googleapis.com/compute/v1/".to_owned(),
-            _ => format!("https://{}.googleapis.com/v1/", self.service()),
+            Self::Compute => format!("https://compute.googleapis.com/compute/{version}/"),
+            _ => format!("https://{}.googleapis.com/{version}/", self.service()),
         }
     }
 }

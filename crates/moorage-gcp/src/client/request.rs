@@ -18,6 +18,7 @@ pub(crate) struct Request {
     pub(super) method: Method,
     pub(super) segments: Vec<String>,
     verb: Option<&'static str>,
+    is_beta: bool,
     query: Vec<(&'static str, String)>,
     pub(super) body: Option<Json>,
     pub(super) effect: Effect,
@@ -43,6 +44,7 @@ impl Request {
             method,
             segments: path.split('/').map(str::to_owned).collect(),
             verb: None,
+            is_beta: false,
             query: Vec::new(),
             body,
             is_busy: |_| false,
@@ -78,6 +80,11 @@ impl Request {
     /// Ends the path with a custom method: `:setManagement`.
     pub fn verb(self, verb: &'static str) -> Self {
         Self { verb: Some(verb), ..self }
+    }
+
+    /// For a method that `v1` lacks and `v1beta1` has.
+    pub fn beta(self) -> Self {
+        Self { is_beta: true, ..self }
     }
 
     pub fn query(mut self, name: &'static str, value: impl Into<String>) -> Self {
@@ -117,6 +124,9 @@ impl Request {
             return Err(ApiError::local(Fate::Refused, message));
         }
         let mut path = endpoint.path().trim_end_matches('/').to_owned();
+        if self.is_beta && path.ends_with("/v1") {
+            path.push_str("beta1");
+        }
         for segment in &self.segments {
             path.push('/');
             path.extend(utf8_percent_encode(segment, ESCAPED));

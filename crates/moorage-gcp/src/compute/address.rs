@@ -74,6 +74,8 @@ fn rows_of_both() -> Vec<Field> {
         number("prefix_length").zero_dropped().check(between::<0, 128>),
         reference("network", Type::Text),
         optional(Field::new("labels", Type::Map), SET_LABELS),
+        Field::new("effective_labels", Type::Map).api("labels").zero_dropped().computed(),
+        output("label_fingerprint"),
         output("creation_timestamp"),
     ]
 }

@@ -20,7 +20,13 @@ use crate::{
 impl<T: Table> Kind for Compute<T> {
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let Some(token) = read.token else {
-            return Ok(self.get(client, read.id, read.freshness).await?);
+            let live = self.get(client, read.id, read.freshness).await?;
+            let Some(doomed) = live.as_ref().filter(|_| read.freshness == Freshness::AfterDelete)
+            else {
+                return Ok(live);
+            };
+            await_deletion(client, read.id, &doomed.server_id).await?;
+            return Ok(self.get(client, read.id, Freshness::Fresh).await?);
         };
         let operations = settle(client, read.id, token).await?;
         let mut live = self.get(client, read.id, Freshness::Fresh).await?;
@@ -191,6 +197,25 @@ pub(super) async fn settle(
         }
     }
     Ok(succeeded)
+}
+
+/// A Compute resource reads as usual until the moment that its deletion ends.
+async fn await_deletion(
+    client: &Client,
+    id: &ResourceId,
+    target: &ServerId,
+) -> Result<(), ApiError> {
+    let filter = format!("targetId = {}", Json::from(target.as_str()));
+    let listing = Request::get(Api::Compute, &operations_of(id.as_str())).query("filter", filter);
+    for operation in client.list(listing, "items").await? {
+        if operation["operationType"] == "delete"
+            && let Err(error) = client.finish(Api::Compute, id.as_str(), operation).await
+            && error.fate == Fate::Unknown
+        {
+            return Err(error);
+        }
+    }
+    Ok(())
 }
 
 /// The request for `call`, with the fingerprint that stops it if `before` is out of date.

@@ -5,6 +5,7 @@ mod address;
 mod calls;
 mod firewall;
 mod network;
+mod route;
 mod router;
 pub(crate) mod router_nat;
 mod subnetwork;
@@ -22,6 +23,7 @@ pub(crate) static KINDS: &[(&str, &dyn Kind)] = &[
     ("google_compute_firewall", &firewall::FIREWALL),
     ("google_compute_global_address", &address::GLOBAL),
     ("google_compute_network", &NETWORK),
+    ("google_compute_route", &route::ROUTE),
     ("google_compute_router", &router::ROUTER),
     ("google_compute_router_nat", &router_nat::RouterNat),
     ("google_compute_subnetwork", &SUBNETWORK),

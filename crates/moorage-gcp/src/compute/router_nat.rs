@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use async_trait::async_trait;
 use moorage_core::{
-    Field, Fields, Invalid, Json, KindName, Live, Marking, Model, Order, Reference, ResourceId,
-    Schema, ServerId, Tie, Token, Type, Value,
+    Disposal, Field, Fields, Invalid, Json, KindName, Live, Marking, Model, Order, Reference,
+    ResourceId, Schema, ServerId, Tie, Token, Type, Value,
 };
 use moorage_engine::{CloudError, Create, Delete, Fate, Freshness, Read, Update};
 use serde_json::json;
@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     client::{Api, ApiError, Client, Request},
+    deletion_policy,
     kind::Kind,
     names::{self, Collection, SUBNETWORKS},
     rows::{
@@ -67,6 +68,7 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
         names::identity_row("router").required(),
         names::identity_row("project"),
         names::identity_row("region"),
+        deletion_policy::row(),
         one_of("type", &["PUBLIC", "PRIVATE"]).default("PUBLIC").absent_means("PUBLIC"),
         Field::new("endpoint_types", Type::List(enums(endpoints))),
         one_of(ALLOCATION, &["AUTO_ONLY", "MANUAL_ONLY"]).in_place(PATCH),
@@ -118,6 +120,10 @@ impl Model for RouterNat {
 
     fn marking(&self) -> Marking {
         Marking::Unmarked
+    }
+
+    fn disposal(&self, fields: &Fields) -> Disposal {
+        deletion_policy::disposal(fields)
     }
 
     fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {

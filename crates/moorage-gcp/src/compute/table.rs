@@ -3,13 +3,13 @@
 use std::{marker::PhantomData, sync::LazyLock};
 
 use moorage_core::{
-    Call, Field, Fields, Invalid, Json, KindName, Marking, Model, Reference, ResourceId, Schema,
-    Succession, Tie,
+    Call, Disposal, Field, Fields, Invalid, Json, KindName, Marking, Model, Reference, ResourceId,
+    Schema, Succession, Tie,
 };
 use serde_json::json;
 
 use crate::{
-    leftovers,
+    deletion_policy, leftovers,
     names::{self, Collection, Scope},
     rows::{self, at_most, optional, output, text},
     settings,
@@ -32,7 +32,8 @@ pub(crate) trait Table: Send + Sync + 'static {
     /// Whether what no file of ours declares can keep it from being deleted.
     const CAN_BE_HELD: bool = false;
 
-    /// All but the rows that every kind has: name, project, region, description and self link.
+    /// All but the rows that every kind has: name, project, region, description, self link and
+    /// deletion policy.
     fn rows() -> Vec<Field>;
 
     /// Checks the rules that span fields.
@@ -109,6 +110,7 @@ impl<T: Table> Compute<T> {
             names::identity_row("project"),
             if T::STAMPED { optional(description, PATCH) } else { description },
             output("self_link"),
+            deletion_policy::row(),
         ];
         if T::COLLECTION.scope == Scope::Regional {
             rows.push(names::identity_row("region"));
@@ -162,6 +164,10 @@ impl<T: Table> Model for Compute<T> {
         let held =
             T::LINKS.iter().flat_map(|link| names::references(fields.get(link.0), Tie::Holds));
         held.chain(T::references(fields)).collect()
+    }
+
+    fn disposal(&self, fields: &Fields) -> Disposal {
+        deletion_policy::disposal(fields)
     }
 
     fn succession(&self, fields: &Fields) -> Succession {

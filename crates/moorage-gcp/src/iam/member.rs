@@ -1,4 +1,4 @@
-//! An IAM member: one entry in the policy of a project or a subnetwork.
+//! An IAM member: one entry in the policy of a project, a subnetwork, an account or a key.
 
 use std::sync::LazyLock;
 
@@ -17,6 +17,7 @@ use super::{
 use crate::{
     client::Client,
     kind::{Kind, nothing_to_send},
+    kms,
     names::{self, SUBNETWORKS, identity_row},
     rows::{self, text},
 };
@@ -25,6 +26,11 @@ use crate::{
 const SPECIAL_MEMBERS: [&str; 5] =
     ["allUsers", "allAuthenticatedUsers", "projectOwners", "projectReaders", "projectWriters"];
 
+const ACCOUNT: &str = "service_account_id";
+const KEY: &str = "crypto_key_id";
+
+static IN_ACCOUNT: LazyLock<Schema> = LazyLock::new(|| schema([identity_row(ACCOUNT).required()]));
+static IN_KEY: LazyLock<Schema> = LazyLock::new(|| schema([identity_row(KEY).required()]));
 static IN_PROJECT: LazyLock<Schema> =
     LazyLock::new(|| schema([identity_row("project").required()]));
 static IN_SUBNETWORK: LazyLock<Schema> = LazyLock::new(|| {
@@ -49,6 +55,8 @@ pub(super) struct Member(pub Holder);
 impl Member {
     fn resource(&self, fields: &Fields) -> Option<ResourceId> {
         match self.0 {
+            Holder::Account => fields.text(ACCOUNT).map(ResourceId::new),
+            Holder::Key => fields.text(KEY).map(ResourceId::new),
             Holder::Project => {
                 Some(ResourceId::new(format!("projects/{}", fields.text("project")?)))
             }
@@ -60,6 +68,8 @@ impl Member {
 impl Model for Member {
     fn kind(&self) -> KindName {
         KindName::new(match self.0 {
+            Holder::Account => "gcp.iam.service_account_iam_member",
+            Holder::Key => "gcp.kms.crypto_key_iam_member",
             Holder::Project => "gcp.resourcemanager.project_iam_member",
             Holder::Subnetwork => "gcp.compute.subnetwork_iam_member",
         })
@@ -67,6 +77,8 @@ impl Model for Member {
 
     fn schema(&self) -> &Schema {
         match self.0 {
+            Holder::Account => &IN_ACCOUNT,
+            Holder::Key => &IN_KEY,
             Holder::Project => &IN_PROJECT,
             Holder::Subnetwork => &IN_SUBNETWORK,
         }
@@ -82,6 +94,8 @@ impl Model for Member {
             fields.set("member", member);
         }
         let mut problems = match self.0 {
+            Holder::Account => Vec::from_iter(expand_account(fields)),
+            Holder::Key => Vec::from_iter(kms::expand(fields, KEY, kms::TO_KEY, settings)),
             Holder::Project => Vec::from_iter(names::complete_project(fields, settings)),
             Holder::Subnetwork => SUBNETWORKS.locate(fields, "subnetwork", settings),
         };
@@ -103,10 +117,15 @@ impl Model for Member {
     }
 
     fn references(&self, fields: &Fields) -> Vec<Reference> {
-        let whole = self.resource(fields).filter(|_| self.0 == Holder::Subnetwork);
+        let tie = match self.0 {
+            Holder::Account | Holder::Subnetwork => Some(Tie::Within),
+            // What is left of a deleted key keeps its policy.
+            Holder::Key => Some(Tie::Uses),
+            Holder::Project => None,
+        };
         let account = fields.text("member").and_then(|m| m.strip_prefix("serviceAccount:"));
-        let within = whole.map(|id| Reference { id, tie: Tie::Within });
-        within.into_iter().chain(account.and_then(use_of_account)).collect()
+        let holder = self.resource(fields).zip(tie).map(|(id, tie)| Reference { id, tie });
+        holder.into_iter().chain(account.and_then(use_of_account)).collect()
     }
 
     fn succession(&self, _: &Fields) -> Succession {
@@ -122,11 +141,16 @@ impl Kind for Member {
         let Some(Policy { server_id, body }) = policy else { return Ok(None) };
         let Some(binding) = grant.find(&body) else { return Ok(None) };
         let mut fields = self.schema().decode(binding).with("member", grant.member.as_str());
-        fields.extend(names::place_in(&grant.resource));
         fields.extend(body["etag"].as_str().map(|etag| ("etag".to_owned(), etag.into())));
-        if self.0 == Holder::Subnetwork {
-            fields.set("subnetwork", names::last_segment(&grant.resource));
-        }
+        let resource = grant.resource.as_str();
+        fields.extend(match self.0 {
+            Holder::Account => Fields::new().with(ACCOUNT, resource),
+            Holder::Key => Fields::new().with(KEY, resource),
+            Holder::Project => names::place_in(resource),
+            Holder::Subnetwork => {
+                names::place_in(resource).with("subnetwork", names::last_segment(resource))
+            }
+        });
         Ok(Some(Live::new(server_id, fields, binding.clone())))
     }
 
@@ -164,6 +188,23 @@ impl Kind for Member {
         self.0.change(client, &grant.resource, remove).await?;
         Ok(())
     }
+}
+
+/// Spells the account as its own id does, whichever project the reference gives.
+fn expand_account(fields: &mut Fields) -> Option<Invalid> {
+    let id = match fields.text(ACCOUNT)?.split('/').collect::<Vec<_>>()[..] {
+        ["projects", project, "serviceAccounts", account]
+            if names::is_segment(project) && names::is_segment(account) =>
+        {
+            use_of_account(account)?.id
+        }
+        _ => {
+            let message = "must be like \"projects/P/serviceAccounts/EMAIL\"";
+            return Some(Invalid::new(ACCOUNT, message).hint("use the account's `name`"));
+        }
+    };
+    fields.set(ACCOUNT, id.as_str());
+    None
 }
 
 fn grant_at(id: &ResourceId) -> Result<Grant, CloudError> {

@@ -6,6 +6,7 @@ use moorage_core::{Json, ResourceId, ServerId};
 use moorage_engine::{Fate, Freshness};
 use serde_json::json;
 
+use super::service_account;
 use crate::{
     client::{Api, ApiError, Client, Pace, Request, required_text},
     compute::SUBNETWORK,
@@ -20,6 +21,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// The sort of resource that a policy is on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Holder {
+    Account,
+    Key,
     Project,
     Subnetwork,
 }
@@ -38,7 +41,29 @@ impl Holder {
         resource: &str,
         freshness: Freshness,
     ) -> Result<Option<Policy>, ApiError> {
+        let versioned = |request: Request| {
+            request
+                .verb("getIamPolicy")
+                .query("options.requestedPolicyVersion", VERSION.to_string())
+        };
         let (server_id, request) = match self {
+            Self::Account => {
+                let id = ResourceId::new(resource);
+                let Some(live) = service_account::get(client, &id, freshness).await? else {
+                    return Ok(None);
+                };
+                (
+                    live.server_id,
+                    versioned(Request::post(Api::Iam, resource, json!({})).read_only()),
+                )
+            }
+            Self::Key => {
+                let request = Request::get(Api::Kms, resource);
+                let Some(key) = client.find(request.clone(), freshness).await? else {
+                    return Ok(None);
+                };
+                (ServerId::new(required_text(&key, "createTime")?), versioned(request))
+            }
             Self::Project => {
                 let options = json!({"options": {"requestedPolicyVersion": VERSION}});
                 let request = Request::post(Api::ResourceManager, resource, options);
@@ -96,6 +121,8 @@ impl Holder {
         policy.body["version"] = VERSION.into();
         let body = json!({"policy": policy.body});
         let request = match self {
+            Self::Account => Request::post(Api::Iam, resource, body).verb("setIamPolicy"),
+            Self::Key => Request::post(Api::Kms, resource, body).verb("setIamPolicy"),
             Self::Project => {
                 Request::post(Api::ResourceManager, resource, body).verb("setIamPolicy")
             }

@@ -4,14 +4,15 @@ use std::{sync::LazyLock, time::Duration};
 
 use async_trait::async_trait;
 use moorage_core::{
-    Call, Fields, Invalid, Json, KindName, Live, Marking, Model, Reference, ResourceId, Schema,
-    ServerId, Succession, Tie, Uid, unmet,
+    Call, Disposal, Fields, Invalid, Json, KindName, Live, Marking, Model, Reference, ResourceId,
+    Schema, ServerId, Succession, Tie, Uid, unmet,
 };
 use moorage_engine::{CloudError, Create, Delete, Fate, Freshness, Read, Update};
 use serde_json::json;
 
 use crate::{
     client::{Api, ApiError, Client, Pace, Request, found, required_text},
+    deletion_policy,
     kind::Kind,
     names::{self, identity_row},
     rows::{self, at_most, boolean, optional, output, text},
@@ -39,6 +40,7 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
             let why = "must be false: moorage never takes over an account that it did not make";
             value.as_bool()?.then(|| why.to_owned())
         }),
+        deletion_policy::row(),
         output("name"),
         output("email"),
         output("unique_id"),
@@ -62,7 +64,7 @@ fn id(project: &str, email: &str) -> ResourceId {
     ResourceId::new(format!("projects/{project}/serviceAccounts/{email}"))
 }
 
-fn email(fields: &Fields) -> Option<String> {
+pub(crate) fn email(fields: &Fields) -> Option<String> {
     let (account, project) = (fields.text("account_id")?, fields.text("project")?);
     Some(match project.split_once(':') {
         Some((domain, project)) => format!("{account}@{project}.{domain}{DOMAIN}"),
@@ -106,6 +108,10 @@ impl Model for ServiceAccount {
         };
         let member = format!("serviceAccount:{email}");
         Fields::new().with("name", id.as_str()).with("email", email).with("member", member)
+    }
+
+    fn disposal(&self, fields: &Fields) -> Disposal {
+        deletion_policy::disposal(fields)
     }
 
     fn succession(&self, _: &Fields) -> Succession {
@@ -186,7 +192,7 @@ fn encode(mut fields: Fields, owner: &Uid) -> Json {
     SCHEMA.encode(&fields)
 }
 
-async fn get(
+pub(super) async fn get(
     client: &Client,
     id: &ResourceId,
     freshness: Freshness,

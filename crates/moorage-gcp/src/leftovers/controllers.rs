@@ -91,8 +91,10 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 
 pub(super) fn evidence(item: &Item, description: &Description) -> Evidence {
     let mut evidence = Evidence::default();
-    let forms = FORMS.iter().zip(&*PATTERNS).filter(|((_, sorts, _), _)| sorts.contains(&item.sort));
-    let mut fitting = forms.filter_map(|((.., writes), p)| Some((writes, p.captures(uncut(item))?)));
+    let forms =
+        FORMS.iter().zip(&*PATTERNS).filter(|((_, sorts, _), _)| sorts.contains(&item.sort));
+    let mut fitting =
+        forms.filter_map(|((.., writes), p)| Some((writes, p.captures(uncut(item))?)));
     if let Some((writes, marks)) = fitting.next() {
         let mark = |name| marks.name(name).map(|mark| mark.as_str());
         evidence.signature = writes.signature(item, description);

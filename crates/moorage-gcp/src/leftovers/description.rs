@@ -51,7 +51,8 @@ impl Description {
             Some(Self::Volume { name: get("kubernetes.io/created-for/pv/name")?, claim })
         };
         let service = get("kubernetes.io/service-name").or(get("networking.gke.io/service-name"));
-        let shared = get("kubernetes.io/cluster-id").or(get("networking.gke.io/resource-description"));
+        let shared =
+            get("kubernetes.io/cluster-id").or(get("networking.gke.io/resource-description"));
         (service.map(Self::Service))
             .or(shared.map(|_| Self::Shared))
             .or(get("kubernetes.io/ingress-name").map(Self::Ingress))

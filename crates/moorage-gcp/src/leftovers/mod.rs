@@ -14,7 +14,7 @@ mod sort;
 #[cfg(test)]
 mod tests;
 
-use moorage_core::{KindName, Proof, ResourceId, Scope, Sighting};
+use moorage_core::{KindName, Live, Proof, ResourceId, Scope, Sighting, Traits};
 use moorage_engine::{CloudError, Fate, Freshness};
 
 use self::sort::Sort;
@@ -26,6 +26,16 @@ use crate::{
 /// The listing that covers the project in a relative name.
 pub(crate) fn scope_of(id: &str) -> Option<Scope> {
     segment_after(id, "projects").map(|project| Scope::new(format!("projects/{project}")))
+}
+
+/// What GKE's reply tells of a cluster, beyond its id.
+pub(crate) fn traits_shown_by(cluster: &Live) -> Traits {
+    let groups = listing::texts_at(&cluster.body, "nodePools/instanceGroupUrls");
+    Traits {
+        identities: groups.into_iter().map(identity::node_group).collect(),
+        likenesses: cluster.stamp.iter().map(identity::inherited_stamp).collect(),
+        ..Traits::default()
+    }
 }
 
 pub(crate) async fn list(client: &Client, scope: &Scope) -> Result<Vec<Sighting>, CloudError> {

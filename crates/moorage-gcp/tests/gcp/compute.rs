@@ -258,3 +258,18 @@ async fn an_internal_address_is_reserved_in_its_subnetwork() {
     let address = bench.create("google_compute_address", written).await;
     assert_eq!(address.model.references(&address.fields)[0].id, nodes.id);
 }
+
+#[tokio::test]
+async fn a_route_to_the_internet_is_made_and_deleted() {
+    let bench = Bench::start().await;
+    bench.network().await;
+    let written = json!({
+        "name": "egress",
+        "network": "net",
+        "dest_range": "0.0.0.0/0",
+        "next_hop_gateway": "default-internet-gateway",
+        "priority": 0,
+        "tags": ["nodes"],
+    });
+    bench.delete(&bench.create("google_compute_route", written).await).await;
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::bench::{Bench, text};
+use crate::bench::{Bench, Resource, and, text};
 
 #[tokio::test]
 async fn a_project_gives_its_number() {
@@ -40,4 +40,41 @@ async fn a_subnetwork_is_found_by_its_name_or_by_its_link() {
     assert_eq!(by_name["ip_cidr_range"], text("10.0.0.0/20"));
     assert_eq!(find(json!({"self_link": link, "region": "us-east1"})).await.unwrap(), by_name);
     assert!(find(json!({"name": "other"})).await.unwrap_err().message.contains("not found"));
+}
+
+#[tokio::test]
+async fn an_account_is_found_by_its_name_address_or_unique_id() {
+    let bench = Bench::start().await;
+    let made = bench.create("google_service_account", json!({"account_id": "workload"})).await;
+    let live = bench.live(&made).await.fields;
+    for key in ["account_id", "email", "name", "unique_id"] {
+        let arguments = json!({"account_id": live.text(key)});
+        let found = bench.look_up("google_service_account", arguments).await.unwrap();
+        assert_eq!((&found["member"], &found["id"]), (&live["member"], &live["name"]), "{key}");
+    }
+}
+
+#[tokio::test]
+async fn the_default_account_is_the_one_that_compute_names() {
+    let bench = Bench::start().await;
+    let project = bench.call("GET", "compute/v1/projects/acme-prod", None).await;
+    let email = project["defaultServiceAccount"].as_str().unwrap();
+    let path = format!("_sandbox/resources/projects/acme-prod/serviceAccounts/{email}");
+    bench.call("PUT", &path, Some(json!({"body": {}}))).await;
+    let found = bench.look_up("google_compute_default_service_account", json!({})).await.unwrap();
+    assert_eq!(found["email"], text(email));
+}
+
+#[tokio::test]
+async fn a_cluster_gives_its_endpoint_and_certificate() {
+    let bench = Bench::start().await;
+    let named = json!({"name": "lab", "location": "europe-west4-a"});
+    let written = and(&named, json!({"initial_node_count": 1}));
+    let made = Resource::new("google_container_cluster", written);
+    bench.try_create(&made).await.unwrap();
+    let found = bench.look_up("google_container_cluster", named).await.unwrap();
+    let live = bench.live(&made).await.fields;
+    for path in ["endpoint", "master_auth.cluster_ca_certificate"] {
+        assert_eq!(found[path], live[path]);
+    }
 }

@@ -6,6 +6,8 @@ mod compute;
 mod credentials;
 mod data;
 mod iam;
+mod keys;
+mod leftovers;
 mod models;
 mod nat;
 mod script;

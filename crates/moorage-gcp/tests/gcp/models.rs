@@ -1,6 +1,8 @@
 //! What the kinds make of their fields, with no server.
 
 use moorage_core::{Disposal, Fields, Json, Mutability, Succession, Tie, Value};
+use moorage_engine::Connector;
+use moorage_gcp::{Google, Target};
 use serde_json::json;
 
 use crate::bench::{Resource, and, fields, model, settings, text, with_defaults};
@@ -62,12 +64,43 @@ fn a_missing_setting_is_an_error_and_an_unknown_one_is_not() {
 
 #[test]
 fn no_kind_names_a_resource_or_complains_while_its_fields_are_unknown() {
-    for (name, model) in moorage_gcp::resources().iter().filter(|(n, _)| !n.contains("container")) {
+    let google = Google::new(Target::Cloud);
+    let served = moorage_gcp::resources().iter().filter(|(_, model)| google.serves(&model.kind()));
+    for (name, model) in served.filter(|(name, _)| !name.contains("container")) {
         let inputs = model.schema().rows().iter().filter(|r| r.mutability != Mutability::Computed);
         let mut fields: Fields = inputs.map(|row| (&row.path, Value::Unknown)).collect();
         assert_eq!(model.complete(&mut fields, &settings()), [], "{name}");
         assert_eq!(model.identify(&fields), None, "{name}");
         assert_eq!(model.references(&fields), [], "{name}");
+    }
+}
+
+#[test]
+fn a_route_needs_one_next_hop_that_says_where_it_is() {
+    let route = json!({"name": "r", "network": "net", "dest_range": "10.0.0.0/8"});
+    for (hops, path) in [
+        (json!({}), "next_hop_gateway"),
+        (json!({"next_hop_ip": "10.0.0.2", "next_hop_gateway": "g"}), "next_hop_ip"),
+        (json!({"next_hop_instance": "nat"}), "next_hop_instance_zone"),
+        (json!({"next_hop_vpn_tunnel": "t"}), "next_hop_vpn_tunnel"),
+    ] {
+        let written = and(&route, hops);
+        let (_, problems) = complete("google_compute_route", written, &settings());
+        assert!(matches!(&problems[..], [one] if one.starts_with(path)), "{problems:?}");
+    }
+    let hop = json!({"next_hop_instance": "nat", "next_hop_instance_zone": "z-a"});
+    let (fields, _) = complete("google_compute_route", and(&route, hop), &settings());
+    assert_eq!(fields["next_hop_instance"], text("projects/acme-prod/zones/z-a/instances/nat"));
+}
+
+#[test]
+fn every_deletion_policy_is_acted_on() {
+    let all = moorage_gcp::resources().iter();
+    for (name, model) in all.filter(|(_, model)| model.schema().row("deletion_policy").is_some()) {
+        let disposal =
+            |policy: &str| model.disposal(&Fields::new().with("deletion_policy", policy));
+        assert!(matches!(disposal("ABANDON"), Disposal::Abandon(_)), "{name}");
+        assert!(matches!(disposal("PREVENT"), Disposal::Protected { .. }), "{name}");
     }
 }
 

@@ -14,14 +14,25 @@ fn message(type_name: &str) -> Option<(&'static str, &'static str)> {
         "google_compute_subnetwork" => ("compute.v1", "Subnetwork"),
         "google_compute_subnetwork_iam_member" => ("compute.v1", "Binding"),
         "google_compute_zones" => ("compute.v1", "Zone"),
-        "google_container_cluster" => ("container.v1", "Cluster"),
+        "google_container_cluster" => ("container.v1beta1", "Cluster"),
         "google_container_engine_versions" => ("container.v1", "ServerConfig"),
-        "google_container_node_pool" => ("container.v1", "NodePool"),
+        "google_container_node_pool" => ("container.v1beta1", "NodePool"),
         "google_project" => ("cloudresourcemanager.v1", "Project"),
         "google_project_iam_member" => ("cloudresourcemanager.v1", "Binding"),
         "google_project_service" => ("serviceusage.v1", "GoogleApiServiceusageV1Service"),
         "google_service_account" => ("iam.v1", "ServiceAccount"),
-        "google_client_config" => return None,
+        "google_compute_default_service_account" => ("iam.v1", "ServiceAccount"),
+        "google_compute_route" => ("compute.v1", "Route"),
+        "google_kms_crypto_key" => ("cloudkms.v1", "CryptoKey"),
+        "google_kms_crypto_key_iam_member" => ("cloudkms.v1", "Binding"),
+        "google_kms_key_ring" => ("cloudkms.v1", "KeyRing"),
+        "google_project_service_identity" => ("serviceusage.v1beta1", "ServiceIdentity"),
+        "google_pubsub_topic" => ("pubsub.v1", "Topic"),
+        "google_service_account_iam_member" => ("iam.v1", "Binding"),
+        "google_client_config"
+        | "google_compute_shared_vpc_host_project"
+        | "google_kms_crypto_key_iam_binding"
+        | "google_service_networking_connection" => return None,
         other => panic!("say here which message {other} describes"),
     })
 }
@@ -37,6 +48,25 @@ fn every_row_is_in_the_discovery_documents() {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
+#[test]
+fn the_rows_that_need_beta_are_those_that_the_stable_api_lacks() {
+    let messages = &discovery_document("container.v1").unwrap()["schemas"];
+    let check = Check { messages, faults: &mut Vec::new() };
+    for (name, schema) in crate::tables() {
+        let Some(("container.v1beta1", message)) = message(&name) else { continue };
+        for row in schema.rows().iter().filter(|row| is_in_body(row)) {
+            let keys = row.api.split('.');
+            let found = keys.fold(&messages[message], |at, k| check.resolve(&at["properties"][k]));
+            assert_eq!(found.is_null(), moorage_gcp::needs_beta(&row.path), "{}", row.path);
+        }
+    }
+}
+
+fn is_in_body(row: &Field) -> bool {
+    !matches!(row.mutability, Mutability::Local | Mutability::Retired { .. })
+        && !matches!(row.wire, Wire::ByKind)
+}
+
 struct Check<'a> {
     messages: &'a Json,
     faults: &'a mut Vec<String>,
@@ -48,11 +78,7 @@ impl<'a> Check<'a> {
     }
 
     fn table(&mut self, name: &str, schema: &Schema, message: &'a Json) {
-        for row in schema.rows() {
-            let is_ours = matches!(row.mutability, Mutability::Local | Mutability::Retired { .. });
-            if is_ours || matches!(row.wire, Wire::ByKind) {
-                continue;
-            }
+        for row in schema.rows().iter().filter(|row| is_in_body(row)) {
             let name = format!("{name}.{}", row.path);
             let keys = row.api.split('.');
             let property = keys.fold(message, |at, key| self.resolve(&at["properties"][key]));

@@ -4,9 +4,7 @@ use moorage_core::{Estate, Nature, ServerId, Uid, judge_sighting};
 use serde_json::json;
 
 use super::{
-    Cluster, Item, LAB, NEIGHBOUR, Sort,
-    Sort::*,
-    identity, item, sighting, sighting_of_last,
+    Cluster, Item, LAB, NEIGHBOUR, Sort, Sort::*, identity, item, sighting, sighting_of_last,
 };
 
 const SERVICE: &str = r#"{"kubernetes.io/service-name":"default/web"}"#;
@@ -78,7 +76,11 @@ fn made_by(cluster: &Cluster, &(sort, name, description): &(Sort, &str, &str)) -
         ];
         marks.iter().fold(text.to_owned(), |text, (mark, with)| text.replace(mark, with))
     };
-    item(sort, &spell(name), json!({"description": spell(description), "targetTags": [cluster.tag()]}))
+    item(
+        sort,
+        &spell(name),
+        json!({"description": spell(description), "targetTags": [cluster.tag()]}),
+    )
 }
 
 fn all_made_by(cluster: &Cluster) -> Vec<Item> {
@@ -117,7 +119,8 @@ fn the_recorded_identities_prove_each_part_with_the_others_gone() {
 
 #[test]
 fn a_name_is_no_signature_without_the_description_that_goes_with_it() {
-    let named = MADE.iter().filter(|(_, name, _)| !name.contains("NAME") && !name.contains("kubelet"));
+    let named =
+        MADE.iter().filter(|(_, name, _)| !name.contains("NAME") && !name.contains("kubelet"));
     for &(sort, name, written) in named {
         for description in ["", "made by hand"].into_iter().filter(|other| *other != written) {
             let item = made_by(&LAB, &(sort, name, description));
@@ -173,8 +176,10 @@ fn what_merely_points_at_ours_or_is_used_by_it_is_foreign() {
 #[test]
 fn a_newer_external_rule_is_vouched_for_by_its_firewall_though_its_address_was_passed_on() {
     let rule = |cluster: &Cluster| {
-        let backend = format!("backendServices/k8s2-{}-default-web-h4sh0000", cluster.kube_system_hash);
-        let body = json!({"description": NEWER, "IPAddress": "34.1.2.3", "backendService": backend});
+        let backend =
+            format!("backendServices/k8s2-{}-default-web-h4sh0000", cluster.kube_system_hash);
+        let body =
+            json!({"description": NEWER, "IPAddress": "34.1.2.3", "backendService": backend});
         item(ForwardingRule, cluster.balancer, body)
     };
     let firewall = made_by(&LAB, &(Firewall, "k8s2-KS-default-web-h4sh0000", NEWER));
@@ -208,10 +213,15 @@ fn a_disk_is_data_and_its_inherited_labels_make_it_only_likely() {
 
 #[test]
 fn gkes_own_machines_disks_and_groups_are_fixtures() {
-    let manager = "https://x/compute/v1/projects/p/zones/r-a/instanceGroupManagers/gke-lab-a-0a1b2c3d-grp";
+    let manager =
+        "https://x/compute/v1/projects/p/zones/r-a/instanceGroupManagers/gke-lab-a-0a1b2c3d-grp";
     let node = json!({"labels": {"goog-gke-node": ""}, "tags": {"items": ["gke-lab", LAB.tag()]}});
     let items = [
-        item(Sort::Cluster, "lab", json!({"id": LAB.id, "nodePools": [{"instanceGroupUrls": [manager]}]})),
+        item(
+            Sort::Cluster,
+            "lab",
+            json!({"id": LAB.id, "nodePools": [{"instanceGroupUrls": [manager]}]}),
+        ),
         item(InstanceGroup, "gke-lab-a-0a1b2c3d-grp", json!({})),
         item(Instance, "gke-lab-a-0a1b2c3d-x9z1", json!({})),
         item(Disk, "gke-lab-a-0a1b2c3d-x9z1", json!({})),
@@ -219,7 +229,8 @@ fn gkes_own_machines_disks_and_groups_are_fixtures() {
         made_by(&LAB, &(Firewall, "PREFIX-vms", "")),
     ];
     assert!(sighting::of_all(&items).iter().all(|s| s.nature == Nature::Fixture));
-    for (estate, expected) in [(LAB.by_id_alone(), "derived"), (NEIGHBOUR.as_visited(), "foreign")] {
+    for (estate, expected) in [(LAB.by_id_alone(), "derived"), (NEIGHBOUR.as_visited(), "foreign")]
+    {
         verdicts(estate, &items).iter().for_each(|(got, id)| assert_eq!(*got, expected, "{id}"));
     }
     assert_eq!(verdict(LAB.by_id_alone(), item(Instance, "bastion", node)), "likely");

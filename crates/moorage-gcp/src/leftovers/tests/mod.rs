@@ -3,7 +3,9 @@
 mod evidence;
 mod holds;
 
-use moorage_core::{Address, ConnectionName, Estate, Json, KindName, ResourceId, ServerId, Sighting};
+use moorage_core::{
+    Address, ConnectionName, Estate, Json, KindName, ResourceId, ServerId, Sighting,
+};
 use serde_json::json;
 
 use super::{identity, listing::Item, sighting, sort::Sort};

@@ -1,0 +1,113 @@
+//! A Pub/Sub topic, such as the one that a cluster sends its notifications to.
+
+use std::sync::LazyLock;
+
+use async_trait::async_trait;
+use moorage_core::{
+    Disposal, Fields, Invalid, KindName, Live, Marking, Model, ResourceId, STAMP_KEY, Schema,
+    ServerId, Succession, Value,
+};
+use moorage_engine::{CloudError, Create, Delete, Read, Update};
+use serde_json::json;
+
+use crate::{
+    client::{Api, Client, Request, found},
+    deletion_policy,
+    kind::Kind,
+    labelled::{self, PATCH, duration},
+    names::{self, identity_row},
+    rows::{self, optional, text},
+    settings,
+};
+
+/// By Terraform type.
+pub(crate) static KINDS: &[(&str, &dyn Kind)] = &[("google_pubsub_topic", &Topic)];
+
+static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+    let mut rows = vec![
+        identity_row("name").required().check(check_name),
+        identity_row("project"),
+        optional(text("kms_key_name"), PATCH),
+        optional(duration("message_retention_duration"), PATCH),
+        deletion_policy::row(),
+    ];
+    rows.extend(labelled::label_rows());
+    Schema::new(rows)
+});
+
+struct Topic;
+
+impl Model for Topic {
+    fn kind(&self) -> KindName {
+        KindName::new("gcp.pubsub.topic")
+    }
+
+    fn schema(&self) -> &Schema {
+        &SCHEMA
+    }
+
+    fn marking(&self) -> Marking {
+        Marking::Marked
+    }
+
+    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
+        rows::normalise(&SCHEMA, fields);
+        settings::add_default_labels(fields, "labels", settings);
+        Vec::from_iter(names::complete_project(fields, settings))
+    }
+
+    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
+        let (project, name) = (fields.text("project")?, fields.text("name")?);
+        Some(ResourceId::new(format!("projects/{project}/topics/{name}")))
+    }
+
+    fn disposal(&self, fields: &Fields) -> Disposal {
+        deletion_policy::disposal(fields)
+    }
+
+    fn succession(&self, _: &Fields) -> Succession {
+        Succession::CreateFirst
+    }
+}
+
+#[async_trait]
+impl Kind for Topic {
+    async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
+        let id = read.id.as_str();
+        let Some(body) = client.find(Request::get(Api::PubSub, id), read.freshness).await? else {
+            return Ok(None);
+        };
+        // A topic has no id and no time of creation. Only the stamp tells it from a namesake.
+        let server_id = ServerId::new(body["labels"][STAMP_KEY].as_str().unwrap_or("unstamped"));
+        let identity = names::place_in(id).with("name", names::last_segment(id));
+        Ok(Some(labelled::live(&SCHEMA, identity, server_id, body)))
+    }
+
+    async fn create(&self, client: &Client, create: &Create<'_>) -> Result<(), CloudError> {
+        let body = labelled::create_body(&SCHEMA, create.fields, create.owner);
+        Ok(client.send(&Request::put(Api::PubSub, create.id.as_str(), body)).await.map(drop)?)
+    }
+
+    async fn update(&self, client: &Client, update: &Update<'_>) -> Result<(), CloudError> {
+        let (topic, mask) = labelled::patch(&SCHEMA, update);
+        let body = json!({"topic": topic, "updateMask": mask.join(",")});
+        let request = Request::patch(Api::PubSub, update.proof.id().as_str(), body);
+        Ok(client.send(&request.repeatable()).await.map(drop)?)
+    }
+
+    async fn delete(&self, client: &Client, delete: &Delete<'_>) -> Result<(), CloudError> {
+        found(client.send(&Request::delete(Api::PubSub, delete.proof.id().as_str())).await)?;
+        Ok(())
+    }
+}
+
+fn check_name(value: &Value) -> Option<String> {
+    let name = value.as_text()?;
+    let is_valid = (3..=255).contains(&name.len())
+        && name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !name.starts_with("goog")
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~+%".contains(c));
+    let why =
+        "must be 3 to 255 letters, digits and `-_.~+%`, and start with a letter but not `goog`";
+    (!is_valid).then(|| why.to_owned())
+}
