@@ -2,7 +2,7 @@
 
 use std::{thread, time::Duration};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     harness::{Cloud, Site},
@@ -76,7 +76,8 @@ impl Story {
                 site.destroy();
             }
             assert_eq!(census(&site.cloud), [""; 0]);
-            assert_eq!(site.run("state list").succeeds().stdout, "");
+            let state = site.read(".moorage/default/state.json");
+            assert_eq!(serde_json::from_str::<Value>(&state).unwrap()["records"], json!({}));
         };
         let test = thread::current().name().unwrap_or_default().to_owned();
         thread::scope(|scope| {

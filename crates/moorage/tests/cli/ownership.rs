@@ -90,13 +90,12 @@ fn a_pool_that_somebody_else_added_to_our_cluster_is_left_alone() {
 }
 
 #[test]
-fn a_foreign_holder_is_named_and_never_written_to() {
+fn a_foreign_holder_is_named_before_anything_is_deleted() {
     let site = Site::with(NETWORK_AND_SUBNETWORK);
     site.apply();
     let network = site.cloud.body(NETWORK_ID)["selfLink"].take();
     site.cloud.put("projects/acme/global/firewalls/theirs", json!({"network": network}));
-    let run = site.run("destroy --yes").fails().says("firewalls/theirs");
-    assert!(run.writes().iter().all(|write| !write.contains("firewalls")), "{run}");
+    site.run("destroy --yes").is_refused().says("firewalls/theirs");
 
     site.cloud.remove("projects/acme/global/firewalls/theirs");
     site.destroy();

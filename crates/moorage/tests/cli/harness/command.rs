@@ -113,7 +113,8 @@ impl Running<'_> {
 
     #[track_caller]
     pub fn wait_until(&mut self, is_reached: impl Fn(&Self) -> bool) {
-        self.poll(|running| {
+        // Seldom, since asking may mean fetching the whole log of requests.
+        self.poll(Duration::from_millis(50), |running| {
             let has_ended = running.has_ended();
             let reached = is_reached(running);
             assert!(reached || !has_ended, "the run ended early:\n{}", running.stderr());
@@ -141,7 +142,7 @@ impl Running<'_> {
     }
 
     pub fn finish(mut self) -> Run {
-        self.poll(Self::has_ended);
+        self.poll(Duration::from_millis(5), Self::has_ended);
         let run = Run {
             line: self.line.clone(),
             code: self.child.wait().unwrap().code(),
@@ -154,11 +155,11 @@ impl Running<'_> {
     }
 
     #[track_caller]
-    fn poll(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
+    fn poll(&mut self, pause: Duration, mut is_done: impl FnMut(&mut Self) -> bool) {
         let deadline = Instant::now() + PATIENCE;
         while !is_done(self) {
             assert!(Instant::now() < deadline, "`{}` is stuck:\n{}", self.line, self.stderr());
-            thread::sleep(Duration::from_millis(10));
+            thread::sleep(pause);
         }
     }
 

@@ -13,7 +13,7 @@ mod command;
 mod run;
 mod site;
 
-pub use cloud::{Cloud, Request};
+pub use cloud::{Cloud, Request, Resource};
 pub use command::Running;
 pub use run::Run;
 pub use site::Site;

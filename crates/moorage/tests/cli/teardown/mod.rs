@@ -1,0 +1,9 @@
+//! What a cluster made goes with it, and nothing else does. No cluster here has an API that answers.
+
+mod blockers;
+mod endings;
+mod kills;
+mod lab;
+mod listings;
+mod neighbours;
+mod verdicts;

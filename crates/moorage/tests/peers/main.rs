@@ -1,0 +1,5 @@
+//! Moorage beside other people's tools.
+
+mod coverage;
+mod differential;
+mod provider;
