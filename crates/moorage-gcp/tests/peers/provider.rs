@@ -4,7 +4,14 @@ use moorage_core::{Json, Mutability, Schema, Type};
 use moorage_testbed::Tofu;
 
 /// Rows that only the `google-beta` provider or an older one has, though the stable API takes them.
-const OF_OTHER_PROVIDERS: &[&str] = &["managed_machine_learning_diagnostics_config", "managed_opentelemetry_config", "relay_mode", "sandbox_type", "addons_config.istio_config", "google_project_service_identity"];
+const OF_OTHER_PROVIDERS: &[&str] = &[
+    "managed_machine_learning_diagnostics_config",
+    "managed_opentelemetry_config",
+    "relay_mode",
+    "sandbox_type",
+    "addons_config.istio_config",
+    "google_project_service_identity",
+];
 
 fn provider_schema() -> Json {
     let folder = tempfile::tempdir().unwrap();
@@ -49,7 +56,10 @@ fn check(name: &str, schema: &Schema, block: &Json, faults: &mut Vec<String>) {
         let theirs = row.path.split('.').fold(block, member);
         if theirs.is_null() {
             let is_retired = matches!(row.mutability, Mutability::Retired { .. });
-            if !is_retired && !moorage_gcp::needs_beta(&row.path) && !OF_OTHER_PROVIDERS.iter().any(|other| name.contains(other)) {
+            if !is_retired
+                && !moorage_gcp::needs_beta(&row.path)
+                && !OF_OTHER_PROVIDERS.iter().any(|other| name.contains(other))
+            {
                 faults.push(format!("{name}: the provider has no such field"));
             }
             continue;
