@@ -6,7 +6,7 @@ use std::{
 };
 
 use anstyle::{AnsiColor, Style};
-use moorage_core::{Action, Address, Blocker, Change, Consent, FieldChange, Kept, Plan, Value};
+use moorage_core::{Action, Address, Blocker, Change, Consent, FieldChange, Kept, Place, Plan, Value};
 use moorage_engine::{Outcome, Output};
 
 use super::{problem::with_hint, progress::elapsed};
@@ -138,7 +138,7 @@ fn field_lines(change: &Change) -> String {
     let widths = lines.iter().map(|(line, _)| line.chars().count());
     let width = widths.filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0);
     let line = |(line, field): &(String, &FieldChange)| {
-        let place = field.place.as_ref().map_or("(default)".to_owned(), ToString::to_string);
+        let place = field.place.as_ref().map_or("(default)".to_owned(), |place| cite(place, change));
         let cause = if field.causes_replacement {
             format!(" {DANGER}causes the replacement{DANGER:#}")
         } else {
@@ -147,6 +147,15 @@ fn field_lines(change: &Change) -> String {
         format!("    {line:width$}  {DIM}{place}{DIM:#}{cause}\n")
     };
     lines.iter().map(line).collect()
+}
+
+/// A create's heading names its file in full, which in a module is too long to repeat.
+fn cite(place: &Place, change: &Change) -> String {
+    let is_named = change.action == Action::Create && change.because.starts_with(&*place.file);
+    match place.file.rsplit_once('/').filter(|_| is_named) {
+        Some((_, name)) => format!("{name}:{}", place.line),
+        None => place.to_string(),
+    }
 }
 
 /// Of a map, only the keys that change.
