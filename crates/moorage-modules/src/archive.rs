@@ -53,7 +53,9 @@ impl Unpacker<'_> {
                 EntryType::Symlink => self.links.push((path, target)),
                 EntryType::XGlobalHeader => {}
                 _ => {
-                    return Err(io::Error::other(format!("{name:?} is not a file, folder or link")));
+                    return Err(io::Error::other(format!(
+                        "{name:?} is not a file, folder or link"
+                    )));
                 }
             }
         }

@@ -50,7 +50,7 @@ pub(crate) struct Pin {
 
 #[derive(Serialize, Deserialize)]
 struct Document {
-    format: u64,
+    format_version: u64,
     modules: Vec<Entry>,
 }
 
@@ -143,13 +143,13 @@ impl Lock {
 fn parse(text: &str) -> Result<Pins> {
     #[derive(Deserialize)]
     struct Header {
-        format: u64,
+        format_version: u64,
     }
 
     if text.trim().is_empty() {
         return Ok(Pins::new());
     }
-    let Header { format } = serde_json::from_str(text).context("it is damaged")?;
+    let Header { format_version: format } = serde_json::from_str(text).context("it is damaged")?;
     if format > FORMAT {
         return Err(Error::new(format!("it has format {format}, and this moorage reads {FORMAT}"))
             .hint("a newer moorage wrote it: upgrade moorage"));
@@ -160,7 +160,7 @@ fn parse(text: &str) -> Result<Pins> {
 
 fn write(path: &Path, pins: &Pins) -> io::Result<()> {
     let modules = pins.clone().into_iter().map(|(request, pin)| Entry { request, pin }).collect();
-    let text = serde_json::to_string_pretty(&Document { format: FORMAT, modules })?;
+    let text = serde_json::to_string_pretty(&Document { format_version: FORMAT, modules })?;
     let mut file = tempfile::Builder::new()
         .prefix(".moorage.lock")
         .permissions(Permissions::from_mode(0o666))

@@ -1,0 +1,3 @@
+mod external;
+mod kinds;
+mod script;

@@ -1,0 +1,6 @@
+mod archives;
+mod locking;
+mod overrides;
+mod registry;
+mod server;
+mod site;
