@@ -3,12 +3,14 @@
 //! Each kind has a [`table::Table`]: its rows, by topic under `fields/`, and the
 //! [`change::Change`] that updates each group of them.
 
+mod beta;
 mod calls;
 mod change;
 mod cluster;
 mod declared;
 mod engine_versions;
 mod ids;
+pub(crate) mod inside;
 mod pool;
 mod rows;
 mod scopes;
@@ -17,6 +19,8 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod version;
+
+pub use beta::needs_beta;
 
 use crate::kind::{Kind, LookUp};
 

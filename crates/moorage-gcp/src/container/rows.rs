@@ -31,6 +31,11 @@ pub(super) fn read_only_port() -> Field {
     Field::new("insecure_kubelet_readonly_port_enabled", Type::Switch)
 }
 
+/// Where the provider notes an interrupted create. The ledger does that here, so it reads as `""`.
+pub(super) fn operation() -> Field {
+    output("operation").by_kind()
+}
+
 pub(super) fn int32(path: &str) -> Field {
     Field::new(path, Type::Int).zero_dropped().check(not_negative)
 }

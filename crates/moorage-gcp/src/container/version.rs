@@ -22,6 +22,14 @@ pub(super) fn is_reached(declared: &Value, live: &Value) -> bool {
         || numbers(declared).zip(numbers(live)).is_some_and(|(declared, live)| live >= declared)
 }
 
+/// Whether `live` is the declared version or one that it stands for. A version that was just
+/// written is held to this, so that going back to an older one is a change.
+pub(super) fn stands_for(declared: &Value, live: &Value) -> bool {
+    let (Some(declared), Some(live)) = (declared.as_text(), live.as_text()) else { return false };
+    ALIASES.contains(&declared)
+        || numbers(declared).zip(numbers(live)).is_some_and(|(start, all)| all.starts_with(&start))
+}
+
 pub(super) fn check(value: &Value) -> Option<String> {
     let text = value.as_text()?;
     let is_valid = text.is_empty()

@@ -5,6 +5,7 @@ use moorage_core::{Fields, Invalid, STAMP_KEY, Value};
 use super::TABLE;
 use crate::{
     container::{
+        beta,
         declared::{blocks_mut, conflicts, drop_zeros, first_set, is_within, normalise},
         ids::{complete_location, place},
         pool::check_strategy,
@@ -27,6 +28,7 @@ const CONFLICTS: &[(&str, &str)] = &[
     ),
     ("binary_authorization.enabled", "binary_authorization.evaluation_mode"),
     ("maintenance_policy.daily_maintenance_window", "maintenance_policy.recurring_window"),
+    ("enable_tpu", "tpu_config"),
     ("node_version", "remove_default_node_pool"),
     ("remove_default_node_pool", "enable_autopilot"),
     ("default_max_pods_per_node", "enable_autopilot"),
@@ -46,9 +48,16 @@ pub(super) fn complete(fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
             "cluster_autoscaling.auto_provisioning_defaults.oauth_scopes",
         ],
     );
+    // As the provider has it, an empty list asks for GKE's own allowlists.
+    if let Some(Value::List(paths)) = fields.get_mut("autopilot_privileged_admission")
+        && paths.is_empty()
+    {
+        paths.push("gke://*".into());
+    }
     let mut problems = Vec::new();
     problems.extend(complete_project(fields, settings));
     problems.extend(complete_location(fields, settings));
+    problems.extend(beta::check(fields, settings));
     problems.extend(expand_networks(fields));
     problems.extend(merge_labels(fields, settings));
     problems.extend(drop_what_has_no_effect(fields));

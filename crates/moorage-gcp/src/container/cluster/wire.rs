@@ -98,12 +98,18 @@ pub(in crate::container) fn live(id: ClusterId, body: Json) -> Result<Live, ApiE
             fields.set(path, value);
         }
     }
+    // GKE need not repeat the request for a client certificate. The certificate shows it.
+    if fields.text("master_auth.client_certificate").is_some_and(|text| !text.is_empty()) {
+        fields.set("master_auth.client_certificate_config.issue_client_certificate", true);
+    }
     if let Some(Value::List(zones)) = fields.get_mut("node_locations") {
         zones.retain(|zone| zone.as_text() != Some(id.location));
     }
     let stamp = stamp::take_from_labels(&mut fields, "resource_labels");
-    if let Some(labels) = fields.get("resource_labels").cloned() {
-        fields.set("effective_labels", labels);
+    if let Some(Value::Map(mut labels)) = fields.get("resource_labels").cloned() {
+        fields.set("effective_labels", labels.clone());
+        labels.retain(|key, _| !key.starts_with("goog-"));
+        fields.set("terraform_labels", labels);
     }
     let phase = phase(&body);
     Ok(Live { stamp, phase, ..Live::new(server_id, fields, body) })

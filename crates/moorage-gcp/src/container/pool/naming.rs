@@ -13,9 +13,10 @@ fn fingerprint(text: &str) -> String {
     hex::encode(&Sha256::digest(text)[..DIGITS / 2])
 }
 
-/// No other field goes into it: a new name is a new pool, and only a cause may make one.
-pub(super) fn from_prefix(prefix: &str) -> String {
-    format!("{prefix}{}", fingerprint(prefix))
+/// The address keeps two pools with one prefix apart. No other field goes into it: a new name is a
+/// new pool, and only a cause may make one.
+pub(super) fn from_prefix(prefix: &str, address: &str) -> String {
+    format!("{prefix}{}", fingerprint(&format!("{prefix}{address}")))
 }
 
 /// The fingerprint covers the whole name, so two names that are cut to the same start stay apart.

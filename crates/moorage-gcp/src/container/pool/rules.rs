@@ -5,6 +5,7 @@ use moorage_core::{Fields, Invalid, Value};
 use super::{TABLE, naming};
 use crate::{
     container::{
+        beta,
         declared::{conflicts, drop_zeros, first_set, normalise},
         ids::{ClusterId, check_name, complete_location},
     },
@@ -35,7 +36,8 @@ pub(super) fn complete(fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
         accelerators.retain(|block| block.as_map().and_then(|block| block.int("count")) != Some(0));
     }
     let mut problems = complete_cluster(fields, settings);
-    problems.extend(complete_name(fields));
+    problems.extend(complete_name(fields, settings));
+    problems.extend(beta::check(fields, settings));
     problems.extend(conflicts(fields, CONFLICTS));
     problems.extend(check_limits(fields));
     problems.extend(check_strategy(fields, "upgrade_settings"));
@@ -71,9 +73,10 @@ fn complete_cluster(fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
     problems
 }
 
-fn complete_name(fields: &mut Fields) -> Option<Invalid> {
+fn complete_name(fields: &mut Fields, settings: &Fields) -> Option<Invalid> {
+    let address = settings.text("_address").unwrap_or_default();
     let made = fields.get("name_prefix").map(|prefix| match prefix.as_text() {
-        Some(prefix) => naming::from_prefix(prefix).into(),
+        Some(prefix) => naming::from_prefix(prefix, address).into(),
         None => Value::Unknown,
     });
     match (fields.get("name"), made) {

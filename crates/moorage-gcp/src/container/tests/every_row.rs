@@ -2,68 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use moorage_core::{Field, Mutability, Schema, Type, Wire, json_at};
+use moorage_core::{Field, Mutability, Type};
 
 use moorage_engine::{CloudError, Part};
 
 use super::{world::World, *};
 
-/// The rows that a request can carry, those inside repeated blocks too, each with its schema.
-fn sent_rows(schema: &Schema) -> Vec<(&Schema, &Field)> {
-    let is_sent = |row: &&Field| {
-        !matches!(row.wire, Wire::ByKind)
-            && (row.call().is_some()
-                || matches!(row.mutability, Mutability::Immutable | Mutability::CreateOnly))
-    };
-    let mut rows = Vec::new();
-    for row in schema.rows().iter().filter(is_sent) {
-        rows.push((schema, row));
-        if let Type::Blocks(inner, _) = &row.ty {
-            rows.extend(sent_rows(inner));
-        }
-    }
-    rows
-}
-
-/// `json` as protocol buffers give it back when no field tracks presence.
-fn without_zeros(json: &Json) -> Json {
-    let Json::Object(entries) = json else { return json.clone() };
-    let zeros = [json!(false), json!(0), json!(0.0), json!("0")];
-    let kept = entries.iter().filter(|(_, value)| !zeros.contains(value));
-    kept.map(|(key, value)| (key, without_zeros(value))).collect()
-}
-
-#[test]
-fn every_zero_is_sent_and_only_tracked_ones_need_the_reply_to_repeat_them() {
-    let mut tracked = BTreeSet::new();
-    for (schema, row) in MODELS.iter().flat_map(|model| sent_rows(model.schema())) {
-        if !matches!(row.ty, Type::Bool | Type::Switch | Type::Int | Type::Float) {
-            continue;
-        }
-        let zero = row.ty.zero();
-        let body = schema.encode(&Fields::new().with(&row.path, zero.clone()));
-        let is_met_by = |reply: &Json| row.is_met(&zero, schema.decode(reply).get(&row.path));
-        assert!(json_at(&body, &row.api).is_some() && is_met_by(&body), "{}", row.path);
-        if !is_met_by(&without_zeros(&body)) {
-            tracked.insert(row.api.rsplit('.').next().unwrap());
-        }
-    }
-    // Each of these is `optional` or a `BoolValue` in GKE's proto, and does not default to false.
-    let expected = [
-        "cpuCfsQuota",
-        "enableInsecureBindingSystemAuthenticated",
-        "enableInsecureBindingSystemUnauthenticated",
-        "enablePrivateNodes",
-        "enabled",
-        "gcpPublicCidrsAccessEnabled",
-        "insecureKubeletReadonlyPortEnabled",
-        "singleProcessOomKill",
-    ];
-    assert_eq!(tracked, expected.into());
-}
-
 /// Values for the rows whose type alone does not give one that GKE accepts, by the end of the path.
-fn examples() -> Fields {
+pub(super) fn examples() -> Fields {
     let key = "projects/acme/locations/europe-west4/keyRings/ring/cryptoKeys/key";
     let secret = "projects/acme/secrets/ca/versions/1";
     let exclusion = json!({
@@ -105,6 +51,7 @@ fn examples() -> Fields {
     });
     let others = json!({
         "_locations": ["europe-west4-b"],
+        "autopilot_privileged_admission": ["gke://partner/*"],
         "oauth_scopes": ["cloud-platform"],
         "enable_components": ["SYSTEM_COMPONENTS"],
         "cidr_blocks": [{"cidr_block": "10.0.0.0/8", "display_name": "office"}],
@@ -159,7 +106,7 @@ fn values(row: &Field, examples: &Fields) -> Vec<Value> {
 }
 
 /// What GKE wants to be set already, or in the same request, by the start of a row's path.
-fn needs(path: &str, examples: &Fields) -> Fields {
+pub(super) fn needs(path: &str, examples: &Fields) -> Fields {
     let provisioning = json!({"cluster_autoscaling.resource_limits": examples["resource_limits"]});
     let blue_green = |block: &str| json!({format!("{block}.strategy"): "BLUE_GREEN"});
     let automatic = "cluster_autoscaling.auto_provisioning_defaults.upgrade_settings";
@@ -195,14 +142,14 @@ fn needs(path: &str, examples: &Fields) -> Fields {
 }
 
 /// A world with the subnetwork, the secondary range and the service account of the examples.
-async fn world() -> World {
+pub(super) async fn world() -> World {
     let subnetwork = json!({
         "name": "nodes",
         "network": "projects/acme/global/networks/default",
         "ipCidrRange": "10.0.0.0/20",
         "secondaryIpRanges": [{"rangeName": "sample", "ipCidrRange": "10.16.0.0/16"}],
     });
-    let world = World::new().await;
+    let world = World::beta().await;
     world.post("compute/v1/projects/acme/regions/europe-west4/subnetworks", subnetwork).await;
     world.post("iam/v1/projects/acme/serviceAccounts", json!({"accountId": "machines"})).await;
     world

@@ -3,6 +3,7 @@ mod lifecycle;
 mod rules;
 mod updates;
 mod world;
+mod zeros;
 
 use moorage_core::{Fields, Invalid, Json, Model, Uid, Value, compare};
 use serde_json::json;
@@ -45,7 +46,7 @@ fn attempt(model: &dyn Model, further: Json) -> (Fields, Vec<Invalid>) {
         false => json!({"name": "work", "cluster": ID.name}),
     });
     written.extend(fields(further));
-    complete(model, written, json!({"project": ID.project, "zone": ID.location}))
+    complete(model, written, json!({"project": ID.project, "zone": ID.location, "beta": true}))
 }
 
 fn declare(model: &dyn Model, further: Json) -> Fields {

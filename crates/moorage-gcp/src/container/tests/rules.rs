@@ -154,7 +154,7 @@ fn unknown_values_are_no_error_and_give_no_id() {
     for model in MODELS {
         let rows = model.schema().rows().iter().filter(|row| row.path != "name_prefix");
         let mut unknown: Fields = rows.map(|row| (&row.path, Value::Unknown)).collect();
-        assert_eq!(model.complete(&mut unknown, &Fields::new()), []);
+        assert_eq!(model.complete(&mut unknown, &Fields::new().with("beta", true)), []);
         assert_eq!(model.identify(&unknown), None);
     }
     let mut cluster = fields(json!({"name": "main", "network": "net", "location": "europe-west4"}));
@@ -178,10 +178,16 @@ fn a_cluster_holds_its_networks_in_whichever_project_they_are() {
 #[test]
 fn a_cluster_is_protected_until_it_says_otherwise() {
     let disposal = |further| Cluster.disposal(&declare(&Cluster, further));
-    assert_eq!(disposal(json!({})), Disposal::Protected("deletion_protection"));
+    assert_eq!(
+        disposal(json!({})),
+        Disposal::Protected { path: "deletion_protection", off: "false" }
+    );
     assert_eq!(disposal(json!({"deletion_protection": false})), Disposal::Delete);
     let prevented = json!({"deletion_protection": false, "deletion_policy": "PREVENT"});
-    assert_eq!(disposal(prevented), Disposal::Protected("deletion_policy"));
+    assert_eq!(
+        disposal(prevented),
+        Disposal::Protected { path: "deletion_policy", off: "\"DELETE\"" }
+    );
 }
 
 #[test]
@@ -230,4 +236,35 @@ fn a_replacement_has_room_for_every_node_of_an_uneven_pool() {
         |further| NodePool.inherit(&declare(&NodePool, further), &live).int("initial_node_count");
     assert_eq!(size(json!({"initial_node_count": 1})), Some(3));
     assert_eq!(size(json!({"node_locations": ["a", "b"]})), Some(4));
+}
+
+#[test]
+fn a_beta_field_is_refused_without_the_beta_provider() {
+    let written = fields(json!({"name": "main", "cluster_telemetry.type": "ENABLED"}));
+    let settings = json!({"project": ID.project, "zone": ID.location});
+    let (_, problems) = complete(&Cluster, written, settings);
+    let paths: Vec<_> = problems.iter().map(|problem| problem.path.as_str()).collect();
+    assert_eq!(paths, ["cluster_telemetry.type"]);
+}
+
+#[test]
+fn pools_with_one_prefix_get_a_name_each() {
+    let name = |address: &str| {
+        let written = fields(json!({"name_prefix": "work-", "cluster": ID.name}));
+        let settings = json!({"project": ID.project, "zone": ID.location, "_address": address});
+        complete(&NodePool, written, settings).0["name"].clone()
+    };
+    assert_eq!(name("pool.one"), name("pool.one"));
+    assert_ne!(name("pool.one"), name("pool.two"));
+}
+
+#[test]
+fn a_rollback_is_sent_and_an_automatic_upgrade_is_not_undone() {
+    let reply = json!({"version": "1.34.3-gke.100"});
+    let sent = |before: &str, after: &str| {
+        bodies(&NodePool, reply.clone(), json!({"version": before}), json!({"version": after}))
+    };
+    assert_eq!(sent("1.34", "1.33"), json!([{"nodeVersion": "1.33"}]));
+    assert_eq!(sent("1.33", "1.33"), json!([]));
+    assert_eq!(sent("1.33", "1.34"), json!([]));
 }

@@ -22,10 +22,19 @@ impl World {
         Self::start(Options::default()).await
     }
 
+    /// One that is reached through `v1beta1`, which has every row.
+    pub async fn beta() -> Self {
+        Self::connect(Options::default(), &Fields::new().with("beta", true)).await
+    }
+
     pub async fn start(options: Options) -> Self {
+        Self::connect(options, &Fields::new()).await
+    }
+
+    async fn connect(options: Options, settings: &Fields) -> Self {
         let sandbox = Sandbox::start(options).await.unwrap();
         let google = Google::new(Target::Sandbox { url: sandbox.url().into() });
-        let cloud = google.connect(&ConnectionName::new("google"), &Fields::new()).await.unwrap();
+        let cloud = google.connect(&ConnectionName::new("google"), settings).await.unwrap();
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
         Self { sandbox, http, cloud }
     }
@@ -66,7 +75,7 @@ impl World {
         freshness: Freshness,
     ) -> Option<Live> {
         let (kind, id) = (&model.kind(), &model.identify(fields).unwrap());
-        self.cloud.read(&Read { kind, id, token: None, freshness }).await.unwrap()
+        self.cloud.read(&Read { kind, id, token: None, recorded: None, freshness }).await.unwrap()
     }
 
     pub async fn read(&self, model: &dyn Model, fields: &Fields) -> Live {
@@ -105,7 +114,8 @@ impl World {
         fields: &Fields,
     ) -> Result<(), CloudError> {
         let (kind, proof) = (&model.kind(), &proof(model, fields, live));
-        self.cloud.delete(&Delete { kind, proof, live, fields }).await
+        let access = moorage_engine::ClusterAccess::NONE;
+        self.cloud.delete(&Delete { kind, proof, live, fields, successor: None, access }).await
     }
 
     /// Sends a request of the test's own to the sandbox.

@@ -6,16 +6,15 @@ use super::desired;
 use crate::container::{
     pool::{keep_one_strategy, shielded_instance, upgrade_settings},
     rows::{
-        block, block_at, check_disk_size, choice, flag, int32, int64, optional_text, repeated,
-        text, text_set,
+        block, block_at, check_disk_size, choice, flag, int32, int64, optional_text, output,
+        repeated, text, text_set,
     },
     scopes, spelling,
     table::Rows,
 };
 
 pub(super) fn add(rows: &mut Rows) {
-    let limit =
-        [text("resource_type").required(), int64("minimum").resets(), int64("maximum").required()];
+    let limit = [text("resource_type").required(), int64("minimum").resets(), int64("maximum")];
     let settings = vec![
         flag("enabled").api("enableNodeAutoprovisioning"),
         repeated("resource_limits", Order::Unordered, limit),
@@ -65,6 +64,14 @@ fn pool_defaults() -> Vec<Field> {
         text("image_type").canonical(spelling::upper_case).default("COS_CONTAINERD"),
         Field::new("min_cpu_platform", Type::Text).absent_means("automatic"),
     ];
-    let management = block("management", [flag("auto_repair"), flag("auto_upgrade")]);
+    let management = block(
+        "management",
+        [
+            flag("auto_repair"),
+            flag("auto_upgrade"),
+            output("upgrade_options.auto_upgrade_start_time"),
+            output("upgrade_options.description"),
+        ],
+    );
     [machines, management, shielded_instance(), upgrade_settings()].concat()
 }

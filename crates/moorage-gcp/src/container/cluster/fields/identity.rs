@@ -10,7 +10,8 @@ use crate::{
         declared::deletion_policy,
         ids::{self, is_zone},
         rows::{
-            block, choice, flag, int32, map, open_choice, optional_text, output, text, text_set,
+            block, choice, flag, int32, map, open_choice, operation, optional_text, output, text,
+            text_set,
         },
         table::Rows,
     },
@@ -33,7 +34,13 @@ pub(super) fn add(rows: &mut Rows) {
         output("self_link"),
         output("label_fingerprint"),
         Field::new("effective_labels", Type::Map).by_kind().computed(),
+        Field::new("terraform_labels", Type::Map).by_kind().computed(),
+        operation(),
     ]);
+    rows.fixed(block(
+        "tpu_config",
+        [flag("enabled").required(), flag("use_service_networking"), output("ipv4_cidr_block")],
+    ));
     rows.changed_by(
         Change::method("setResourceLabels")
             .sends("resourceLabels", "resourceLabels")

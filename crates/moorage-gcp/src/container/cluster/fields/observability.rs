@@ -2,7 +2,7 @@
 
 use super::desired;
 use crate::container::{
-    rows::{block, choice, choices, flag, optional_text, text, toggle},
+    rows::{block, choice, choices, flag, open_choice, optional_text, text, toggle},
     table::Rows,
 };
 
@@ -38,6 +38,9 @@ const METRIC_SOURCES: &[&str] = &[
 const EVENTS: &[&str] =
     &["UPGRADE_AVAILABLE_EVENT", "UPGRADE_EVENT", "SECURITY_BULLETIN_EVENT", "UPGRADE_INFO_EVENT"];
 
+const RELAY: &str = "monitoringConfig.advancedDatapathObservabilityConfig.enableRelay";
+const RELAY_MODE: &str = "monitoringConfig.advancedDatapathObservabilityConfig.relayMode";
+
 pub(super) fn add(rows: &mut Rows) {
     let loggers = &["logging.googleapis.com/kubernetes", "none"];
     let monitors = &["monitoring.googleapis.com/kubernetes", "none"];
@@ -53,10 +56,12 @@ pub(super) fn add(rows: &mut Rows) {
         "logging_config",
         [components(LOG_SOURCES).required()],
     );
+    let relays = &["DISABLED", "INTERNAL_VPC_LB", "EXTERNAL_LB"];
     rows.changed_by(
         // `relayMode` is the older form of `enableRelay`, and would contradict a change to it.
         desired("desiredMonitoringConfig", "monitoringConfig")
-            .without("monitoringConfig.advancedDatapathObservabilityConfig.relayMode"),
+            .without(RELAY_MODE)
+            .rivals(&[&[RELAY_MODE], &[RELAY]]),
         block(
             "monitoring_config",
             [
@@ -67,9 +72,27 @@ pub(super) fn add(rows: &mut Rows) {
                     .required()
                     .under("managed_prometheus", "managedPrometheusConfig"),
                 flag("advanced_datapath_observability_config.enable_metrics").required(),
-                flag("advanced_datapath_observability_config.enable_relay").required(),
+                flag("advanced_datapath_observability_config.enable_relay"),
+                choice("advanced_datapath_observability_config.relay_mode", relays)
+                    .absent_means("DISABLED"),
             ],
         ),
+    );
+    rows.desired_block(
+        "desiredClusterTelemetry",
+        "cluster_telemetry",
+        [choice("type", &["DISABLED", "ENABLED", "SYSTEM_ONLY"]).required()],
+    );
+    let scopes = &["SCOPE_UNSPECIFIED", "NONE", "COLLECTION_AND_INSTRUMENTATION_COMPONENTS"];
+    rows.desired_block(
+        "desiredManagedOpentelemetryConfig",
+        "managed_opentelemetry_config",
+        [open_choice("scope", scopes)],
+    );
+    rows.desired_block(
+        "desiredManagedMachineLearningDiagnosticsConfig",
+        "managed_machine_learning_diagnostics_config",
+        [flag("enabled")],
     );
     rows.desired_block(
         "desiredNotificationConfig",

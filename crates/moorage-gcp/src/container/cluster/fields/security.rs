@@ -66,6 +66,11 @@ fn identities(rows: &mut Rows) {
         [flag("enable_legacy_abac").api("legacyAbac.enabled").default(false)],
     );
     rows.desired_block(
+        "desiredWorkloadAltsConfig",
+        "workload_alts_config",
+        [flag("enable_alts").required()],
+    );
+    rows.desired_block(
         "desiredMeshCertificates",
         "mesh_certificates",
         [flag("enable_certificates").required()],
@@ -138,6 +143,13 @@ fn are_both_encrypted(declared: &Value, live: &Value) -> bool {
         .all(|state| state.as_text().is_some_and(|state| states.contains(&state)))
 }
 
+/// `""` alone is how a file allows no list at all.
+fn check_allowlist(path: &Value) -> Option<String> {
+    let path = path.as_text()?;
+    let is_valid = path.is_empty() || path.starts_with("gke://") || path.starts_with("gs://");
+    (!is_valid).then(|| "must start with gke:// or gs://".to_owned())
+}
+
 fn admission(rows: &mut Rows) {
     rows.fixed(block(
         "confidential_nodes",
@@ -171,6 +183,22 @@ fn admission(rows: &mut Rows) {
             open_choice("mode", &["MODE_UNSPECIFIED", "DISABLED", "BASIC", "ENTERPRISE"]),
             open_choice("vulnerability_mode", scanning),
         ],
+    );
+    let audits = &["MODE_UNSPECIFIED", "DISABLED", "BASIC", "BASELINE", "RESTRICTED"];
+    let scans = &["WORKLOAD_VULNERABILITY_MODE_UNSPECIFIED", "DISABLED", "BASIC"];
+    rows.desired_block(
+        "desiredProtectConfig",
+        "protect_config",
+        [
+            open_choice("workload_config.audit_mode", audits).required(),
+            open_choice("workload_vulnerability_mode", scans),
+        ],
+    );
+    rows.changed_by(
+        desired("desiredPrivilegedAdmissionConfig", "autopilot.privilegedAdmissionConfig"),
+        [text_set("autopilot_privileged_admission")
+            .api("autopilot.privilegedAdmissionConfig.allowlistPaths")
+            .check(check_allowlist)],
     );
     rows.changed_by(
         desired("desiredAutopilotWorkloadPolicyConfig", "autopilot.workloadPolicyConfig"),

@@ -62,7 +62,9 @@ fn identity() -> Vec<Field> {
         text("service_account").absent_means("default"),
         scopes::row(),
         Field::new("metadata", Type::Map),
-        choice("sandbox_config.type", &["GVISOR"]).required(),
+        choice("sandbox_config.type", &["GVISOR"]),
+        // The older spelling of `type`.
+        choice("sandbox_config.sandbox_type", &["GVISOR"]).api("sandboxConfig.type"),
     ]
 }
 
@@ -80,7 +82,9 @@ fn capacity() -> Vec<Field> {
         choice("operator", &["IN", "NOT_IN"]).required(),
         text_set("values").required(),
     ];
+    let intervals = &["MAINTENANCE_INTERVAL_UNSPECIFIED", "AS_NEEDED", "PERIODIC"];
     vec![
+        open_choice("host_maintenance_policy.maintenance_interval", intervals).required(),
         flag("spot"),
         flag("preemptible"),
         flag("flex_start"),
@@ -131,6 +135,7 @@ fn disks() -> Vec<Field> {
         flag("enable_confidential_storage"),
         int32("local_ssd_count"),
         choice("local_ssd_encryption_mode", &["STANDARD_ENCRYPTION", "EPHEMERAL_KEY_ENCRYPTION"]),
+        int32("ephemeral_storage_config.local_ssd_count").required(),
         int32("ephemeral_storage_local_ssd_config.local_ssd_count").required(),
         int32("ephemeral_storage_local_ssd_config.data_cache_count"),
         int32("local_nvme_ssd_block_config.local_ssd_count").required(),

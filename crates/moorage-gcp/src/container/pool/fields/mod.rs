@@ -23,7 +23,7 @@ use crate::{
         change::Change,
         declared::deletion_policy,
         ids::check_name,
-        rows::{block_at, text},
+        rows::{block_at, operation, text},
         table::{Rows, Table},
     },
     names::identity_row,
@@ -51,6 +51,7 @@ fn identity(rows: &mut Rows) {
         identity_row("project"),
         identity_row("location"),
         deletion_policy(),
+        operation(),
     ]);
 }
 

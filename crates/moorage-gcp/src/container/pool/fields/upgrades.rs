@@ -33,7 +33,10 @@ pub(super) fn add(rows: &mut Rows) {
     );
     rows.changed_by(
         Change::update("nodeVersion").sends("version", "nodeVersion"),
-        [text("version").met_by(version::is_reached).check(version::check)],
+        [text("version")
+            .met_by(version::is_reached)
+            .exact_when_edited(version::stands_for)
+            .check(version::check)],
     );
 }
 
