@@ -1,12 +1,14 @@
 //! Installs the pinned tools. What is already there is left alone.
 
 use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use moorage_testbed::{
-    DISCOVERY_DOCUMENTS, GOOGLE_PROVIDER_VERSION, OPENTOFU_VERSION, discovery, discovery_folder,
-    google_provider, tofu_binary, tools_folder,
+    DISCOVERY_DOCUMENTS, ETCD_VERSION, GOOGLE_PROVIDER_VERSION, KUBERNETES_VERSION,
+    OPENTOFU_VERSION, discovery, discovery_folder, google_provider, kubernetes_bin,
+    kubernetes_folder, tofu_binary, tools_folder,
 };
 
 use crate::programs;
@@ -23,6 +25,9 @@ pub fn install() -> Result<()> {
     if !has_opentofu() {
         install_opentofu()?;
     }
+    if !has_kubernetes() {
+        install_kubernetes()?;
+    }
     if !has_discovery_documents() {
         install_discovery_documents()?;
     }
@@ -37,11 +42,37 @@ fn has_opentofu() -> bool {
 }
 
 fn install_opentofu() -> Result<()> {
-    let advice = "It installs OpenTofu and its Google provider from conda-forge: \
-                  install micromamba, then run this again";
-    let mut micromamba = programs::require("micromamba", advice)?;
-    let folder = tools_folder();
-    eprintln!("Installing OpenTofu and its Google provider in {}", folder.display());
+    let packages = [
+        format!("opentofu=={OPENTOFU_VERSION}"),
+        format!("terraform-provider-google=={GOOGLE_PROVIDER_VERSION}"),
+    ];
+    install_from_conda_forge("OpenTofu and its Google provider", &tools_folder(), &packages)?;
+    tofu_binary().and(google_provider()).map(drop).context("the packages' layout has changed")
+}
+
+fn has_kubernetes() -> bool {
+    let has = |program: &str, version: &str| {
+        let run = |bin: PathBuf| programs::output(Command::new(bin.join(program)).arg("--version"));
+        kubernetes_bin().and_then(run).is_ok_and(|text| text.contains(version))
+    };
+    has("etcd", ETCD_VERSION) && has("kube-apiserver", KUBERNETES_VERSION)
+}
+
+fn install_kubernetes() -> Result<()> {
+    let packages = [
+        format!("etcd=={ETCD_VERSION}"),
+        format!("kubernetes-client=={KUBERNETES_VERSION}"),
+        format!("kubernetes-server=={KUBERNETES_VERSION}"),
+    ];
+    install_from_conda_forge("etcd and Kubernetes", &kubernetes_folder(), &packages)?;
+    kubernetes_bin().map(drop).context("the packages' layout has changed")
+}
+
+fn install_from_conda_forge(what: &str, folder: &Path, packages: &[String]) -> Result<()> {
+    let advice =
+        format!("It installs {what} from conda-forge: install micromamba, then run this again");
+    let mut micromamba = programs::require("micromamba", &advice)?;
+    eprintln!("Installing {what} in {}", folder.display());
     // micromamba refuses to create in a folder that exists, and to install in one that is not
     // marked as an environment.
     fs::create_dir_all(folder.join("conda-meta"))?;
@@ -50,11 +81,9 @@ fn install_opentofu() -> Result<()> {
         micromamba
             .args(["install", "--yes", "--quiet", "--override-channels", "--channel=conda-forge"])
             .arg("--prefix")
-            .arg(&folder)
-            .arg(format!("opentofu=={OPENTOFU_VERSION}"))
-            .arg(format!("terraform-provider-google=={GOOGLE_PROVIDER_VERSION}")),
-    )?;
-    tofu_binary().and(google_provider()).map(drop).context("the packages' layout has changed")
+            .arg(folder)
+            .args(packages),
+    )
 }
 
 fn has_discovery_documents() -> bool {

@@ -1,6 +1,9 @@
 //! A cluster's certificate authority.
 
-use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, KeyPair, KeyUsagePurpose};
+use rcgen::{
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
+    KeyUsagePurpose,
+};
 use serde::{Deserialize, Serialize};
 
 /// The certificate and the key are in PEM.
@@ -16,6 +19,20 @@ impl Authority {
         let key = KeyPair::generate()?;
         let certificate = parameters(name).self_signed(&key)?.pem();
         Ok(Self { name: name.to_owned(), certificate, key: key.serialize_pem() })
+    }
+
+    pub fn public_key(&self) -> Result<String, rcgen::Error> {
+        Ok(KeyPair::from_pem(&self.key)?.public_key_pem())
+    }
+
+    /// A server's certificate for these addresses, and its key.
+    pub fn certify(&self, addresses: &[String]) -> Result<(String, String), rcgen::Error> {
+        let issuer = Issuer::new(parameters(&self.name), KeyPair::from_pem(&self.key)?);
+        let (mut server, key) = (CertificateParams::new(addresses)?, KeyPair::generate()?);
+        server.distinguished_name.push(DnType::CommonName, "kube-apiserver");
+        server.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+        server.use_authority_key_identifier_extension = true;
+        Ok((server.signed_by(&key, &issuer)?.pem(), key.serialize_pem()))
     }
 }
 

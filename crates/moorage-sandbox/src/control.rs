@@ -48,11 +48,22 @@ pub fn handle(simulation: &mut Simulation, request: &Request) -> Reply {
             simulation.faults.clear();
             outcome(Ok(()))
         }
+        (&Method::PUT | &Method::DELETE, ..) if let Some(id) = route.strip_prefix("outages/") => {
+            outcome(set_outage(simulation, id, request.method() == Method::PUT))
+        }
         (method, ..) => refusal(
             StatusCode::NOT_FOUND,
             &format!("there is no control route {method} {PREFIX}{route}"),
         ),
     }
+}
+
+fn set_outage(simulation: &Simulation, cluster: &str, down: bool) -> Result<(), String> {
+    let plane = simulation.world.google.control_planes.get(cluster).filter(|it| it.port.is_some());
+    let plane =
+        plane.ok_or_else(|| format!("`{cluster}` is not a cluster that runs Kubernetes"))?;
+    simulation.outages.set(&plane.unique, down);
+    Ok(())
 }
 
 /// Plants all of them, or none.

@@ -21,6 +21,8 @@ mod exchange;
 mod faults;
 mod folder;
 mod google;
+mod kubernetes;
+mod outages;
 mod server;
 mod simulation;
 mod storage;
@@ -34,6 +36,7 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 
+use crate::kubernetes::{Fleet, Host};
 use crate::simulation::{Shared, Simulation};
 
 /// How a sandbox runs. Start from [`Options::default`] and set what you need.
@@ -98,6 +101,17 @@ pub enum Error {
 
     #[error("the sandbox's data in {} has format {found}, newer than this program's {supported}; upgrade moorage", path.display())]
     Newer { path: PathBuf, found: u64, supported: u64 },
+
+    #[error("{} is missing or cannot be run; the folder must hold etcd, kube-apiserver and kube-controller-manager", path.display())]
+    MissingProgram { path: PathBuf },
+
+    #[error(
+        "each cluster's Kubernetes needs a loopback address of its own, and this system has only 127.0.0.1"
+    )]
+    Loopback { source: io::Error },
+
+    #[error("cannot restart the Kubernetes of {cluster}: {cause}")]
+    Kubernetes { cluster: String, cause: String },
 }
 
 /// A running sandbox. Dropping it stops it.
@@ -105,6 +119,7 @@ pub struct Sandbox {
     url: String,
     simulation: Arc<Shared>,
     server: JoinHandle<()>,
+    fleet: Option<Fleet>,
 }
 
 impl Sandbox {
@@ -114,9 +129,15 @@ impl Sandbox {
         let refused = |source| Error::Listen { port: options.port, source };
         let listener =
             TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).await.map_err(refused)?;
-        let url = format!("http://{}", listener.local_addr().map_err(refused)?);
+        let address = listener.local_addr().map_err(refused)?;
         let server = tokio::spawn(server::serve(listener, Arc::clone(&simulation)));
-        Ok(Self { url, simulation, server })
+        let mut sandbox =
+            Self { url: format!("http://{address}"), simulation, server, fleet: None };
+        if let Some(bindir) = &options.kubernetes {
+            let host = Host::new(bindir, options.dir.as_deref(), address)?;
+            sandbox.fleet = Some(Fleet::start(host, Arc::clone(&sandbox.simulation)).await?);
+        }
+        Ok(sandbox)
     }
 
     /// `http://127.0.0.1:PORT`, with no trailing slash.
@@ -124,8 +145,12 @@ impl Sandbox {
         &self.url
     }
 
-    /// Stops serving and cuts open connections. On return the port and the folder are free.
+    /// Stops serving and cuts open connections. On return the port and the folder are free, and
+    /// every Kubernetes has ended.
     pub async fn shutdown(mut self) {
+        if let Some(fleet) = self.fleet.take() {
+            fleet.stop().await;
+        }
         self.server.abort();
         // The only outcome is the cancellation just asked for.
         let _ = (&mut self.server).await;

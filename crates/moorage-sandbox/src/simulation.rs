@@ -12,7 +12,8 @@ use crate::document::remove_everywhere;
 use crate::exchange::{Delivery, Reply, Request, Unreachable, Writes};
 use crate::faults::{Effect, Faults};
 use crate::folder::Folder;
-use crate::{Error, Options, control, google, storage};
+use crate::outages::Outages;
+use crate::{Error, Options, control, google, kubernetes, storage};
 
 /// Everything that outlives a restart.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -36,6 +37,7 @@ pub struct LoggedRequest {
 pub struct Simulation {
     pub world: World,
     pub faults: Faults,
+    pub outages: Outages,
     pub log: Vec<LoggedRequest>,
     folder: Option<Folder>,
     closed: bool,
@@ -49,6 +51,7 @@ impl Simulation {
         Ok(Self {
             world: folder.as_ref().map(Folder::load).transpose()?.unwrap_or_default(),
             faults: Faults::default(),
+            outages: Outages::default(),
             log: Vec::new(),
             folder,
             closed: false,
@@ -66,6 +69,9 @@ impl Simulation {
     pub fn handle(&mut self, mut request: Request) -> Delivery {
         if self.closed {
             return Delivery::Lose;
+        }
+        if let Some(reply) = kubernetes::callbacks::answer(&request) {
+            return Delivery::Send(reply);
         }
         self.world.google.advance(Timestamp::now());
         if request.uri().path().starts_with(control::PREFIX) {
@@ -113,6 +119,26 @@ impl Simulation {
             Some(Effect::Hang) => Delivery::Withhold,
             _ => Delivery::Send(reply),
         }
+    }
+
+    /// Lets a controller work on the cloud, and saves what it changes.
+    pub fn behind_the_apis<T>(
+        &mut self,
+        work: impl FnOnce(&mut google::Cloud) -> T,
+    ) -> Result<T, String> {
+        if self.closed {
+            return Err("the sandbox has stopped".to_owned());
+        }
+        let before = self.world.google.revision();
+        let outcome = work(&mut self.world.google);
+        if let Some(folder) =
+            self.folder.as_ref().filter(|_| self.world.google.revision() != before)
+        {
+            folder
+                .save(&self.world)
+                .map_err(|error| format!("the sandbox cannot save its data: {error}"))?;
+        }
+        Ok(outcome)
     }
 
     /// Makes a change and saves it before it is acknowledged. What cannot be saved is undone.

@@ -4,14 +4,17 @@
 //! it, so that a peer test fails rather than skips.
 
 mod cases;
+mod kubectl;
 mod paths;
 mod proxy;
 mod tofu;
 
 pub use cases::{copy_case, copy_terraform_files};
+pub use kubectl::Kubectl;
 pub use paths::{
-    DISCOVERY_DOCUMENTS, GOOGLE_PROVIDER_VERSION, OPENTOFU_VERSION, discovery, discovery_document,
-    discovery_folder, google_provider, shared, tofu_binary, tools_folder, workspace_root,
+    DISCOVERY_DOCUMENTS, ETCD_VERSION, GOOGLE_PROVIDER_VERSION, KUBERNETES_VERSION,
+    OPENTOFU_VERSION, discovery, discovery_document, discovery_folder, google_provider,
+    kubernetes_bin, kubernetes_folder, shared, tofu_binary, tools_folder, workspace_root,
 };
 pub use proxy::RefusingProxy;
 pub use tofu::{Answer, Tofu};

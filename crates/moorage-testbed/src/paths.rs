@@ -7,6 +7,8 @@ use anyhow::{Context, Result, ensure};
 
 pub const OPENTOFU_VERSION: &str = "1.11.5";
 pub const GOOGLE_PROVIDER_VERSION: &str = "7.33.0";
+pub const ETCD_VERSION: &str = "3.4.16";
+pub const KUBERNETES_VERSION: &str = "1.34.3";
 
 /// The discovery documents that `cargo xtask tools` installs, as `API.VERSION`.
 pub const DISCOVERY_DOCUMENTS: &[&str] = &[
@@ -43,6 +45,20 @@ pub fn discovery_folder() -> PathBuf {
 
 pub fn tofu_binary() -> Result<PathBuf> {
     installed(tools_folder().join("bin/tofu"))
+}
+
+/// Where etcd and Kubernetes are installed, whether or not they are yet.
+pub fn kubernetes_folder() -> PathBuf {
+    tools_folder().join("kubernetes")
+}
+
+/// The folder of kubectl and of the programs that the sandbox runs for each cluster.
+pub fn kubernetes_bin() -> Result<PathBuf> {
+    let bin = kubernetes_folder().join("bin");
+    for program in ["etcd", "kube-apiserver", "kube-controller-manager", "kubectl"] {
+        installed(bin.join(program))?;
+    }
+    Ok(bin)
 }
 
 /// The pinned Google provider's folder.

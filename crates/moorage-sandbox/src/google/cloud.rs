@@ -11,7 +11,7 @@ use super::compute::{default_network, route, subnetwork, users};
 use super::container::{ControlPlane, machines};
 use super::controllers::identity_service;
 use super::operation::{Finished, Operation};
-use super::{container, id, projects};
+use super::{container, id, projects, token};
 use crate::document::Document;
 use crate::exchange::percent_decode;
 
@@ -244,14 +244,48 @@ impl Cloud {
         self.advance(now);
     }
 
-    /// Finishes the operations that are due.
+    /// Finishes the operations that are due. A cluster's creation also waits for its Kubernetes.
     pub fn advance(&mut self, now: Timestamp) {
-        let due: Vec<_> = self.running.extract_if(.., |operation| operation.due <= now).collect();
+        let starting = |id: &str| {
+            self.api_port.is_some()
+                && self.control_planes.get(id).is_some_and(ControlPlane::is_starting)
+        };
+        let is_due =
+            |operation: &mut Operation| operation.due <= now && !starting(&operation.target);
+        let due: Vec<_> = self.running.extract_if(.., is_due).collect();
         for operation in due {
             self.apply(operation.on_finish);
             self.react_to(&operation.target);
             self.finished
                 .insert(operation.id, Finished { at: operation.due, body: operation.done });
+        }
+    }
+
+    /// Lets a cluster's creation end, now that its Kubernetes is ready or has failed to start.
+    pub fn settle_start(
+        &mut self,
+        id: &str,
+        unique: &str,
+        outcome: Result<(), String>,
+        now: Timestamp,
+    ) {
+        if self.control_planes.get(id).is_none_or(|plane| plane.unique != unique) {
+            return;
+        }
+        let failure = outcome.err().map(|cause| format!("Kubernetes did not start: {cause}"));
+        self.edit_control_plane(id, |plane| match failure {
+            None => plane.started = true,
+            Some(_) => plane.port = None,
+        });
+        self.edit(id, |cluster| cluster.set("statusMessage", failure.clone()));
+        for operation in self.running.iter_mut().filter(|operation| operation.target == id) {
+            operation.due = operation.due.max(now);
+            operation.done.set("endTime", token::time(operation.due));
+            if let Some(message) = &failure {
+                operation.on_finish = vec![Change::status(id, "ERROR")];
+                operation.done.set("error", json!({ "code": 13, "message": message }));
+                operation.done.set("statusMessage", message.as_str());
+            }
         }
     }
 

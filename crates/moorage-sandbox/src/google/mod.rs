@@ -22,7 +22,7 @@ mod ranges;
 mod schema;
 mod service_accounts;
 mod services;
-mod token;
+pub mod token;
 mod topics;
 mod update_mask;
 

@@ -6,6 +6,7 @@ mod clusters;
 mod compute;
 mod control;
 mod iam;
+mod kubernetes;
 mod leftovers;
 mod listings;
 mod persistence;

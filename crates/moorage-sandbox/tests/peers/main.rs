@@ -1,9 +1,10 @@
-//! The sandbox before outside witnesses: a real client, recorded traffic and the APIs' schemas.
+//! The sandbox before outside witnesses: real clients, recorded traffic and the APIs' schemas.
 
 #[allow(dead_code, reason = "shared with the API tests, which use all of it")]
 #[path = "../api/client.rs"]
 mod client;
 mod discovery;
+mod kubernetes;
 mod opentofu;
 mod recording;
 mod replay;

@@ -24,9 +24,10 @@ fn listed(client: &Client, field: &str) -> Vec<String> {
 }
 
 #[test]
-fn a_cluster_with_separate_pools_is_applied() {
+fn a_cluster_with_the_identity_service_is_applied_and_cannot_be_destroyed() {
     let (client, folder) = (Client::start(), copy_case("3-leftovers").unwrap());
-    applied(&client, folder.path()).run(NO_CHANGES).unwrap();
+    let tofu = applied(&client, folder.path());
+    tofu.run(NO_CHANGES).unwrap();
 
     let cluster =
         client.get("container/v1/projects/acme-lab/locations/europe-west4/clusters/lab").ok();
@@ -36,6 +37,11 @@ fn a_cluster_with_separate_pools_is_applied() {
     assert_eq!(pools, [Some("pool-0"), Some("pool-1")]);
     assert_eq!(cluster["currentNodeCount"], 3);
     assert_eq!(cluster["identityServiceConfig"], json!({ "enabled": true }));
+
+    let failure = tofu.run(DESTROY).unwrap_err().to_string();
+    assert!(failure.contains("resourceInUseByAnotherResource"), "{failure}");
+    assert!(failure.contains("/forwardingRules/a"), "{failure}");
+    assert!(!listed(&client, "kind").contains(&"gcp.container.cluster".to_owned()));
 }
 
 #[test]

@@ -30,11 +30,8 @@ pub struct ControlPlane {
     pub authority: Authority,
     /// Where its Kubernetes API listens. A cluster that was created without Kubernetes has none.
     pub port: Option<u16>,
-    /// Whether that API has come up once, or has failed to.
+    /// Whether that API has come up once.
     pub started: bool,
-    /// Whether a control route has taken that API down.
-    #[serde(skip)]
-    pub down: bool,
     pub books: Books,
 }
 
@@ -45,7 +42,7 @@ impl ControlPlane {
         let authority = Authority::new(&unique)
             .map_err(|error| ApiError::rpc(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
         cluster.set("masterAuth.clusterCaCertificate", STANDARD.encode(&authority.certificate));
-        Ok(Self { unique, authority, port, started: false, down: false, books: Books::default() })
+        Ok(Self { unique, authority, port, started: false, books: Books::default() })
     }
 
     pub fn is_starting(&self) -> bool {

@@ -3,6 +3,8 @@
 //! GKE tells this twice: in `controlPlaneEndpointsConfig`, and in the older fields that it
 //! replaced. A write to either shows in both.
 
+use std::net::Ipv4Addr;
+
 use serde_json::{Value, json};
 
 use crate::document::Document;
@@ -76,8 +78,9 @@ pub fn synchronise(cluster: &mut Value) -> Result<()> {
     let public = enabled && ip.flag("enablePublicEndpoint");
     let restricted = ip.flag("authorizedNetworksConfig.enabled");
     ip.fill("authorizedNetworksConfig.gcpPublicCidrsAccessEnabled", public && !restricted);
-    ip.set("privateEndpoint", enabled.then(|| loopback_address(cluster, "private")));
-    ip.set("publicEndpoint", public.then(|| loopback_address(cluster, "public")));
+    let [inside, outside] = addresses(cluster.text("id")).map(|address| address.to_string());
+    ip.set("privateEndpoint", enabled.then_some(inside));
+    ip.set("publicEndpoint", public.then_some(outside));
     for block in
         ip.items("authorizedNetworksConfig.cidrBlocks").iter().map(|block| block.text("cidrBlock"))
     {
@@ -109,8 +112,11 @@ pub fn synchronise(cluster: &mut Value) -> Result<()> {
     Ok(())
 }
 
-/// A client that dials a simulated cluster must not leave this machine.
-fn loopback_address(cluster: &Value, purpose: &str) -> String {
-    let [a, b, c, ..] = token::number(&format!("{} {purpose}", cluster.text("id"))).to_be_bytes();
-    format!("127.{}.{b}.{}", a.max(1), c.clamp(1, 254))
+/// The private and the public address of the cluster with this `id`. They are on loopback, as a
+/// client that dials a simulated cluster must not leave this machine.
+pub fn addresses(unique: &str) -> [Ipv4Addr; 2] {
+    ["private", "public"].map(|purpose| {
+        let [a, b, c, ..] = token::number(&format!("{unique} {purpose}")).to_be_bytes();
+        Ipv4Addr::new(127, a.max(1), b, c.clamp(1, 254))
+    })
 }

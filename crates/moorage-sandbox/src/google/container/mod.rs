@@ -22,7 +22,8 @@ use std::borrow::Cow;
 use serde_json::{Value, json};
 
 pub use self::cluster::{identified, summarise_pools};
-pub use self::control_plane::ControlPlane;
+pub use self::control_plane::{ControlPlane, HTTPS_PORT};
+pub use self::endpoints::addresses;
 pub use self::networking::{networks_of, user_of_range};
 use super::call::{Call, Outcome};
 use super::cloud::{Change, Cloud};

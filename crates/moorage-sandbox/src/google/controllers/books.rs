@@ -23,6 +23,14 @@ impl Part {
         Self { id, body }
     }
 
+    pub fn name(&self) -> &str {
+        id::name(&self.id)
+    }
+
+    pub fn collection(&self) -> &str {
+        id::collection(&self.id)
+    }
+
     pub fn link(&self) -> String {
         link(&self.id)
     }
@@ -32,12 +40,12 @@ impl Part {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Books(BTreeMap<String, Entry>);
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Entry {
     /// Of the parts as last asked for. Like the real controllers, ours do not notice a change in
     /// the cloud until the object or the nodes change.
     fingerprint: String,
-    /// Each comes after those that it refers to.
+    /// Each comes after those that it refers to. Any that could not be removed come first.
     parts: Vec<String>,
 }
 
@@ -45,6 +53,16 @@ impl Site {
     fn books<'a>(&self, cloud: &'a Cloud) -> Option<&'a Books> {
         let plane = cloud.control_planes.get(&self.id)?;
         (plane.unique == self.unique).then_some(&plane.books)
+    }
+
+    pub fn is_gone(&self, cloud: &Cloud) -> bool {
+        self.books(cloud).is_none()
+    }
+
+    /// The owners of one kind for which something has been made.
+    pub fn owners(&self, cloud: &Cloud, kind: &str) -> Vec<String> {
+        let all = self.books(cloud).into_iter().flat_map(|books| books.0.keys());
+        all.filter(|owner| id::segment(owner, 0) == kind).cloned().collect()
     }
 
     /// The ids of what has been made for `owner`.
@@ -58,30 +76,27 @@ impl Site {
         let books = self.books(cloud).ok_or("the cluster is gone")?;
         let fingerprint = token::fingerprint(&json!(parts));
         let before = books.0.get(owner).cloned().unwrap_or_default();
-        if before.fingerprint == fingerprint || (before.parts.is_empty() && parts.is_empty()) {
+        let is_made = before.fingerprint == fingerprint;
+        if (is_made || parts.is_empty()) && before.parts.len() == parts.len() {
             return Ok(());
         }
-        let mut entry =
-            Entry { fingerprint, parts: parts.iter().map(|it| it.id.clone()).collect() };
+        let ids: Vec<_> = parts.iter().map(|part| part.id.clone()).collect();
         let others = books.0.iter().filter(|(other, _)| *other != owner);
-        let wanted: Vec<_> =
-            others.flat_map(|(_, other)| &other.parts).chain(&entry.parts).collect();
+        let wanted: Vec<_> = others.flat_map(|(_, other)| &other.parts).chain(&ids).collect();
         let mut unwanted: Vec<_> =
-            before.parts.into_iter().filter(|id| !wanted.contains(&id)).collect();
+            before.parts.iter().filter(|id| !wanted.contains(id)).cloned().collect();
 
-        parts.into_iter().for_each(|part| make(cloud, part));
-        let outcome = remove(cloud, &mut unwanted);
-        if outcome.is_err() {
-            entry.fingerprint.clear();
-            entry.parts.splice(..0, unwanted);
+        if !is_made {
+            parts.into_iter().for_each(|part| make(cloud, part));
         }
-        cloud.edit_control_plane(&self.id, |plane| {
-            if entry.parts.is_empty() {
-                plane.books.0.remove(owner);
-            } else {
-                plane.books.0.insert(owner.to_owned(), entry);
-            }
-        });
+        let outcome = remove(cloud, &mut unwanted);
+        let after = Entry { fingerprint, parts: [unwanted, ids].concat() };
+        if after != before {
+            cloud.edit_control_plane(&self.id, |plane| match after.parts.is_empty() {
+                true => drop(plane.books.0.remove(owner)),
+                false => drop(plane.books.0.insert(owner.to_owned(), after)),
+            });
+        }
         outcome
     }
 }

@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 
 use super::Site;
 use crate::document::Document;
+use crate::google::token;
 
 /// The name of a Service's load balancer in `cloud-provider-gcp`.
 pub fn legacy(service: &Value) -> String {
@@ -18,6 +19,25 @@ pub fn l4(site: &Site, service: &Value, protocol: Option<&str>) -> String {
     let readable = trimmed(39 - infix.len(), &[namespace, name]);
     let hash = base36(&format!("{cluster};{namespace};{name}"), 8);
     format!("k8s2-{infix}{cluster}-{readable}-{hash}")
+}
+
+/// `KS-NS-NAME-HASH`, with which the names of an Ingress's front end.
+pub fn ingress(site: &Site, ingress: &Value) -> String {
+    let [namespace, name] = path(ingress);
+    let hash = base36(&format!("{};{namespace};{name}", site.system_uid), 8);
+    format!("{}-{}-{hash}", cluster_hash(site), trimmed(36, &[namespace, name]))
+}
+
+pub fn certificate(site: &Site, object: &Value, pem: &str) -> String {
+    let balancer = base36(&ingress(site, object), 16);
+    format!("k8s2-cr-{}-{balancer}-{:.16}", cluster_hash(site), token::hex(pem))
+}
+
+/// `k8s1-UID8-NS-NAME-PORT-HASH`.
+pub fn endpoint_group(site: &Site, service: &Value, port: i64) -> String {
+    let (uid, [namespace, name], port) = (site.ingress_uid(), path(service), port.to_string());
+    let hash = token::hex(&format!("{uid:.8};{namespace};{name};{port}"));
+    format!("k8s1-{uid:.8}-{}-{hash:.8}", trimmed(38, &[namespace, name, &port]))
 }
 
 /// The eight characters by which `ingress-gce` tells clusters apart.

@@ -10,6 +10,7 @@ use crate::google::cloud::Cloud;
 use crate::google::compute::{address, link};
 use crate::google::id;
 
+pub const KIND: &str = "service";
 pub const TYPE_ANNOTATION: &str = "networking.gke.io/load-balancer-type";
 const HEALTH_CHECKERS: [&str; 4] =
     ["130.211.0.0/22", "209.85.152.0/22", "209.85.204.0/22", "35.191.0.0/16"];
@@ -28,6 +29,9 @@ pub enum Design {
 }
 
 impl Design {
+    pub const ALL: [Self; 4] =
+        [Self::TargetPool, Self::InstanceGroups, Self::BackendService, Self::Subsetting];
+
     /// The load balancer that a Service asks GKE for, if any.
     pub fn of(site: &Site, service: &Value) -> Option<Self> {
         if service.text("spec.type") != "LoadBalancer" {
@@ -81,7 +85,7 @@ impl Design {
 }
 
 pub fn owner(service: &Value) -> String {
-    format!("service/{}", key(service))
+    format!("{KIND}/{}", key(service))
 }
 
 /// The parts of a Service's load balancer. The forwarding rule is the last.
