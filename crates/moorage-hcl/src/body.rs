@@ -31,6 +31,15 @@ pub struct Block {
     pub unknown: bool,
 }
 
+impl Attribute {
+    /// JSON writes a nested block as it does an attribute, so only a schema can tell them apart:
+    /// if this is true, an object or a list of objects may stand for blocks. In those, the key
+    /// `//` is a comment.
+    pub fn is_from_json(&self) -> bool {
+        self.span.is_in_json()
+    }
+}
+
 impl Body {
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|attribute| attribute.name == name)

@@ -8,8 +8,8 @@ use crate::functions::{Cache, Runtime};
 use crate::graph::Graph;
 use crate::syntax::{self, Source};
 use crate::{
-    Body, Diagnostic, Evaluation, Files, Goal, Host, Inputs, Outline, Span, Value, Variables,
-    evaluation, limits, variables,
+    Address, Body, Diagnostic, Evaluation, Files, Goal, Host, Inputs, Outline, Span, Value,
+    Variables, evaluation, limits, variables,
 };
 
 /// The `backend` block of the root module.
@@ -76,6 +76,26 @@ impl Configuration {
     pub fn outlines(&self) -> Vec<Outline> {
         let resources = self.graph.modules().flat_map(|module| &module.resources);
         resources.map(|resource| Outline::of(resource)).collect()
+    }
+
+    /// Where `moved` blocks, and adding or removing `count`, have taken a recorded address. `None`
+    /// if it stays. Text after the instance is carried over.
+    pub fn moved(&self, address: &str) -> Option<String> {
+        let (address, rest) = Address::parse_prefix(address)?;
+        Some(format!("{}{rest}", self.graph.moved(&address)?))
+    }
+
+    /// The `removed` block that says to forget this address and not destroy it. Ask
+    /// [`moved`](Self::moved) first. Text after the instance is ignored.
+    pub fn removed(&self, address: &str) -> Option<Span> {
+        let (_, removal) = self.graph.removal(&Address::parse_prefix(address)?.0)?;
+        (!removal.destroy).then(|| removal.span.clone())
+    }
+
+    /// Whether the instance's block, or a `removed` block for it, has a provisioner with
+    /// `when = destroy`. The instance itself need not be declared.
+    pub fn has_destroy_provisioners(&self, address: &Address) -> bool {
+        self.graph.destroy_provisioners(address).is_some_and(|(_, found)| !found.blocks.is_empty())
     }
 
     /// Gathers the root module's variables and checks their types. Returns them with any

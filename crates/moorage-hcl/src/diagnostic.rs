@@ -12,7 +12,8 @@ use crate::limits;
 /// A stretch of a source file. Displays as `file:line`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Span {
-    /// Relative to the root folder, such as `modules/x/main.tf`.
+    /// Relative to the root folder, such as `modules/x/main.tf`, or starting with the name of a
+    /// [`Package`](crate::Package).
     pub file: Arc<str>,
     /// From 1.
     pub line: u32,
@@ -20,6 +21,12 @@ pub struct Span {
     pub column: u32,
     /// Bytes of [`Files::text`](crate::Files::text).
     pub range: Range<usize>,
+}
+
+impl Span {
+    pub(crate) fn is_in_json(&self) -> bool {
+        self.file.ends_with(".json")
+    }
 }
 
 impl fmt::Display for Span {
@@ -112,8 +119,8 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 #[derive(Default)]
 pub(crate) struct Report {
     diagnostics: HashSet<Diagnostic>,
-    /// Kept apart because callers drop them: they must not crowd out a real error.
-    undecided: HashSet<Diagnostic>,
+    /// Kept apart because callers go on despite them: they must not crowd out a real error.
+    tolerated: HashSet<Diagnostic>,
     errors: usize,
     overflowed: bool,
 }
@@ -121,7 +128,7 @@ pub(crate) struct Report {
 impl Report {
     pub fn push(&mut self, diagnostic: Diagnostic) {
         if diagnostic.needs_known_value {
-            self.undecided.insert(diagnostic);
+            self.tolerated.insert(diagnostic);
             return;
         }
         self.errors += usize::from(diagnostic.is_error());
@@ -130,6 +137,12 @@ impl Report {
         } else {
             self.diagnostics.insert(diagnostic);
         }
+    }
+
+    /// Reports all of `other` as warnings.
+    pub fn tolerate(&mut self, other: Report) {
+        let warning = |diagnostic| Diagnostic { severity: Severity::Warning, ..diagnostic };
+        self.tolerated.extend(other.finish().into_iter().map(warning));
     }
 
     /// Reports the error, if any.
@@ -148,7 +161,7 @@ impl Report {
 
     /// In source order.
     pub fn finish(self) -> Vec<Diagnostic> {
-        let mut diagnostics: Vec<_> = self.diagnostics.into_iter().chain(self.undecided).collect();
+        let mut diagnostics: Vec<_> = self.diagnostics.into_iter().chain(self.tolerated).collect();
         diagnostics.sort_by_cached_key(|diagnostic| {
             let place = diagnostic.span.as_ref().map(|span| (span.file.clone(), span.range.start));
             (place, diagnostic.to_string())

@@ -10,14 +10,16 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use uuid::Uuid;
 
-use crate::limits;
+use crate::packages::Fetched;
+use crate::{Diagnostic, Packages, limits};
 
 /// Everything outside itself that a configuration can see. Each answer is remembered, so a file
 /// that changes meanwhile does not change the configuration. Clones share one memory.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Files {
     /// `None` when replaying a snapshot.
     disk: Option<PathBuf>,
+    packages: Option<Arc<dyn Packages + Send + Sync>>,
     seen: Arc<Mutex<Snapshot>>,
 }
 
@@ -30,6 +32,8 @@ pub struct Snapshot {
     contents: BTreeMap<String, Result<Contents, String>>,
     kinds: BTreeMap<String, Result<Kind, String>>,
     listings: BTreeMap<String, Result<Listing, String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    packages: Vec<Fetched>,
     #[serde(skip)]
     bytes_read: usize,
 }
@@ -78,14 +82,21 @@ impl Files {
             contents: BTreeMap::new(),
             kinds: BTreeMap::new(),
             listings: BTreeMap::new(),
+            packages: Vec::new(),
             bytes_read: 0,
         };
-        Files { disk: Some(root), seen: Arc::new(Mutex::new(seen)) }
+        Files { disk: Some(root), packages: None, seen: Arc::new(Mutex::new(seen)) }
+    }
+
+    /// Lets `module` blocks have sources that are not local folders. A snapshot never asks it.
+    #[must_use]
+    pub fn with_packages(self, packages: Arc<dyn Packages + Send + Sync>) -> Self {
+        Files { packages: self.disk.is_some().then_some(packages), ..self }
     }
 
     /// Gives the answers in `snapshot`, and never touches the disk.
     pub fn from_snapshot(snapshot: Snapshot) -> Self {
-        Files { disk: None, seen: Arc::new(Mutex::new(snapshot)) }
+        Files { disk: None, packages: None, seen: Arc::new(Mutex::new(snapshot)) }
     }
 
     /// Take it after evaluating, so that it holds what `file` and its relatives read.
@@ -96,8 +107,31 @@ impl Files {
     /// The text that the spans in file `name` count bytes of: without a byte order mark, and with
     /// `\n` line ends. `None` for a variables file that may hold a sensitive value.
     pub fn text(&self, name: &str) -> Option<String> {
-        let contents = self.seen().contents.get(name)?.clone().ok()?;
+        let seen = self.seen();
+        let in_packages = seen.packages.iter().filter_map(|package| package.path_of(name));
+        let mut paths = in_packages.chain([name.to_owned()]);
+        let contents = paths.find_map(|path| seen.contents.get(&path))?.as_ref().ok()?;
         Some(source_text(&String::from_utf8_lossy(&contents.0)))
+    }
+
+    pub(crate) fn package(
+        &self,
+        source: &str,
+        version: Option<&str>,
+    ) -> Result<Fetched, Diagnostic> {
+        if let Some(known) =
+            self.seen().packages.iter().find(|known| known.answers(source, version))
+        {
+            return Ok(known.clone());
+        }
+        // The source is not quoted: one for git may hold a password.
+        let packages = self.packages.as_ref().ok_or_else(|| {
+            Diagnostic::error("modules from a registry, git or a URL cannot be fetched here")
+        })?;
+        let package = packages.fetch(source, version)?;
+        let fetched = Fetched::new(source, version, package, &self.surroundings());
+        self.seen().packages.push(fetched.clone());
+        Ok(fetched)
     }
 
     pub(crate) fn surroundings(&self) -> Surroundings {
@@ -230,6 +264,12 @@ pub(crate) fn clean(path: &str) -> String {
 
 pub(crate) fn join(folder: &str, path: &str) -> String {
     if path.starts_with('/') { clean(path) } else { clean(&format!("{folder}/{path}")) }
+}
+
+impl fmt::Debug for Files {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Files").field("disk", &self.disk).field("seen", &self.seen).finish()
+    }
 }
 
 impl fmt::Debug for Snapshot {

@@ -37,6 +37,41 @@ pub struct Instance {
     /// The `count` or `for_each` of the block, or of a module around it, is unknown. This stands
     /// for all its instances, and was evaluated with an unknown `count.index` or `each`.
     pub placeholder: bool,
+    /// From the `import` block that names this instance.
+    pub import: Option<Import>,
+    /// The entries of `replace_triggered_by`. What they name is in `depends_on` too.
+    pub triggers: Vec<Trigger>,
+    /// What they refer to is in `depends_on`. [`Goal::Provisioners`](crate::Goal) evaluates them.
+    pub has_creation_provisioners: bool,
+    /// A data source inside a `check` block. The errors that the host returns for it become
+    /// warnings.
+    pub in_check: bool,
+}
+
+/// Says that an instance already exists.
+#[derive(Clone, Debug)]
+pub struct Import {
+    /// A string that is neither empty nor sensitive, or unknown.
+    pub id: Value,
+    /// The block's header.
+    pub span: Span,
+}
+
+/// One entry of `replace_triggered_by`.
+#[derive(Clone, Debug)]
+pub struct Trigger {
+    /// The entry within its module and with its keys filled in, such as `random_id.a[0].hex`.
+    pub text: String,
+    pub span: Span,
+    pub target: TriggerTarget,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TriggerTarget {
+    /// One instance, or all those of a block.
+    Resources(Vec<Address>),
+    /// The value of an attribute of one instance. Also unknown if the instance is not known yet.
+    Attribute(Value),
 }
 
 /// The provider configuration that an instance ends up with.

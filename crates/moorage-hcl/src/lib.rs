@@ -2,7 +2,7 @@
 //!
 //! This crate is synchronous and knows no resource type. It takes three steps:
 //!
-//! 1. [`Configuration::load`] parses a folder and its local modules, resolves every reference
+//! 1. [`Configuration::load`] parses a folder and the modules it calls, resolves every reference
 //!    and refuses cycles.
 //! 2. [`Configuration::variables`] settles the values of the root module's variables.
 //! 3. [`Configuration::evaluate`] hands each resource and data instance to a [`Host`],
@@ -41,6 +41,7 @@ mod host;
 mod limits;
 mod module;
 mod outline;
+mod packages;
 mod syntax;
 mod value;
 mod variables;
@@ -49,9 +50,13 @@ pub use address::{Address, Key, Mode, ModuleStep};
 pub use body::{Attribute, Block, Body};
 pub use configuration::{Backend, Configuration, RequiredProvider, RequiredVersion};
 pub use diagnostic::{Diagnostic, Severity, Span, closest};
-pub use evaluation::{Evaluation, Goal, Output, Provider};
+pub use evaluation::{Evaluation, Goal, Output, Provider, Provisioner, When};
 pub use files::{Files, Snapshot};
-pub use host::{Host, IgnoreChanges, IgnoredPath, Instance, Lifecycle, PathStep, ProviderUse};
+pub use host::{
+    Host, IgnoreChanges, IgnoredPath, Import, Instance, Lifecycle, PathStep, ProviderUse, Trigger,
+    TriggerTarget,
+};
 pub use outline::{AttributeOutline, BlockOutline, BodyOutline, Outline};
+pub use packages::{Package, Packages};
 pub use value::{Number, Value, View};
 pub use variables::{Argument, Inputs, Variables};

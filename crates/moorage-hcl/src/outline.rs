@@ -39,6 +39,13 @@ pub struct BlockOutline {
     pub body: BodyOutline,
 }
 
+impl AttributeOutline {
+    /// See [`Attribute::is_from_json`](crate::Attribute::is_from_json).
+    pub fn is_from_json(&self) -> bool {
+        self.span.is_in_json()
+    }
+}
+
 impl Outline {
     pub(crate) fn of(resource: &Resource) -> Self {
         Outline {

@@ -222,7 +222,7 @@ fn native_offers(source: &Source) -> Result<Vec<(String, Offer)>, Diagnostic> {
             .ok_or_else(|| report.finish().swap_remove(0))
             .and_then(|expression| constant(&expression));
         let span = Some(source.span_of(&attribute.key));
-        (attribute.key.to_string(), Offer { value, origin: source.name.to_string(), span })
+        (attribute.key.to_string(), Offer { value, origin: source.name().into(), span })
     });
     Ok(offers.collect())
 }
@@ -231,12 +231,13 @@ fn json_offers(source: &Source) -> Result<Vec<(String, Offer)>, Diagnostic> {
     if source.text.trim().is_empty() {
         return Ok(Vec::new());
     }
-    let invalid = |cause: &str| Diagnostic::error(format!("cannot read {}: {cause}", source.name));
+    let invalid =
+        |cause: &str| Diagnostic::error(format!("cannot read {}: {cause}", source.name()));
     let document = decode_json(&source.text).map_err(|cause| invalid(&cause))?;
     let entries = document.as_entries().ok_or_else(|| invalid("it must hold a JSON object"))?;
     // In Terraform's JSON syntax, this key is a comment.
     let offers = entries.iter().filter(|(name, _)| *name != "//").map(|(name, value)| {
-        let origin = source.name.to_string();
+        let origin = source.name().to_owned();
         (name.clone(), Offer { value: Ok(value.clone()), origin, span: None })
     });
     Ok(offers.collect())

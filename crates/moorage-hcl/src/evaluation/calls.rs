@@ -102,10 +102,10 @@ impl Walk<'_> {
             }
             for &member in &self.graph.site(child).members {
                 let outcome = self.demand(member, *inner);
-                if matches!(
-                    self.graph.node(member).kind,
-                    NodeKind::Resource { .. } | NodeKind::Completion { .. }
-                ) {
+                let node = self.graph.node(member);
+                if matches!(node.kind, NodeKind::Completion { .. })
+                    || node.resource().is_some_and(|resource| resource.check.is_none())
+                {
                     parts.push(outcome);
                 }
             }

@@ -3,8 +3,11 @@
 mod calls;
 mod content;
 mod dependencies;
+mod imports;
+mod provisioners;
 mod repetition;
 mod resources;
+mod triggers;
 mod values;
 mod walk;
 
@@ -24,6 +27,28 @@ pub enum Goal {
     Resource(Address),
     /// As `Resource`, but of that block only the instance with this key.
     Instance(Address),
+    /// The provisioners of one instance, in which `self` is `own`. The host hears of what the
+    /// instance needs, but not of the instance. For [`When::Destroy`] it hears of nothing, and the
+    /// instance need not be declared any more.
+    Provisioners { address: Address, when: When, own: Value },
+}
+
+/// When a provisioner runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum When {
+    Create,
+    Destroy,
+}
+
+/// An evaluated `local-exec` provisioner.
+#[derive(Clone, Debug)]
+pub struct Provisioner {
+    /// `command` and `working_dir` are strings, `interpreter` a list of strings, `environment` a
+    /// map of strings and `quiet` a bool. Null ones are left out. Any may be unknown or sensitive.
+    pub body: Body,
+    /// The block's header.
+    pub span: Span,
+    pub continue_on_failure: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -32,6 +57,8 @@ pub struct Evaluation {
     pub outputs: BTreeMap<String, Output>,
     /// The provider blocks that the goal needed.
     pub providers: Vec<Provider>,
+    /// In source order. Empty unless the goal is [`Goal::Provisioners`].
+    pub provisioners: Vec<Provisioner>,
     /// Each once, in source order. The host's are among them.
     pub diagnostics: Vec<Diagnostic>,
 }

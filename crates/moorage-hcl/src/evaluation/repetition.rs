@@ -4,7 +4,7 @@ use crate::diagnostic::Report;
 use crate::expression::Scope;
 use crate::module::Repetition;
 use crate::value::{Type, convert};
-use crate::{Diagnostic, Key, Value, View, limits};
+use crate::{Diagnostic, Key, Span, Value, View, limits};
 
 /// How a block's instances are gathered into the value that references see.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,12 +58,7 @@ pub fn members(
             return (if is_count { Shape::Counted } else { Shape::Keyed }, members);
         }
         Some(Ok(None)) if !excused => {
-            let error = Diagnostic::error(format!(
-                "`{argument}` depends on a value that is not known until apply"
-            ))
-            .at(&expression.span)
-            .with_hint("base it on variables and locals, or apply what it depends on first");
-            report.push(Diagnostic { needs_known_value: true, ..error });
+            report.push(not_known(&format!("`{argument}`"), &expression.span))
         }
         Some(Err(cause)) => report
             .push(Diagnostic::error(format!("invalid `{argument}`: {cause}")).at(&expression.span)),
@@ -75,6 +70,15 @@ pub fn members(
         iterator(Value::unknown_of(Type::String), Value::unknown())
     };
     (Shape::Unknown, vec![Member { key: None, binding: Some(binding) }])
+}
+
+/// The error for an unknown value that decides which instances there are.
+pub fn not_known(what: &str, span: &Span) -> Diagnostic {
+    let error =
+        Diagnostic::error(format!("{what} depends on a value that is not known until apply"))
+            .at(span)
+            .with_hint("base it on variables and locals, or apply what it depends on first");
+    Diagnostic { needs_known_value: true, ..error }
 }
 
 /// The object that `each`, or a dynamic block's iterator, stands for.

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::repetition::{self, Shape};
+use super::triggers::Watched;
 use super::values::check_conditions;
 use super::walk::{Needs, Outcome, PlaceId, Walk};
 use super::{Provider, content};
 use crate::expression::Scope;
-use crate::graph::{NodeId, ProviderLink};
-use crate::module::{ProviderBlock, Resource};
+use crate::graph::{NodeId, ProviderLink, ROOT};
+use crate::module::{ProviderBlock, Resource, Route};
 use crate::{Address, Body, Diagnostic, Instance, ProviderUse, Value};
 
 impl Walk<'_> {
@@ -40,6 +41,10 @@ impl Walk<'_> {
         mut needs: Needs,
     ) -> Outcome {
         let configured = link.block.map(|block| self.demand(block, place));
+        for &import in self.graph.imports(id) {
+            self.demand(import, place);
+        }
+        let watched = self.watched(id, resource, place);
         let provider = ProviderUse {
             key: link.key.clone(),
             name: link.name.clone(),
@@ -78,6 +83,10 @@ impl Walk<'_> {
             depends_on: needs.dependencies.clone(),
             explicit_depends_on: self.union([&around.explicit, &needs.explicit]),
             placeholder: around.placeholder || shape == Shape::Unknown,
+            import: None,
+            triggers: Vec::new(),
+            has_creation_provisioners: !resource.creation_provisioners.is_empty(),
+            in_check: resource.check.is_some(),
         };
 
         let (mut addresses, mut values) = (Vec::new(), Vec::new());
@@ -86,10 +95,16 @@ impl Walk<'_> {
                 return needs.outcome(None);
             }
             instance.address.key = member.key.clone();
-            values.push((
-                member.key,
-                self.instance(resource, &mut instance, member.binding, &needs.values),
-            ));
+            instance.import = self.imports.claim(id, &instance);
+            self.check_not_moved(&instance);
+            let outer = instance.in_check.then(|| std::mem::take(&mut self.report));
+            let value =
+                self.instance(resource, &mut instance, member.binding, &needs.values, &watched);
+            if let Some(outer) = outer {
+                let within_check = std::mem::replace(&mut self.report, outer);
+                self.report.tolerate(within_check);
+            }
+            values.push((member.key, value));
             addresses.push(instance.address.clone());
         }
         if !addresses.is_empty() {
@@ -98,12 +113,22 @@ impl Walk<'_> {
         needs.outcome(Some(shape.gather(values)))
     }
 
+    fn check_not_moved(&mut self, instance: &Instance) {
+        let route = Route::of(&instance.address);
+        if let Some((statement, _)) =
+            self.graph.next_move(ROOT, &route).filter(|_| !instance.placeholder)
+        {
+            self.report.push(statement.still_declared(&route, &instance.span));
+        }
+    }
+
     fn instance(
         &mut self,
         resource: &Resource,
         instance: &mut Instance,
         binding: Option<Value>,
         references: &[Value],
+        watched: &[Watched],
     ) -> Value {
         let address = instance.address.clone();
         let mut scope = Scope::new(self.runtime, references, &address);
@@ -111,6 +136,10 @@ impl Walk<'_> {
         let subject = format_args!("precondition of {address} failed");
         check_conditions(&resource.preconditions, &subject, &mut scope, &mut self.report);
         instance.body = content::evaluate(&resource.content, &mut scope, &mut self.report);
+        instance.triggers = watched
+            .iter()
+            .filter_map(|watched| watched.trigger(&mut scope, &mut self.report))
+            .collect();
         if self.runtime.budget.is_spent() {
             return Value::unknown();
         }

@@ -4,7 +4,7 @@ use super::walk::{Needs, Outcome, PlaceId, Walk};
 use crate::diagnostic::Report;
 use crate::expression::Scope;
 use crate::graph::NodeId;
-use crate::module::{Condition, Formula, OutputBlock, Variable};
+use crate::module::{Check, Condition, Formula, OutputBlock, Variable};
 use crate::value::{Type, convert};
 use crate::{Diagnostic, Value, View};
 
@@ -108,6 +108,20 @@ impl Walk<'_> {
         }
         needs.outcome(value.map(|value| value.marked(output.sensitive)))
     }
+
+    pub(super) fn check(&mut self, check: &Check, place: PlaceId, needs: &Needs) -> Outcome {
+        let owner = self.owner(place);
+        let mut scope = Scope::new(self.runtime, &needs.values, &owner);
+        let subject = format_args!("check `{owner}{}` failed", check.name);
+        let mut failures = Report::default();
+        for assertion in &check.assertions {
+            if let Some(failure) = failure(assertion, &subject, &mut scope, &mut self.report) {
+                failures.push(failure);
+            }
+        }
+        self.report.tolerate(failures);
+        needs.outcome(Some(Value::null()))
+    }
 }
 
 /// Reports each condition that is false or faulty, and says whether none was. One that is unknown
@@ -120,17 +134,31 @@ pub(super) fn check_conditions(
 ) -> bool {
     let errors = report.errors();
     for condition in conditions {
-        let Some(verdict) = scope.check(&condition.test, report) else { continue };
-        let message = match convert(&verdict, &Type::Bool).as_ref().map(Value::view) {
-            Ok(View::Bool(true) | View::Unknown) => continue,
-            Ok(View::Bool(false)) => {
-                format!("{subject}: {}", explanation(condition, scope, report))
-            }
-            _ => format!("a condition must be true or false, not {}", verdict.describe()),
-        };
-        report.push(Diagnostic::error(message).at(&condition.test.span));
+        if let Some(failure) = failure(condition, subject, scope, report) {
+            report.push(failure);
+        }
     }
     report.errors() == errors
+}
+
+/// What to say if the condition is false. A faulty one is reported.
+fn failure(
+    condition: &Condition,
+    subject: &dyn std::fmt::Display,
+    scope: &mut Scope,
+    report: &mut Report,
+) -> Option<Diagnostic> {
+    let verdict = scope.check(&condition.test, report)?;
+    let error = |message| Diagnostic::error(message).at(&condition.test.span);
+    match convert(&verdict, &Type::Bool).as_ref().map(Value::view) {
+        Ok(View::Bool(true) | View::Unknown) => {}
+        Ok(View::Bool(false)) => {
+            return Some(error(format!("{subject}: {}", explanation(condition, scope, report))));
+        }
+        _ => report
+            .push(error(format!("a condition must be true or false, not {}", verdict.describe()))),
+    }
+    None
 }
 
 fn explanation(condition: &Condition, scope: &mut Scope, report: &mut Report) -> String {

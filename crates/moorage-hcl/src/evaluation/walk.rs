@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use super::calls::Expanded;
 use super::dependencies::{Dependencies, union};
-use super::{Evaluation, Goal, Output, Provider};
+use super::imports::Imports;
+use super::{Evaluation, Goal, Output, Provider, When};
 use crate::diagnostic::Report;
 use crate::functions::Runtime;
 use crate::graph::{Graph, NodeId, NodeKind, ROOT, SiteId};
 use crate::limits::{self, Exceeded};
-use crate::syntax::Target;
+use crate::module::Route;
 use crate::{Address, Configuration, Diagnostic, Host, Key, ModuleStep, Value, Variables};
 
 /// What a visit to a node costs, besides its expressions and references.
@@ -78,8 +79,9 @@ pub struct Walk<'a> {
     pub providers: HashMap<NodeId, Provider>,
     /// The block of which only one instance is wanted, and that instance's key.
     pub only: Option<(NodeId, Option<Key>)>,
+    pub imports: Imports,
+    pub workspace: Value,
     instances: usize,
-    workspace: Value,
     outcomes: HashMap<(NodeId, PlaceId), Outcome>,
     /// A limit on the whole evaluation was passed and reported.
     halted: bool,
@@ -113,6 +115,7 @@ pub fn run(
         expansions: HashMap::new(),
         providers: HashMap::new(),
         only: None,
+        imports: Imports::default(),
         instances: 0,
         workspace: Value::string(workspace),
         outcomes: HashMap::new(),
@@ -123,6 +126,12 @@ pub fn run(
         Goal::Everything => walk.everything(&mut evaluation),
         Goal::Resource(address) => _ = walk.one_block(address, false),
         Goal::Instance(address) => _ = walk.one_block(address, true),
+        Goal::Provisioners { address, when, own } => {
+            evaluation.provisioners = match when {
+                When::Create => walk.creation_provisioners(address, own),
+                When::Destroy => walk.destroy_provisioners(address, own),
+            };
+        }
     }
     evaluation.providers = walk.providers.into_values().collect();
     evaluation.providers.sort_by(|left, right| left.key.cmp(&right.key));
@@ -139,19 +148,24 @@ impl<'a> Walk<'a> {
                 evaluation.outputs.insert(block.name.clone(), output);
             }
         }
+        self.report_unused_imports();
     }
 
     fn one_block(&mut self, address: &Address, one_instance: bool) -> Option<Outcome> {
+        let (node, place) = self.locate(address)?;
+        self.only = one_instance.then(|| (node, address.key.clone()));
+        Some(self.demand(node, place))
+    }
+
+    /// An address's block, and the module instance that it is in.
+    pub fn locate(&mut self, address: &Address) -> Option<(NodeId, PlaceId)> {
         let (mut site, mut place) = (self.graph.site(ROOT), ROOT_PLACE);
         for step in address.module.iter() {
             site = self.graph.site((*site.children.get(&step.name)?)?);
             let expanded = self.expanded(site.caller.as_ref()?.expansion, place)?;
             place = expanded.places.iter().find(|(key, _)| *key == step.key)?.1;
         }
-        let (type_name, name) = (address.type_name.to_string(), address.name.to_string());
-        let node = *site.names.get(&Target::Resource { mode: address.mode, type_name, name })?;
-        self.only = one_instance.then(|| (node, address.key.clone()));
-        Some(self.demand(node, place))
+        Some((self.graph.resource(ROOT, &Route::of(address).stops())?.0, place))
     }
 
     /// The outcome of a node of the module at `place`, or of a module around it.
@@ -195,6 +209,8 @@ impl<'a> Walk<'a> {
             NodeKind::Resource { resource, provider } => {
                 self.resource(id, resource, provider, place, needs)
             }
+            NodeKind::Check(check) => self.check(check, place, &needs),
+            NodeKind::Import { block, target } => self.import(block, *target, &needs),
             NodeKind::Expansion { call, child } => self.expand(id, call, *child, place, &needs),
             NodeKind::Results { expansion, outputs } => self.results(*expansion, outputs, place),
             NodeKind::Completion { expansion, child } => self.complete(*expansion, *child, place),
@@ -206,7 +222,7 @@ impl<'a> Walk<'a> {
         outcome
     }
 
-    fn needs(&mut self, id: NodeId, place: PlaceId) -> Needs {
+    pub fn needs(&mut self, id: NodeId, place: PlaceId) -> Needs {
         let node = self.graph.node(id);
         let reads: Vec<_> = node.reads.iter().map(|&read| self.demand(read, place)).collect();
         let after: Vec<_> = node.after.iter().map(|&entry| self.demand(entry, place)).collect();
@@ -240,7 +256,7 @@ impl<'a> Walk<'a> {
     }
 
     /// False if the evaluation must stop.
-    fn spend(&mut self, steps: usize, id: NodeId) -> bool {
+    pub fn spend(&mut self, steps: usize, id: NodeId) -> bool {
         if let Err(exceeded) = self.runtime.budget.spend(steps) {
             self.halt(exceeded, id);
         }

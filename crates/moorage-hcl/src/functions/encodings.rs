@@ -1,9 +1,13 @@
 //! Functions that turn values into text and back.
 
 use std::collections::BTreeSet;
+use std::io::{Read, Write};
 
 use base64::engine::{GeneralPurpose, general_purpose};
 use base64::{Engine, alphabet};
+use flate2::Compression;
+use flate2::read::MultiGzDecoder;
+use flate2::write::GzEncoder;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::Param::{Any, Nullable, Text};
@@ -15,6 +19,8 @@ use crate::{Value, limits};
 pub static FUNCTIONS: &[Function] = &[
     Function::new("base64decode", &[Text], Text, |call| utf8(base64_bytes(call.text(0))?)),
     Function::new("base64encode", &[Text], Text, |call| text(BASE64.encode(call.text(0)))),
+    Function::new("base64gunzip", &[Text], Text, gunzip),
+    Function::new("base64gzip", &[Text], Text, gzip),
     Function::new("csvdecode", &[Text], Any, decode_csv),
     Function::new("jsondecode", &[Text], Any, |call| {
         // Paid first: even text that is invalid at its very end is parsed up to there.
@@ -53,6 +59,26 @@ fn base64_bytes(encoded: &str) -> Outcome<Vec<u8>> {
 
 fn utf8(bytes: Vec<u8>) -> Outcome {
     text(String::from_utf8(bytes).map_err(|_| "the result is not valid UTF-8")?)
+}
+
+/// What setting up a compressor or a decompressor costs.
+const GZIP_STEPS: usize = 200;
+
+fn gzip(call: &Call) -> Outcome {
+    call.runtime.budget.spend(GZIP_STEPS + call.text(0).len() / 8)?;
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    let compressed = encoder.write_all(call.text(0).as_bytes()).and_then(|()| encoder.finish());
+    text(BASE64.encode(compressed.map_err(|error| error.to_string())?))
+}
+
+fn gunzip(call: &Call) -> Outcome {
+    let (compressed, mut plain) = (base64_bytes(call.text(0))?, Vec::new());
+    let decoder = MultiGzDecoder::new(&compressed[..]);
+    let outcome = decoder.take(limits::VALUE_SIZE as u64 + 1).read_to_end(&mut plain);
+    limits::check_size(plain.len())?;
+    call.runtime.budget.spend(GZIP_STEPS + compressed.len() / 8 + plain.len() / 64)?;
+    outcome.map_err(|_| "the data is not gzip")?;
+    utf8(plain)
 }
 
 fn decode_url(call: &Call) -> Outcome {

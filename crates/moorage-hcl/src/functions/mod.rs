@@ -45,8 +45,7 @@ static BY_NAME: LazyLock<HashMap<&str, &Function>> = LazyLock::new(|| {
     families.into_iter().flatten().map(|function| (function.name, function)).collect()
 });
 
-const UNSUPPORTED: &[&str] =
-    &["base64gunzip", "base64gzip", "bcrypt", "ephemeralasnull", "rsadecrypt"];
+const UNSUPPORTED: &[&str] = &["bcrypt", "ephemeralasnull", "rsadecrypt"];
 
 pub fn find(name: &str) -> Option<&'static Function> {
     BY_NAME.get(name).copied()

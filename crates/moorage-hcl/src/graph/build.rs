@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::providers::Providers;
-use super::{Caller, Graph, NodeId, NodeKind, Site, SiteId};
+use super::{Caller, Graph, NodeId, NodeKind, ROOT, Site, SiteId};
 use crate::diagnostic::Report;
-use crate::module::{Call, Module};
+use crate::module::{Call, ImportBlock, Module, Origin, Stop};
+use crate::packages::Folder;
 use crate::syntax::Target;
-use crate::{Diagnostic, Files, Value, files, limits};
+use crate::{Diagnostic, Files, Mode, Value, limits};
 
 /// `None` if there is no root module, or the tree is too large to go on with.
 pub fn declarations(files: &Files, report: &mut Report) -> Option<Graph> {
@@ -20,12 +21,18 @@ pub fn declarations(files: &Files, report: &mut Report) -> Option<Graph> {
         graph: Graph::default(),
         providers: Providers::default(),
         working_folder,
+        unfetched: BTreeMap::new(),
         size: 0,
     };
-    let outcome = (builder.module("."))
+    let outcome = (builder.module(&Folder::default()))
         .map_err(|cause| Diagnostic::error(format!("cannot load {}: {cause}", surroundings.root)))
         .and_then(|root| builder.add_site(root, String::new(), None));
-    builder.report.accept(outcome).map(|()| builder.graph)
+    builder.report.accept(outcome)?;
+    for block in builder.graph.root().imports.clone() {
+        let outcome = builder.add_import(block);
+        builder.report.accept(outcome);
+    }
+    Some(builder.graph)
 }
 
 struct Builder<'a> {
@@ -34,16 +41,18 @@ struct Builder<'a> {
     graph: Graph,
     providers: Providers,
     working_folder: Value,
+    /// Why each source and version could not be fetched, so that none is tried twice.
+    unfetched: BTreeMap<(String, Option<String>), Diagnostic>,
     size: usize,
 }
 
 impl Builder<'_> {
-    fn module(&mut self, folder: &str) -> Result<Arc<Module>, String> {
+    fn module(&mut self, folder: &Folder) -> Result<Arc<Module>, String> {
         if let Some(module) = self.graph.modules.get(folder) {
             return Ok(module.clone());
         }
         let module = Arc::new(Module::load(self.files, folder, self.report)?);
-        self.graph.modules.insert(folder.into(), module.clone());
+        self.graph.modules.insert(folder.clone(), module.clone());
         Ok(module)
     }
 
@@ -91,12 +100,46 @@ impl Builder<'_> {
                 NodeKind::Resource { resource: resource.clone(), provider },
             );
         }
+        for check in &module.checks {
+            self.add_member(id, NodeKind::Check(check.clone()));
+        }
         module.calls.iter().try_for_each(|call| self.add_call(id, call))
+    }
+
+    fn add_import(&mut self, block: Arc<ImportBlock>) -> Result<(), Diagnostic> {
+        let stops = block.to.stops();
+        if !matches!(block.to.last().stop, Stop::Resource { mode: Mode::Managed, .. }) {
+            return Err(Diagnostic::error("only a resource can be imported").at(&block.span));
+        }
+        let Some((target, _)) = self.graph.resource(ROOT, &stops) else {
+            // It may be in a file or a module that could not be read.
+            let is_missing =
+                |site: &Site| site.module.incomplete || site.children.values().any(Option::is_none);
+            if self.report.errors() > 0 && self.graph.sites.iter().any(is_missing) {
+                return Ok(());
+            }
+            let error = Diagnostic::error(format!("`{}` is not declared", Stop::join(&stops)));
+            return Err(error
+                .at(&block.span)
+                .with_hint("write a `resource` block to import it to"));
+        };
+        if let Some((name, span)) = &block.provider
+            && let NodeKind::Resource { provider, .. } = &self.graph.node(target).kind
+            && self.providers.resolve(&self.graph, ROOT, name, span, self.report).key
+                != provider.key
+        {
+            let message =
+                format!("`{}` uses provider `{}`, not `{name}`", Stop::join(&stops), provider.key);
+            return Err(Diagnostic::error(message).at(span));
+        }
+        let node = self.add_member(ROOT, NodeKind::Import { block, target });
+        self.graph.imports.entry(target).or_default().push(node);
+        Ok(())
     }
 
     fn add_values(&mut self, site: SiteId, module: &Module, call: Option<&Call>) {
         let paths = [
-            ("module", Value::string(&module.folder)),
+            ("module", Value::string(module.folder.path())),
             ("root", Value::string(".")),
             ("cwd", self.working_folder.clone()),
         ];
@@ -160,9 +203,16 @@ impl Builder<'_> {
     }
 
     fn called_module(&mut self, site: SiteId, call: &Call) -> Option<Arc<Module>> {
-        let (source, span) = call.source.as_ref()?;
-        let folder = files::join(&self.graph.site(site).module.folder, source);
-        let module = if self.graph.lineage(site).any(|outer| outer.module.folder == folder) {
+        let (origin, span) = call.source.as_ref()?;
+        let folder = match origin {
+            Origin::Local(path) => Ok(self.graph.site(site).module.folder.join(path)),
+            Origin::Remote { source, version } => self.fetch(source, version),
+        };
+        let placed = |error: Diagnostic| if error.span.is_none() { error.at(span) } else { error };
+        let folder = self.report.accept(folder.map_err(placed))?;
+        let module = if folder.leaves_its_package() {
+            Err("it is outside the package".into())
+        } else if self.graph.lineage(site).any(|outer| outer.module.folder == folder) {
             Err("it would call itself".into())
         } else if self.graph.lineage(site).count() > limits::MODULE_DEPTH {
             Err(format!("modules are nested deeper than the limit of {}", limits::MODULE_DEPTH))
@@ -170,9 +220,28 @@ impl Builder<'_> {
             self.module(&folder)
         };
         self.report.accept(module.map_err(|cause| {
-            Diagnostic::error(format!("cannot load module `{}` from {folder}: {cause}", call.name))
+            let (name, folder) = (&call.name, folder.name());
+            Diagnostic::error(format!("cannot load module `{name}` from {folder}: {cause}"))
                 .at(span)
         }))
+    }
+
+    fn fetch(&mut self, source: &str, version: &Option<String>) -> Result<Folder, Diagnostic> {
+        let request = (source.to_owned(), version.clone());
+        if let Some(error) = self.unfetched.get(&request) {
+            return Err(error.clone());
+        }
+        match self.files.package(source, version.as_deref()) {
+            Ok(package) => Ok(package.folder()),
+            Err(error) => {
+                let error = Diagnostic {
+                    span: error.span,
+                    hint: error.hint,
+                    ..Diagnostic::error(error.message)
+                };
+                Err(self.unfetched.entry(request).or_insert(error).clone())
+            }
+        }
     }
 
     fn check_arguments(&mut self, call: &Call, module: &Module) {
@@ -218,9 +287,17 @@ fn weight(module: &Module) -> usize {
             call.arguments.values().map(|argument| 1 + argument.references.len()).sum();
         arguments + call.references.len() + call.depends_on.len() + call.providers.len()
     });
-    let declarations =
-        variables.chain(locals).chain(outputs).chain(providers).chain(resources).chain(calls);
+    let checks = module.checks.iter().map(|check| check.references.len());
+    let declarations = variables
+        .chain(checks)
+        .chain(locals)
+        .chain(outputs)
+        .chain(providers)
+        .chain(resources)
+        .chain(calls);
     FIXED
+        + module.moves.all.len()
+        + module.removals.len()
         + module.settings.configuration_aliases.len()
         + declarations.map(|edges| 1 + edges).sum::<usize>()
 }

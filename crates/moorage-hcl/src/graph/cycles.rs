@@ -69,7 +69,9 @@ fn needs(graph: &Graph, id: NodeId) -> Vec<NodeId> {
     needs.extend(graph.site(node.site).caller.as_ref().map(|caller| caller.expansion));
     match &node.kind {
         NodeKind::Variable { input, .. } => needs.push(*input),
-        NodeKind::Resource { provider, .. } => needs.extend(provider.block),
+        NodeKind::Resource { provider, .. } => {
+            needs.extend(provider.block.iter().chain(graph.imports(id)))
+        }
         NodeKind::Results { expansion, outputs } => {
             needs.push(*expansion);
             needs.extend(outputs.iter().map(|(_, output)| output));

@@ -53,12 +53,26 @@ impl Linker<'_> {
             NodeKind::Provider(provider) => (&provider.references, &[]),
             NodeKind::Resource { resource, .. } => (&resource.references, &resource.depends_on),
             NodeKind::Expansion { call, .. } => (&call.references, &call.depends_on),
+            NodeKind::Check(check) => (&check.references, &[]),
+            NodeKind::Import { block, .. } => (&block.references, &[]),
             _ => return,
         };
         self.graph.nodes[id.0].reads =
             reads.iter().map(|read| self.resolve(site, read, purpose)).collect();
         self.graph.nodes[id.0].after =
             after.iter().map(|entry| self.resolve(site, entry, Use::DependsOn)).collect();
+
+        let node = self.graph.node(id);
+        let own_check = if let NodeKind::Check(check) = &kind { Some(&check.name) } else { None };
+        for (&found, reference) in node.reads.iter().zip(reads).chain(node.after.iter().zip(after))
+        {
+            let scope = self.graph.node(found).resource().and_then(|data| data.check.as_ref());
+            if let Some(check) = scope.filter(|_| scope != own_check) {
+                let message =
+                    format!("`{}` can be used only inside check `{check}`", reference.target);
+                self.report.push(Diagnostic::error(message).at(&reference.span));
+            }
+        }
     }
 
     fn resolve(&mut self, site: SiteId, reference: &Reference, purpose: Use) -> NodeId {

@@ -7,12 +7,16 @@ mod build;
 mod cycles;
 mod link;
 mod providers;
+mod refactoring;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use crate::diagnostic::Report;
-use crate::module::{Call, Formula, Module, OutputBlock, ProviderBlock, Resource, Variable};
+use crate::module::{
+    Call, Check, Formula, ImportBlock, Module, OutputBlock, ProviderBlock, Resource, Stop, Variable,
+};
+use crate::packages::Folder;
 use crate::syntax::Target;
 use crate::{Files, Span, Value};
 
@@ -27,9 +31,11 @@ pub const ROOT: SiteId = SiteId(0);
 #[derive(Default)]
 pub struct Graph {
     /// By folder. A module is parsed once, however often it is called.
-    modules: BTreeMap<String, Arc<Module>>,
+    modules: BTreeMap<Folder, Arc<Module>>,
     sites: Vec<Site>,
     nodes: Vec<Node>,
+    /// The `import` blocks that name each resource.
+    imports: HashMap<NodeId, Vec<NodeId>>,
 }
 
 /// A module at one place in the tree of calls. It has an instance for each of the call's.
@@ -86,6 +92,11 @@ pub enum NodeKind {
         resource: Arc<Resource>,
         provider: ProviderLink,
     },
+    Check(Arc<Check>),
+    Import {
+        block: Arc<ImportBlock>,
+        target: NodeId,
+    },
     /// Decides which instances a module call has.
     Expansion {
         call: Arc<Call>,
@@ -117,6 +128,7 @@ impl Graph {
         let mut graph = build::declarations(files, report)?;
         link::references(&mut graph, report);
         cycles::check(&graph, report);
+        refactoring::check(&graph, report);
         (report.errors() == 0).then_some(graph)
     }
 
@@ -134,6 +146,27 @@ impl Graph {
 
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.0]
+    }
+
+    pub fn imports(&self, resource: NodeId) -> &[NodeId] {
+        self.imports.get(&resource).map_or(&[], Vec::as_slice)
+    }
+
+    /// The site that a module call leads to.
+    pub fn child(&self, site: SiteId, stop: &Stop) -> Option<SiteId> {
+        let Stop::Call(name) = stop else { return None };
+        *self.site(site).children.get(name)?
+    }
+
+    /// The resource that `stops` lead to from a site.
+    pub fn resource(&self, from: SiteId, stops: &[Stop]) -> Option<(NodeId, &Resource)> {
+        let (Stop::Resource { mode, type_name, name }, calls) = stops.split_last()? else {
+            return None;
+        };
+        let site = calls.iter().try_fold(from, |site, call| self.child(site, call))?;
+        let (mode, type_name, name) = (*mode, type_name.to_string(), name.to_string());
+        let id = *self.site(site).names.get(&Target::Resource { mode, type_name, name })?;
+        Some((id, self.node(id).resource()?))
     }
 
     /// The node's name as a user would write it, and where it is declared.
@@ -156,6 +189,10 @@ impl Graph {
             NodeKind::Resource { resource, .. } => {
                 (Target::of(resource).to_string(), &resource.span)
             }
+            NodeKind::Check(check) => (format!("check.{}", check.name), &check.span),
+            NodeKind::Import { block, .. } => {
+                (format!("the import at {}", block.span), &block.span)
+            }
             NodeKind::Expansion { call, .. } => (format!("module.{}", call.name), &call.span),
         };
         (format!("{}{name}", self.site(node.site).prefix), Some(span))
@@ -164,6 +201,15 @@ impl Graph {
     fn add(&mut self, site: SiteId, kind: NodeKind) -> NodeId {
         self.nodes.push(Node { site, kind, reads: Vec::new(), after: Vec::new() });
         NodeId(self.nodes.len() - 1)
+    }
+}
+
+impl Node {
+    pub fn resource(&self) -> Option<&Resource> {
+        match &self.kind {
+            NodeKind::Resource { resource, .. } => Some(resource),
+            _ => None,
+        }
     }
 }
 

@@ -14,8 +14,8 @@ use crate::{Diagnostic, Span};
 pub struct Call {
     pub name: Arc<str>,
     pub span: Span,
-    /// The folder, relative to the caller's. `None` if the source was refused.
-    pub source: Option<(String, Span)>,
+    /// `None` if the source was refused.
+    pub source: Option<(Origin, Span)>,
     pub repetition: Option<Repetition>,
     /// Those of the repetition alone.
     pub references: Vec<Reference>,
@@ -23,6 +23,15 @@ pub struct Call {
     pub arguments: BTreeMap<String, Arc<Formula>>,
     /// From the called module's name for a provider to the caller's.
     pub providers: BTreeMap<ProviderName, (ProviderName, Span)>,
+}
+
+pub enum Origin {
+    /// Relative to the caller's folder.
+    Local(String),
+    Remote {
+        source: String,
+        version: Option<String>,
+    },
 }
 
 pub(super) const META: Schema = Schema {
@@ -51,7 +60,7 @@ impl Call {
         Call {
             name: name.into(),
             span: lowering.source.header(block),
-            source: local_source(block, lowering),
+            source: origin(block, lowering),
             repetition,
             references,
             depends_on: meta::depends_on(block, lowering),
@@ -61,22 +70,22 @@ impl Call {
     }
 }
 
-fn local_source(block: &Block, lowering: &mut Lowering) -> Option<(String, Span)> {
+fn origin(block: &Block, lowering: &mut Lowering) -> Option<(Origin, Span)> {
     let attribute = fields::required(block, "source", lowering)?;
     let (source, span) = (fields::text(attribute, lowering)?, lowering.span(attribute));
-    if !["./", "../", "/"].iter().any(|start| source.starts_with(start)) {
-        // The address is not quoted: one for git may hold a password.
-        let error = Diagnostic::error("modules from a registry, git or a URL are not supported");
-        lowering.report.push(error.at(&span).with_hint(
-            "copy the module to a folder, and give a `source` that starts with ./ or ../",
-        ));
-        return None;
+    let is_local = matches!(source.split('/').next(), Some("" | "." | ".."));
+    if !is_local {
+        let version = match block.body.get_attribute("version") {
+            Some(version) => Some(fields::text(version, lowering)?),
+            None => None,
+        };
+        return Some((Origin::Remote { source, version }, span));
     }
     if let Some(version) = block.body.get_attribute("version") {
         let error = Diagnostic::error("a module in a local folder cannot have a `version`");
         lowering.report.push(error.at(&lowering.span(version)));
     }
-    Some((source, span))
+    Some((Origin::Local(source), span))
 }
 
 fn passed_providers(

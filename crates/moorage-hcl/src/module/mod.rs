@@ -1,12 +1,20 @@
 //! The declarations in one folder of `.tf` files.
 
 mod call;
+mod check;
 mod constraint;
 mod content;
 mod fields;
+mod folder;
+mod import;
 mod meta;
+mod overrides;
+mod provisioner;
+mod refactoring;
 mod resource;
+mod route;
 mod settings;
+mod trigger;
 mod values;
 
 use std::collections::BTreeMap;
@@ -16,32 +24,52 @@ use std::sync::Arc;
 use hcl_edit::structure::Block;
 
 use crate::diagnostic::Report;
-use crate::files::{self, Files, Kind};
-use crate::syntax::{self, Lowering, Source};
-use crate::{Diagnostic, Mode, Span};
-pub use call::Call;
+use crate::packages::Folder;
+use crate::syntax::Lowering;
+use crate::{Diagnostic, Files, Mode, Span};
+pub use call::{Call, Origin};
+pub use check::Check;
 pub use content::{Content, NestedBlock};
 use fields::unsupported;
+pub use import::ImportBlock;
 pub use meta::{Condition, ProviderName, Repetition};
+pub use provisioner::{DestroyProvisioners, ProvisionerBlock};
+pub use refactoring::{Move, Moves, Removal};
 pub use resource::{ProviderBlock, Resource};
+pub use route::{Hop, Route, Stop};
 pub use settings::Settings;
+pub use trigger::TriggerEntry;
 pub use values::{Formula, OutputBlock, Variable};
 
-const BLOCK_TYPES: &[&str] =
-    &["data", "locals", "module", "output", "provider", "resource", "terraform", "variable"];
-const UNSUPPORTED_BLOCK_TYPES: &[&str] =
-    &["action", "check", "ephemeral", "import", "moved", "removed"];
+const BLOCK_TYPES: &[&str] = &[
+    "check",
+    "data",
+    "import",
+    "locals",
+    "module",
+    "moved",
+    "output",
+    "provider",
+    "removed",
+    "resource",
+    "terraform",
+    "variable",
+];
+const UNSUPPORTED_BLOCK_TYPES: &[&str] = &["action", "ephemeral"];
 
 #[derive(Default)]
 pub struct Module {
-    /// Relative to the root folder.
-    pub folder: String,
+    pub folder: Folder,
     pub variables: BTreeMap<String, Arc<Variable>>,
     pub locals: BTreeMap<String, Arc<Formula>>,
     pub outputs: BTreeMap<String, Arc<OutputBlock>>,
     pub resources: Vec<Arc<Resource>>,
     pub calls: Vec<Arc<Call>>,
     pub providers: Vec<Arc<ProviderBlock>>,
+    pub checks: Vec<Arc<Check>>,
+    pub imports: Vec<Arc<ImportBlock>>,
+    pub moves: Moves,
+    pub removals: BTreeMap<Vec<Stop>, Removal>,
     pub settings: Settings,
     /// Part of it could not be read, so a name that seems undeclared may not be.
     pub incomplete: bool,
@@ -51,61 +79,22 @@ pub struct Module {
 
 impl Module {
     /// The error says why the folder holds no module. Errors in its files go to `report`.
-    pub fn load(files: &Files, folder: &str, report: &mut Report) -> Result<Self, String> {
-        let listing = files.list(folder)?;
-        // Editors leave hidden lock files beside the real ones.
-        let names: Vec<_> = (listing.iter())
-            .filter(|(name, kind)| **kind != Kind::Folder && !name.starts_with('.'))
-            .map(|(name, _)| name)
-            .filter(|name| {
-                [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|end| name.ends_with(end))
-            })
-            .collect();
-        if names.is_empty() {
-            return Err("it holds no .tf file".into());
-        }
-        let mut module = Module { folder: folder.into(), ..Module::default() };
-        for name in names {
-            let outcome = module.add_file(files, &files::join(folder, name), name, report);
-            module.incomplete |= report.accept(outcome).is_none();
+    pub fn load(files: &Files, folder: &Folder, report: &mut Report) -> Result<Self, String> {
+        let (parsed, is_whole) = folder::parse(files, folder, report)?;
+        let mut module =
+            Module { folder: folder.clone(), incomplete: !is_whole, ..Module::default() };
+        for file in parsed {
+            let mut lowering = Lowering::new(&file.source, report);
+            for block in &file.blocks {
+                let outcome = module.add_block(block, &mut lowering);
+                lowering.report.accept(outcome);
+            }
         }
         Ok(module)
     }
 
-    fn add_file(
-        &mut self,
-        files: &Files,
-        path: &str,
-        name: &str,
-        report: &mut Report,
-    ) -> Result<(), Diagnostic> {
-        let bytes = files
-            .read(path)
-            .map_err(|cause| Diagnostic::error(format!("cannot read {path}: {cause}")))?;
-        let source = Source::decode(path, &bytes)?;
-        let refused = match name {
-            _ if name.ends_with(".json") => Some("files in JSON syntax"),
-            _ if name.ends_with(".tofu") => Some(".tofu files"),
-            _ if name == "override.tf" || name.ends_with("_override.tf") => Some("override files"),
-            _ => None,
-        };
-        if let Some(kind) = refused {
-            return Err(
-                Diagnostic::error(format!("{kind} are not supported")).at(&source.span(0..0))
-            );
-        }
-        let body = syntax::parse_body(&source)?;
-        let mut lowering = Lowering::new(&source, report);
-        for attribute in body.attributes() {
-            let error =
-                Diagnostic::error(format!("`{}` is set outside any block", attribute.key.as_str()));
-            lowering.report.push(error.at(&source.span_of(&attribute.key)));
-        }
-        for block in body.blocks() {
-            let outcome = self.add_block(block, &mut lowering);
-            lowering.report.accept(outcome);
-        }
-        Ok(())
+    fn is_root(&self) -> bool {
+        self.folder == Folder::default()
     }
 
     fn add_block(&mut self, block: &Block, lowering: &mut Lowering) -> Result<(), Diagnostic> {
@@ -127,12 +116,34 @@ impl Module {
                 self.declare(format!("module.{name}"), &span)?;
                 self.calls.push(Arc::new(Call::read(name, block, lowering)));
             }
-            keyword @ ("resource" | "data") => {
-                let mode = if keyword == "data" { Mode::Data } else { Mode::Managed };
-                let [type_name, name] = self.labels(block, ["TYPE", "NAME"], &span)?;
-                self.declare(format!("{}{type_name}.{name}", mode.prefix()), &span)?;
-                self.resources
-                    .push(Arc::new(Resource::read(mode, type_name, name, block, lowering)));
+            "resource" => self.add_resource(Mode::Managed, block, None, lowering)?,
+            "data" => self.add_resource(Mode::Data, block, None, lowering)?,
+            "check" => {
+                let [name] = self.labels(block, ["NAME"], &span)?;
+                self.declare(format!("check.{name}"), &span)?;
+                self.checks.push(Arc::new(Check::read(name, block, lowering)));
+                if let Some(data) = fields::single(block, "data", lowering) {
+                    self.add_resource(Mode::Data, data, Some(name), lowering)?;
+                }
+            }
+            "import" => {
+                fields::labels(block, [], &span)?;
+                if !self.is_root() {
+                    let error = Diagnostic::error("only the root module can have `import` blocks");
+                    return Err(error.at(&span));
+                }
+                self.imports.extend(ImportBlock::read(block, lowering).map(Arc::new));
+            }
+            "moved" => {
+                fields::labels(block, [], &span)?;
+                Move::read(block, lowering).map_or(Ok(()), |read| self.moves.add(read))?;
+            }
+            "removed" => {
+                fields::labels(block, [], &span)?;
+                if let Some((from, removal)) = Removal::read(block, lowering) {
+                    self.declare(format!("removed.{}", Stop::join(&from)), &span)?;
+                    self.removals.insert(from, removal);
+                }
             }
             "provider" => {
                 let [name] = self.labels(block, ["NAME"], &span)?;
@@ -146,7 +157,7 @@ impl Module {
             }
             "terraform" => {
                 self.labels(block, [], &span)?;
-                self.settings.read(block, self.folder == ".", lowering);
+                self.settings.read(block, self.is_root(), lowering);
             }
             other if UNSUPPORTED_BLOCK_TYPES.contains(&other) => {
                 self.incomplete |= other == "ephemeral";
@@ -158,6 +169,26 @@ impl Module {
                 return Err(error.at(&span).suggesting(other, BLOCK_TYPES.iter().copied()));
             }
         }
+        Ok(())
+    }
+
+    fn add_resource(
+        &mut self,
+        mode: Mode,
+        block: &Block,
+        check: Option<&str>,
+        lowering: &mut Lowering,
+    ) -> Result<(), Diagnostic> {
+        let span = lowering.source.header(block);
+        let [type_name, name] = self.labels(block, ["TYPE", "NAME"], &span)?;
+        self.declare(format!("{}{type_name}.{name}", mode.prefix()), &span)?;
+        let mut resource = Resource::read(mode, type_name, name, block, lowering);
+        resource.check = check.map(str::to_owned);
+        if check.is_some() && resource.repetition.is_some() {
+            let message = "a data source in a `check` block cannot have `count` or `for_each`";
+            lowering.report.push(Diagnostic::error(message).at(&span));
+        }
+        self.resources.push(Arc::new(resource));
         Ok(())
     }
 

@@ -6,8 +6,11 @@ use hcl_edit::expr::{Expression, TraversalOperator};
 use hcl_edit::structure::Block;
 
 use super::fields::{self, Schema};
-use super::{Condition, Content, ProviderName, Repetition, meta};
-use crate::syntax::{Lowering, Reference};
+use super::{
+    Condition, Content, DestroyProvisioners, ProviderName, ProvisionerBlock, Repetition,
+    TriggerEntry, meta, provisioner,
+};
+use crate::syntax::{Lowering, Reference, Target};
 use crate::{Diagnostic, IgnoreChanges, IgnoredPath, Lifecycle, Mode, PathStep, Span, View};
 
 pub struct Resource {
@@ -23,20 +26,33 @@ pub struct Resource {
     pub preconditions: Vec<Condition>,
     /// These have `self` bound.
     pub postconditions: Vec<Condition>,
+    pub triggers: Vec<TriggerEntry>,
+    pub creation_provisioners: Vec<ProvisionerBlock>,
+    pub destroy_provisioners: DestroyProvisioners,
+    /// The `check` block that it is in.
+    pub check: Option<String>,
     pub references: Vec<Reference>,
     pub depends_on: Vec<Reference>,
 }
 
 const META: Schema = Schema {
     attributes: &["count", "for_each", "depends_on", "provider"],
-    blocks: &["lifecycle"],
-    unsupported: &["provisioner", "connection"],
+    blocks: &["lifecycle", "provisioner"],
+    unsupported: &["connection"],
 };
 
+const DATA_META: Schema =
+    Schema { blocks: &["lifecycle"], unsupported: &["connection", "provisioner"], ..META };
+
 const MANAGED_LIFECYCLE: Schema = Schema {
-    attributes: &["ignore_changes", "prevent_destroy", "create_before_destroy"],
+    attributes: &[
+        "ignore_changes",
+        "prevent_destroy",
+        "create_before_destroy",
+        "replace_triggered_by",
+    ],
     blocks: &["precondition", "postcondition"],
-    unsupported: &["replace_triggered_by", "action_trigger", "enabled", "destroy"],
+    unsupported: &["action_trigger", "enabled", "destroy"],
 };
 
 const DATA_LIFECYCLE: Schema = Schema { attributes: &[], ..MANAGED_LIFECYCLE };
@@ -49,7 +65,7 @@ impl Resource {
         block: &Block,
         lowering: &mut Lowering,
     ) -> Self {
-        META.check_open(block, lowering);
+        if mode == Mode::Data { DATA_META } else { META }.check_open(block, lowering);
         let span = lowering.source.header(block);
         let chosen = block.body.get_attribute("provider");
         let provider_span =
@@ -65,9 +81,11 @@ impl Resource {
         let repetition = Repetition::read(block, lowering);
         let mut lifecycle = Lifecycle::default();
         let (mut preconditions, mut postconditions) = (Vec::new(), Vec::new());
+        let mut triggers = Vec::new();
         let content = Repetition::within(repetition.as_ref(), lowering, |lowering| {
             if let Some(settings) = fields::single(block, "lifecycle", lowering) {
                 lifecycle = read_lifecycle(mode, settings, lowering);
+                triggers = TriggerEntry::read_all(settings, lowering);
                 preconditions = Condition::read_all(settings, "precondition", lowering);
                 lowering.bind("self", None);
                 postconditions = Condition::read_all(settings, "postcondition", lowering);
@@ -75,6 +93,9 @@ impl Resource {
             }
             Content::read(block, &META, lowering)
         });
+        let own_name = Target::Resource { mode, type_name: type_name.into(), name: name.into() };
+        let (creation_provisioners, destroy_provisioners) =
+            provisioner::of_resource(block, own_name, repetition.as_ref(), lowering);
         Resource {
             mode,
             type_name: type_name.into(),
@@ -87,6 +108,10 @@ impl Resource {
             lifecycle: Arc::new(lifecycle),
             preconditions,
             postconditions,
+            triggers,
+            creation_provisioners,
+            destroy_provisioners,
+            check: None,
             depends_on: meta::depends_on(block, lowering),
             references: lowering.take_references(),
         }

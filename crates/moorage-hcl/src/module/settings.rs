@@ -19,15 +19,8 @@ pub struct Settings {
 
 const SCHEMA: Schema = Schema {
     attributes: &["required_version"],
-    blocks: &["backend", "required_providers"],
-    unsupported: &[
-        "cloud",
-        "encryption",
-        "experiments",
-        "language",
-        "provider_meta",
-        "state_store",
-    ],
+    blocks: &["backend", "provider_meta", "required_providers"],
+    unsupported: &["cloud", "encryption", "experiments", "language", "state_store"],
 };
 
 impl Settings {
@@ -42,6 +35,11 @@ impl Settings {
         for backend in block.body.get_blocks("backend") {
             let outcome = self.read_backend(backend, is_root, lowering);
             lowering.report.accept(outcome);
+        }
+        // It only tags the user agent of a provider's requests, so it is checked and dropped.
+        for tag in block.body.get_blocks("provider_meta") {
+            lowering.report.accept(fields::labels(tag, ["PROVIDER"], &lowering.source.header(tag)));
+            literal_body(tag, lowering);
         }
         for requirements in block.body.get_blocks("required_providers") {
             for nested in requirements.body.blocks() {

@@ -1,8 +1,10 @@
 //! From the parser's tree to ours.
 
+use std::ops::Range;
+
 use hcl_edit::expr::{Expression, ForExpr, FuncCall, ObjectKey, TraversalOperator};
 
-use super::{Expr, ExprKind, For, Reference, Source, Step, StepKind};
+use super::{Expr, ExprKind, For, Reference, Source, Step, StepKind, Target};
 use crate::diagnostic::Report;
 use crate::{Diagnostic, Number, Span, Value, functions, limits};
 
@@ -15,6 +17,8 @@ pub struct Lowering<'a> {
     pub(super) bound: Vec<Binding>,
     pub(super) references: Vec<Reference>,
     pub(super) may_refer: bool,
+    /// A resource whose name means `self` here.
+    pub own_name: Option<Target>,
 }
 
 pub(super) struct Binding {
@@ -32,6 +36,7 @@ impl<'a> Lowering<'a> {
             bound: Vec::new(),
             references: Vec::new(),
             may_refer: true,
+            own_name: None,
         }
     }
 
@@ -49,9 +54,27 @@ impl<'a> Lowering<'a> {
         std::mem::take(&mut self.references)
     }
 
+    /// The references that lowering `part` makes, kept apart from the declaration's.
+    pub fn apart<T>(&mut self, part: impl FnOnce(&mut Self) -> T) -> (T, Vec<Reference>) {
+        let (references, bound) = (self.take_references(), std::mem::take(&mut self.bound));
+        let lowered = part(self);
+        self.bound = bound;
+        (lowered, std::mem::replace(&mut self.references, references))
+    }
+
+    /// The references of the declaration so far.
+    pub fn references(&self) -> &[Reference] {
+        &self.references
+    }
+
     pub fn span(&self, item: &impl hcl_edit::Span) -> Span {
+        self.source.span(self.range(item))
+    }
+
+    /// Bytes of the source's text, which are not always those of a file.
+    pub(super) fn range(&self, item: &impl hcl_edit::Span) -> Range<usize> {
         let range = item.span().unwrap_or_default();
-        self.source.span(self.offset + range.start..self.offset + range.end)
+        self.offset + range.start..self.offset + range.end
     }
 
     /// An expression that may not refer to any declaration. `None` if it has errors.
@@ -78,7 +101,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn kind(&mut self, expression: &Expression, span: &Span) -> Result<ExprKind, Diagnostic> {
-        let text = &self.source.text[span.range.clone()];
+        let range = self.range(expression);
+        let text = &self.source.text[range.clone()];
         Ok(match expression {
             Expression::Null(_) => ExprKind::Literal(Value::null()),
             Expression::Bool(value) => ExprKind::Literal(Value::bool(*value.value())),
@@ -86,10 +110,10 @@ impl<'a> Lowering<'a> {
                 number(text)
                     .ok_or_else(|| Diagnostic::error("this number is out of range").at(span))?,
             ),
-            Expression::String(_) if text.starts_with("<<") => self.heredoc(span).kind,
+            Expression::String(_) if text.starts_with("<<") => self.heredoc(range).kind,
             Expression::String(text) => ExprKind::Literal(Value::string(text.as_str())),
             Expression::StringTemplate(template) => self.quoted_template(template),
-            Expression::HeredocTemplate(_) => self.heredoc(span).kind,
+            Expression::HeredocTemplate(_) => self.heredoc(range).kind,
             Expression::Array(items) => ExprKind::Tuple(self.all(items.iter())),
             Expression::Object(object) => {
                 let items = object
@@ -153,7 +177,8 @@ impl<'a> Lowering<'a> {
             return Err(Diagnostic::error(format!("splats pass the limit of {limit}")).at(whole));
         }
         let steps = operators.iter().enumerate().map(|(position, operator)| {
-            let span = self.source.span(whole.range.start..self.span(operator).range.end);
+            let range = whole.range.start..self.span(operator).range.end;
+            let span = Span { range, ..whole.clone() };
             let following = operators[position + 1..].iter().map(|step| step.value());
             let kind = match operator.value() {
                 GetAttr(name) => StepKind::Attribute(name.to_string()),

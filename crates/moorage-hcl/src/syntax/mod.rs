@@ -1,6 +1,8 @@
 //! From text to expression trees. `hcl-edit` parses; [`prescan`] runs before it and [`lower`]
 //! after it.
 
+pub mod json;
+mod keys;
 mod lower;
 mod prescan;
 mod reference;
@@ -55,9 +57,14 @@ fn parse<T>(
         let plain = prescan::simplify(&source.text[range.clone()], grammar)?;
         parser(&plain).map_err(|error| SyntaxError::from_parser(&error, 0))
     })
-    .map_err(|error: SyntaxError| {
-        let start = range.start + error.offset;
-        Diagnostic::error(format!("syntax error: {}", error.message))
+    .map_err(|error: SyntaxError| error.at(source, range.start))
+}
+
+impl SyntaxError {
+    /// For an error in the text that starts at `start`.
+    fn at(self, source: &Source, start: usize) -> Diagnostic {
+        let start = start + self.offset;
+        Diagnostic::error(format!("syntax error: {}", self.message))
             .at(&source.span(start..start + 1))
-    })
+    }
 }

@@ -6,10 +6,14 @@
 //! - comments, and line breaks that mean nothing, become spaces;
 //! - line breaks between the items of an object become commas;
 //! - heredocs become blank strings, and long numbers zeros, to be read again from the original;
+//! - an item of an object becomes spaces if a later one has the same key;
 //! - unbalanced brackets, quotes and directives are reported where they open.
+
+use std::ops::Range;
 
 use hcl_edit::parser;
 
+use super::keys::Keys;
 use crate::limits;
 
 /// The parser reads a faulty operand twice if two operators precede it, at every level. Under
@@ -49,11 +53,20 @@ impl SyntaxError {
     }
 }
 
-fn too_deep() -> String {
+pub fn too_deep() -> String {
     format!("nesting is deeper than the limit of {}", limits::SYNTAX_DEPTH)
 }
 
 pub fn simplify(text: &str, grammar: Grammar) -> Result<String, SyntaxError> {
+    Ok(String::from_utf8_lossy(&scan(text, grammar)?.out).into_owned())
+}
+
+/// Where the outermost `${…}` and `%{…}` of a template are.
+pub fn markers(template: &str) -> Result<Vec<Range<usize>>, SyntaxError> {
+    Ok(scan(template, Grammar::Template)?.markers)
+}
+
+fn scan(text: &str, grammar: Grammar) -> Result<Scan<'_>, SyntaxError> {
     let root = match grammar {
         Grammar::Body => Context::Block { in_argument: false },
         Grammar::Expression => Context::Group { closer: None },
@@ -68,6 +81,7 @@ pub fn simplify(text: &str, grammar: Grammar) -> Result<String, SyntaxError> {
         last: b'\n',
         key_comparisons: 0,
         parsed_early: 0,
+        markers: Vec::new(),
     };
     while let Some(&byte) = text.as_bytes().get(scan.at) {
         match scan.current.context {
@@ -79,7 +93,7 @@ pub fn simplify(text: &str, grammar: Grammar) -> Result<String, SyntaxError> {
         return Err(scan.unclosed());
     }
     scan.check_directives()?;
-    Ok(String::from_utf8_lossy(&scan.out).into_owned())
+    Ok(scan)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -108,11 +122,12 @@ struct Frame<'a> {
     operators: usize,
     /// The open `if` and `for` directives of a template, and where they start.
     directives: Vec<(&'a str, usize)>,
+    keys: Keys<'a>,
 }
 
 impl<'a> Frame<'a> {
     fn new(context: Context<'a>, start: usize) -> Self {
-        Frame { context, start, operators: 0, directives: Vec::new() }
+        Frame { context, start, operators: 0, directives: Vec::new(), keys: Keys::default() }
     }
 }
 
@@ -126,6 +141,7 @@ struct Scan<'a> {
     last: u8,
     key_comparisons: usize,
     parsed_early: usize,
+    markers: Vec<Range<usize>>,
 }
 
 type Scanned = Result<(), SyntaxError>;
@@ -157,6 +173,14 @@ impl<'a> Scan<'a> {
                     None => fail(self.at, "this comment is never closed"),
                 };
             }
+            _ => {}
+        }
+        if matches!(self.current.context, Context::Object { .. })
+            && let Some(replaced) = self.current.keys.see(self.text, self.at)
+        {
+            self.out[replaced].fill(b' ');
+        }
+        match rest.as_bytes() {
             [b'<', b'<', ..] => self.open_heredoc(rest)?,
             [b'"', ..] => self.open(Context::Quoted, 1)?,
             [b'\'', ..] => return fail(self.at, "strings take double quotes"),
@@ -201,6 +225,7 @@ impl<'a> Scan<'a> {
     fn punctuation(&mut self, byte: u8) -> Scanned {
         match (byte, &mut self.current.context) {
             (b',', Context::Object { items }) => {
+                self.current.keys.end_item(self.at);
                 *items += 1;
                 self.key_comparisons += *items;
                 if self.key_comparisons > limits::OBJECT_ITEMS * (limits::OBJECT_ITEMS + 1) / 2 {
@@ -347,6 +372,9 @@ impl<'a> Scan<'a> {
         let Some(parent) = self.outer.pop() else { return Ok(()) };
         let closed = std::mem::replace(&mut self.current, parent);
         self.last = b')';
+        if self.current.context == Context::Bare {
+            self.markers.push(closed.start..self.at);
+        }
         let frames = || self.outer.iter().chain([&self.current]);
         let is_operand = matches!(
             closed.context,

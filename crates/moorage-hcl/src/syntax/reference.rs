@@ -99,6 +99,9 @@ impl Lowering<'_> {
                 let (target, length) = self.target(root, &steps).map_err(|error| error.at(span))?;
                 let span = steps[length - 1].span.clone();
                 steps.drain(..length);
+                if self.own_name.as_ref() == Some(&target) {
+                    return self.named("self", &span, steps);
+                }
                 self.references.push(Reference { target, span: span.clone() });
                 Expr { kind: ExprKind::Reference(self.references.len() - 1), span }
             }
@@ -121,7 +124,7 @@ impl Lowering<'_> {
             }
             ("count", ..) => return Err(unavailable("inside a block that has `count`")),
             ("each", ..) => return Err(unavailable("inside a block that has `for_each`")),
-            ("self", ..) => return Err(unavailable("in a postcondition")),
+            ("self", ..) => return Err(unavailable("in a postcondition or a provisioner")),
             ("var", Some(name), _) => Target::Variable(name),
             ("local", Some(name), _) => Target::Local(name),
             ("path", Some(name), _) => Target::Path(name),

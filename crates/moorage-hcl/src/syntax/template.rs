@@ -10,7 +10,7 @@ use hcl_edit::template::{Directive, Element, StringTemplate, Strip};
 
 use super::prescan::Grammar;
 use super::{Expr, ExprKind, Lowering, Part};
-use crate::{Diagnostic, Span};
+use crate::Diagnostic;
 
 enum Token {
     /// Outside quotes, at most one line: `~` strips no further than that.
@@ -33,10 +33,9 @@ impl Lowering<'_> {
         assemble(tokens, false)
     }
 
-    pub(super) fn heredoc(&mut self, span: &Span) -> Expr {
-        let text = &self.source.text[span.range.clone()];
-        let after =
-            |line_break: Option<usize>| span.range.start + line_break.map_or(0, |at| at + 1);
+    pub(super) fn heredoc(&mut self, range: Range<usize>) -> Expr {
+        let text = &self.source.text[range.clone()];
+        let after = |line_break: Option<usize>| range.start + line_break.map_or(0, |at| at + 1);
         self.bare_template(after(text.find('\n'))..after(text.rfind('\n')), text.starts_with("<<-"))
     }
 
@@ -62,7 +61,7 @@ impl Lowering<'_> {
         for element in elements {
             match element {
                 Element::Literal(text) if quoted => {
-                    out.push(Token::Text(self.unescaped(&self.span(text))))
+                    out.push(Token::Text(self.unescaped(self.range(text))))
                 }
                 Element::Literal(text) => {
                     out.extend(text.split_inclusive('\n').map(|line| Token::Text(line.into())));
@@ -107,8 +106,12 @@ impl Lowering<'_> {
 
     /// The parser leaves backslashes alone inside a directive, so such text is parsed again as a
     /// string by itself.
-    fn unescaped(&mut self, span: &Span) -> String {
-        let parsed = parser::parse_expr(&format!("\"{}\"", &self.source.text[span.range.clone()]));
+    fn unescaped(&mut self, range: Range<usize>) -> String {
+        let (written, span) = (&self.source.text[range.clone()], &self.source.span(range));
+        if !written.contains(['\\', '$', '%']) {
+            return written.into();
+        }
+        let parsed = parser::parse_expr(&format!("\"{written}\""));
         let text = parsed.ok().and_then(|parsed| parsed.as_str().map(str::to_owned));
         let text =
             text.ok_or_else(|| Diagnostic::error("syntax error: invalid escape sequence").at(span));

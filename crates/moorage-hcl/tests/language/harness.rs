@@ -3,7 +3,8 @@
 use std::fs;
 
 use moorage_hcl::{
-    Configuration, Diagnostic, Evaluation, Files, Goal, Host, Inputs, Instance, Value, Variables,
+    Address, Configuration, Diagnostic, Evaluation, Files, Goal, Host, Inputs, Instance, Value,
+    Variables,
 };
 use tempfile::TempDir;
 
@@ -109,4 +110,17 @@ pub fn sorted(items: &[impl ToString]) -> Vec<String> {
     let mut items = shown(items);
     items.sort();
     items
+}
+
+/// Asserts that each text, as `main.tf`, has just one error, which holds the words given.
+#[track_caller]
+pub fn assert_each_refused(cases: &[(&str, &str)]) {
+    for (text, expected) in cases {
+        let errors = Project::main(text).errors();
+        assert!(matches!(&errors[..], [only] if only.contains(expected)), "{text}\n{errors:?}");
+    }
+}
+
+pub fn address(text: &str) -> Address {
+    Address::parse_prefix(text).unwrap().0
 }

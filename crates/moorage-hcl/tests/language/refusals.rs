@@ -3,40 +3,35 @@ use crate::harness::Project;
 #[test]
 fn what_is_not_acted_on_is_refused_by_name() {
     let main = r#"
-moved {}
-removed {}
-import {}
-check "c" {}
+action "a" "x" {}
 terraform {
   cloud {}
-  provider_meta "google" {}
 }
 variable "v" { ephemeral = true }
 resource "a" "x" {
-  provisioner "local-exec" {}
-  lifecycle { replace_triggered_by = [] }
+  provisioner "remote-exec" {}
+  connection {}
+  lifecycle { enabled = true }
   name = [bcrypt("a"), provider::google::region("a")]
 }
 module "m" { source = "git::https://user:hunter2@example.com/m" }
+data "a" "x" {
+  provisioner "local-exec" { command = "true" }
+}
 "#;
-    let project = Project::new(&[("main.tf", main), ("more.tf.json", "{}"), ("override.tf", "")]);
     assert_eq!(
-        project.errors(),
+        Project::main(main).errors(),
         [
-            "main.tf:2:1: `moved` is not supported",
-            "main.tf:3:1: `removed` is not supported",
-            "main.tf:4:1: `import` is not supported",
-            "main.tf:5:1: `check` is not supported",
-            "main.tf:7:3: `cloud` is not supported",
-            "main.tf:8:3: `provider_meta` is not supported",
-            "main.tf:10:16: `ephemeral` is not supported",
-            "main.tf:12:3: `provisioner` is not supported",
-            "main.tf:13:15: `replace_triggered_by` is not supported",
-            "main.tf:14:11: the function `bcrypt` is not supported",
-            "main.tf:14:24: the function `provider::google::region` is not supported",
-            "main.tf:16:14: modules from a registry, git or a URL are not supported (copy the module to a folder, and give a `source` that starts with ./ or ../)",
-            "more.tf.json:1:1: files in JSON syntax are not supported",
-            "override.tf:1:1: override files are not supported",
+            "main.tf:2:1: `action` is not supported",
+            "main.tf:4:3: `cloud` is not supported",
+            "main.tf:6:16: `ephemeral` is not supported",
+            "main.tf:8:3: the provisioner `remote-exec` is not supported (only `local-exec` is)",
+            "main.tf:9:3: `connection` is not supported",
+            "main.tf:10:15: `enabled` is not supported",
+            "main.tf:11:11: the function `bcrypt` is not supported",
+            "main.tf:11:24: the function `provider::google::region` is not supported",
+            "main.tf:13:14: modules from a registry, git or a URL cannot be fetched here",
+            "main.tf:15:3: `provisioner` is not supported",
         ]
     );
 }

@@ -40,3 +40,19 @@ fn numbers_print_in_plain_decimal() {
         [None, None, None]
     );
 }
+
+#[test]
+fn a_repeated_key_keeps_its_last_value() {
+    let main = r#"
+output "o" {
+  value = {
+    a = { b = 1, b = 2 } # replaced
+    "c" : 1, c = 2, "c" = 3
+    1e1 = 1
+    (true ? "d" : "e") = 1
+    a = { b = 3, b = 4 }
+  }
+}"#;
+    let expected = serde_json::json!({ "a": { "b": 4 }, "c": 3, "10": 1, "d": 1 });
+    assert_eq!(crate::harness::Project::main(main).run().output("o"), expected);
+}

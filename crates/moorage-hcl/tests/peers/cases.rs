@@ -31,8 +31,7 @@ fn the_terraform_cases_evaluate_to_a_cluster() {
 }
 
 #[test]
-fn the_case_with_a_registry_module_is_refused_for_what_is_unsupported_alone() {
+fn the_case_with_a_registry_module_lacks_nothing_but_the_module() {
     let errors = load("3-leftovers/with-module").unwrap_err();
-    assert!(errors.iter().all(|error| error.message.ends_with("not supported")), "{errors:?}");
-    assert!(errors[0].message.contains("registry"));
+    assert!(errors.iter().all(|error| error.message.ends_with("fetched here")), "{errors:?}");
 }
