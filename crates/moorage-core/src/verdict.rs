@@ -145,9 +145,6 @@ pub fn name_taken(desired: &Desired, id: &ResourceId, because: &str) -> Problem 
         "{} cannot be created: {id} already exists, and {because}",
         desired.address
     ))
-    .hint(
-        "choose another name, or point --state at the deployment that made it; \
-             moorage does not adopt a resource by its name",
-    )
+    .hint("choose another name; or, if it is yours to manage, adopt it with an `import` block")
     .at(desired.place_of("name"))
 }

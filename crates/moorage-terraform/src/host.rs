@@ -187,7 +187,9 @@ impl<'a> Host<'a> {
             },
         );
         self.hold_ignored_identity(model, &mut desired);
-        self.hold_generated_name(&mut desired);
+        if model.schema().row("name_prefix").is_some() {
+            self.hold_generated_name(&mut desired);
+        }
         let declared = &desired.declared;
         desired.id = match known.provider {
             Provider::Local => Some(ResourceId::of_address(&desired.address)),
@@ -230,14 +232,11 @@ impl<'a> Host<'a> {
         }
     }
 
-    /// A name made from `name_prefix` stays for as long as the prefix does, wherever the block moves.
+    /// A name that nobody wrote stays for as long as its prefix does, wherever the block moves.
     fn hold_generated_name(&self, Desired { address, declared, .. }: &mut Desired) {
         let Some(applied) = self.world.last_applied(address) else { return };
-        let prefix = declared.fields.get("name_prefix");
-        if prefix.is_some()
-            && prefix == applied.get("name_prefix")
-            && !declared.places.contains_key("name")
-        {
+        let has_same_prefix = declared.fields.get("name_prefix") == applied.get("name_prefix");
+        if has_same_prefix && !declared.places.contains_key("name") {
             declared
                 .fields
                 .extend(applied.get("name").map(|name| ("name".to_owned(), name.clone())));

@@ -34,3 +34,8 @@ pub fn watch() -> Result<CancellationToken, Problem> {
     });
     Ok(stop)
 }
+
+/// For a run that was stopped before its first write.
+pub fn problem() -> Problem {
+    Problem::new("interrupted; nothing was changed")
+}

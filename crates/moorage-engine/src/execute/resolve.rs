@@ -26,14 +26,22 @@ impl Run<'_> {
         }
     }
 
-    /// The planned resource, with whatever has become known since.
+    /// The planned resource, with whatever has become known since. If what it depends on has
+    /// changed, the files are evaluated regardless: a condition may have been unknown until now.
     pub(super) async fn reconsider(&self, address: &Address) -> Result<Desired, Vec<Problem>> {
         let planned = self.desired[address];
-        if planned.is_known() && self.survey.connections.is_known(&planned.connection) {
+        let is_settled =
+            planned.is_known() && self.survey.connections.is_known(&planned.connection);
+        if is_settled
+            && planned.depends_on.iter().all(|other| !self.plan.standings.contains_key(other))
+        {
             return Ok(planned.clone());
         }
         let goal = Goal::One(planned.birth.whole().unwrap_or(address));
         let evaluation = self.evaluate(goal).await?;
+        if is_settled {
+            return Ok(planned.clone());
+        }
         let desired = evaluation.desired.into_iter().find(|desired| desired.address == *address);
         let message = || format!("{address} was planned, but the files no longer give it");
         desired.ok_or_else(|| Problem::new(message()).hint("run the same command again").into())

@@ -49,7 +49,7 @@ pub async fn run(arguments: Apply, global: &Global, console: &Console) -> Result
         Mode::Sweep => "sweep",
     };
     let lock = Journal::open(&job.deployment.store, Some(job.deployment.realm), operation);
-    let journal = stop.run_until_cancelled(lock).await.ok_or_else(interrupted)??;
+    let journal = stop.run_until_cancelled(lock).await.ok_or_else(interrupt::problem)??;
     let result =
         job.carry_out(&journal, &arguments.intent.consent(), arguments.yes, &stop, console).await;
     // The work is done or not whatever becomes of the lock, which lapses by itself.
@@ -103,7 +103,7 @@ impl Job {
             .deployment
             .engine(&connectors, &self.terraform)
             .survey(&state.ledger, &self.options);
-        let survey = stop.run_until_cancelled(survey).await.ok_or_else(interrupted)??;
+        let survey = stop.run_until_cancelled(survey).await.ok_or_else(interrupt::problem)??;
         let plan = &survey.plan;
         self.basis.iter().try_for_each(|basis| basis.check_plan(&state, plan))?;
 
@@ -113,7 +113,9 @@ impl Job {
         console.document(render::json::plan(plan, &[], &console.warnings()));
         let approved = plan.approve(consent)?;
         if !yes && !plan.changes.is_empty() {
-            stop.run_until_cancelled(console.confirm(&shown)).await.ok_or_else(interrupted)??;
+            stop.run_until_cancelled(console.confirm(&shown))
+                .await
+                .ok_or_else(interrupt::problem)??;
         }
 
         let progress = Progress::start();
@@ -133,8 +135,4 @@ impl Job {
         }
         Ok(())
     }
-}
-
-fn interrupted() -> Problem {
-    Problem::new("interrupted; nothing was changed")
 }

@@ -9,6 +9,7 @@ use crate::{
     Exit, Result,
     arguments::{self, Global, Variables},
     deployment::{self, Deployment, Home},
+    interrupt,
     render::{self, Console},
     saved_plan::{Basis, Contents, SavedPlan},
 };
@@ -22,7 +23,10 @@ pub async fn run(arguments: arguments::Plan, global: &Global, console: &Console)
     let state = deployment.read_state().await?;
 
     let connectors = deployment.connectors();
-    let survey = deployment.engine(&connectors, &terraform).survey(&state.ledger, &options).await?;
+    let survey = deployment.engine(&connectors, &terraform).survey(&state.ledger, &options);
+    // Dropping the survey ends the programs that its data sources started.
+    let survey =
+        interrupt::watch()?.run_until_cancelled(survey).await.ok_or_else(interrupt::problem)??;
     let plan = &survey.plan;
     console.warn(&survey.evaluation.warnings);
     console.say(&render::plan::plan(plan, &arguments.intent.consent()));

@@ -6,7 +6,9 @@ use std::{
 };
 
 use anstyle::{AnsiColor, Style};
-use moorage_core::{Action, Address, Blocker, Change, Consent, FieldChange, Kept, Place, Plan, Value};
+use moorage_core::{
+    Action, Address, Blocker, Change, Consent, FieldChange, Kept, Place, Plan, Value,
+};
 use moorage_engine::{Outcome, Output};
 
 use super::{problem::with_hint, progress::elapsed};
@@ -138,7 +140,8 @@ fn field_lines(change: &Change) -> String {
     let widths = lines.iter().map(|(line, _)| line.chars().count());
     let width = widths.filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0);
     let line = |(line, field): &(String, &FieldChange)| {
-        let place = field.place.as_ref().map_or("(default)".to_owned(), |place| cite(place, change));
+        let place =
+            field.place.as_ref().map_or("(default)".to_owned(), |place| cite(place, change));
         let cause = if field.causes_replacement {
             format!(" {DANGER}causes the replacement{DANGER:#}")
         } else {

@@ -137,7 +137,7 @@ fn a_saved_plan_carries_its_modules() {
 
 #[test]
 fn a_sandbox_run_fetches_nothing_from_afar_and_says_what_to_do() {
-    site().run("plan").is_refused().says("--module-dir acme/gke/google=DIR").says("main.tf:3");
+    site().run("plan").is_refused().says("--module-dir acme/gke/google=DIR").says("main.tf:2");
 }
 
 #[test]

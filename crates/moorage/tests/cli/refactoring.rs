@@ -204,3 +204,28 @@ fn json_and_override_files_mean_what_the_native_ones_do() {
     site.write("cluster.tf.json", site.read("cluster.tf.json").replace("\"labels\"", "\"lables\""));
     site.run("plan").is_refused().says("did you mean `labels`?");
 }
+
+#[test]
+fn a_condition_that_is_unknown_at_plan_time_stops_what_comes_after() {
+    let assertion = "{\n  condition = ADDRESS.address == \"\"\n  error_message = \"Not so.\"\n}";
+    let pre = format!("precondition {}", assertion.replace("ADDRESS", "google_compute_address.a"));
+    let post = format!("postcondition {}", assertion.replace("ADDRESS", "self"));
+    for (on_first, on_second) in [("", pre.as_str()), (post.as_str(), "")] {
+        let site = Site::with(&format!(
+            r#"resource "google_compute_address" "a" {{
+                 name = "a"
+                 lifecycle {{
+                   {on_first}
+                 }}
+               }}
+               resource "google_compute_address" "b" {{
+                 name       = "b"
+                 depends_on = [google_compute_address.a]
+                 lifecycle {{
+                   {on_second}
+                 }}
+               }}"#
+        ));
+        assert_eq!(site.run("apply --yes").fails().says("Not so.").writes(), ["POST addresses"]);
+    }
+}
