@@ -92,7 +92,7 @@ resource "google_compute_network" "main" {
     let main = cluster("release_chanel {}") + others;
     assert_snapshot!(names.into_iter().fold(refused(&main), Run::says));
 
-    let provisioned = main.replace("mut  = 1460", "mut  = 1460\n  provisioner \"local-exec\" {}");
+    let provisioned = main.replace("mut  = 1460", "mut  = 1460\n  provisioner \"remote-exec\" {}");
     names.into_iter().fold(refused(&provisioned).says("provisioner"), Run::says);
 }
 

@@ -103,6 +103,8 @@ fn census(cloud: &Cloud) -> Vec<String> {
         let detail = match resource.kind.as_str() {
             "gcp.serviceusage.service" => return None,
             "gcp.compute.instance_group_manager" => return Some(resource.kind),
+            // GKE's own rules have the cluster's random id in their names.
+            "gcp.compute.firewall" if resource.id.contains("/gke-") => return Some(resource.kind),
             "gcp.iam.policy" => resource.body["bindings"].to_string(),
             "gcp.compute.router" => resource.body["nats"].to_string(),
             "gcp.container.node_pool" => resource.body["config"]["metadata"].to_string(),
