@@ -120,7 +120,8 @@ fn override_user(user: &mut AuthInfo, settings: &Fields) -> Result<(), ApiError>
     let written: AuthInfo = read_back(json!({
         "username": text(settings, "username"),
         "password": text(settings, "password"),
-        "token": text(settings, "token"),
+        // One that was read from a file ends with a newline.
+        "token": text(settings, "token").map(str::trim),
         "client-certificate-data": encoded("client_certificate"),
         "client-key-data": encoded("client_key"),
         "exec": exec,
@@ -142,6 +143,11 @@ fn resolve(cluster: Cluster, mut user: AuthInfo, reach: Reach) -> Result<Config,
         && (user.exec.take().is_some() | user.auth_provider.take().is_some())
     {
         user.token.get_or_insert_with(|| SANDBOX_TOKEN.into());
+    }
+    // The library panics on such a token.
+    let spelt = serde_json::to_value(&user).unwrap_or_default();
+    if spelt["token"].as_str().is_some_and(|token| token.contains(char::is_control)) {
+        return Err(ApiError::local("the Kubernetes token holds characters that no token has"));
     }
     let proxy = cluster.proxy_url.clone().filter(|url| !url.is_empty());
     let mut kubeconfig: Kubeconfig = read_back(json!({

@@ -86,7 +86,7 @@ async fn disks(api: &ClusterApi) -> Found {
 }
 
 /// The disk that the driver made for a volume. One that the volume merely names is the user's.
-fn provisioned_disk(volume: &Json) -> Option<&str> {
+pub(super) fn provisioned_disk(volume: &Json) -> Option<&str> {
     let (metadata, spec) = (&volume["metadata"], &volume["spec"]);
     let annotation = |key| metadata["annotations"][key].as_str();
     let maker = annotation("pv.kubernetes.io/provisioned-by")?;
