@@ -24,6 +24,7 @@ use super::{
     calls::{Subject, find_cluster},
     declared,
     ids::{ClusterId, PoolId},
+    inside,
 };
 use crate::{client::Client, iam::use_of_account, kind::Kind};
 
@@ -128,6 +129,10 @@ impl Kind for NodePool {
     }
 
     async fn delete(&self, client: &Client, delete: &Delete<'_>) -> Result<(), CloudError> {
-        Subject::Pool(PoolId::of(delete.proof.id())?).delete(client).await
+        let pool = PoolId::of(delete.proof.id())?;
+        if let Some(successor) = delete.successor {
+            inside::drain(client, pool, successor, delete.access).await?;
+        }
+        Subject::Pool(pool).delete(client).await
     }
 }

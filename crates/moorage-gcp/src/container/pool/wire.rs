@@ -14,7 +14,7 @@ use crate::{
 /// Where the body of a live pool holds its cluster's `nodeConfigDefaults`.
 pub(super) const CLUSTER_DEFAULTS: &str = "clusterDefaults";
 /// Where it holds the number of its nodes in all zones together.
-pub(super) const TOTAL_SIZE: &str = "totalSize";
+pub(in crate::container) const TOTAL_SIZE: &str = "totalSize";
 
 pub(in crate::container) fn create_body(fields: &Fields) -> Json {
     let mut body = TABLE.create_body(fields);
@@ -46,7 +46,7 @@ pub(in crate::container) fn live(id: PoolId, cluster: &Json) -> Result<Option<Li
 }
 
 /// Adds the size, which only the pool's instance groups know. `node_count` is per zone.
-pub(super) async fn add_size(
+pub(in crate::container) async fn add_size(
     client: &Client,
     live: &mut Live,
     freshness: Freshness,
