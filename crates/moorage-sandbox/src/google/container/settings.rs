@@ -69,6 +69,12 @@ pub fn complete_new(id: &str, cluster: &mut Value) -> Result<()> {
     }
     check_basic_auth(cluster.at("masterAuth"))?;
     cluster.fill_all(&defaults(cluster));
+    if cluster.flag("masterAuth.clientCertificateConfig.issueClientCertificate") {
+        // "placeholder" in Base64. No API server accepts it.
+        for field in ["masterAuth.clientCertificate", "masterAuth.clientKey"] {
+            cluster.set(field, "cGxhY2Vob2xkZXI=");
+        }
+    }
     let fields: Vec<_> = entries(cluster).map(|(field, _)| field.clone()).collect();
     let derived = ["maintenancePolicy", "resourceLabels"];
     fields
@@ -97,7 +103,9 @@ fn follow(id: &str, cluster: &mut Value, field: &str) -> Result<()> {
         "resourceLabels" => {
             cluster.set("labelFingerprint", token::short_fingerprint(cluster.at(field)))
         }
-        "networkPolicy" if cluster[field] == json!({}) => drop(cluster.unset(field)),
+        "networkPolicy" | "resourceUsageExportConfig" if cluster[field] == json!({}) => {
+            drop(cluster.unset(field))
+        }
         "networkPolicy"
             if cluster.flag("networkPolicy.enabled")
                 && cluster.text("networkConfig.datapathProvider") == "ADVANCED_DATAPATH" =>

@@ -23,7 +23,8 @@ fn run(stages: &[Files], settings: &str, apply: impl Fn(&Path, &str)) -> Vec<Jso
     let folder = tempfile::tempdir().unwrap();
     let block = format!("provider \"google\" {{\nproject = \"acme\"\n{settings}\n}}\n");
     fs::write(folder.path().join("provider.tf"), block).unwrap();
-    let client = reqwest::blocking::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    let client =
+        reqwest::blocking::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
     let list = format!("{}/container/v1/projects/acme/locations/-/clusters", sandbox.url());
     let after = |files: &Files| {
         fs::write(folder.path().join("main.tf"), &files.text).unwrap();
@@ -50,7 +51,8 @@ fn by_moorage(stages: &[Files]) -> Vec<Json> {
             let mut moorage = Command::new(env!("CARGO_BIN_EXE_moorage"));
             moorage.args(arguments).current_dir(folder).env_clear().env("MOORAGE_SANDBOX", url);
             let output = moorage.output().unwrap();
-            let [out, errors] = [&output.stdout, &output.stderr].map(|s| String::from_utf8_lossy(s));
+            let [out, errors] =
+                [&output.stdout, &output.stderr].map(|s| String::from_utf8_lossy(s));
             assert!(output.status.success(), "{arguments:?}\n{out}\n{errors}");
         }
     })
@@ -90,7 +92,9 @@ fn the_provider_and_moorage_make_the_same_clusters_but_for_the_listed_difference
         }
         known.extend(listed);
         for (path, how) in found {
-            if !known.iter().any(|entry| is_within(&path, entry)) {
+            // What is listed for every pool holds for the inline ones too.
+            let spellings = [&path, path.trim_start_matches("node_pool.")];
+            if !known.iter().any(|entry| spellings.iter().any(|path| is_within(path, entry))) {
                 faults.push(format!("{stage:?}: `{path}` {how}"));
             }
         }

@@ -27,13 +27,18 @@ type Leaves = BTreeMap<String, String>;
 /// How each field that differs does so, in the first cluster or pool where it does.
 pub fn differences(theirs: &Json, ours: &Json, files: &str) -> BTreeMap<String, String> {
     let [theirs, ours] = [theirs, ours].map(|list| resources(list, files));
-    assert!(!ours.is_empty() && theirs.keys().eq(ours.keys()), "{:?}", [theirs.keys(), ours.keys()]);
+    assert!(
+        !ours.is_empty() && theirs.keys().eq(ours.keys()),
+        "{:?}",
+        [theirs.keys(), ours.keys()]
+    );
     let mut found = BTreeMap::new();
     for ((name, theirs), ours) in theirs.iter().zip(ours.values()) {
         let schema = table(if name.contains('/') { POOL } else { CLUSTER });
         let mut note = |path: &str, theirs: String, ours: String| {
             let how = format!("in {name}: the provider leaves {theirs}, and moorage {ours}");
-            found.entry(path.to_owned()).or_insert(how);
+            let within = if name.starts_with("inline/") { "node_pool." } else { "" };
+            found.entry(format!("{within}{path}")).or_insert(how);
         };
         let [their_leaves, our_leaves] = [theirs, ours].map(|body| leaves(body, ""));
         let paths: BTreeSet<_> = their_leaves.keys().chain(our_leaves.keys()).collect();
@@ -71,7 +76,8 @@ fn resources(list: &Json, files: &str) -> BTreeMap<String, Json> {
 /// Masks what the server or a tool picked: ids, addresses and the ends of prefixed names.
 fn without_chance(cluster: &Json, files: &str) -> Json {
     let picked = r"\b\d+\.\d+\.\d+\.\d+\b|[0-9a-f]{8,}";
-    let mask = |found: &Captures| if files.contains(&found[0]) { &found[0] } else { "*" }.to_owned();
+    let mask =
+        |found: &Captures| if files.contains(&found[0]) { &found[0] } else { "*" }.to_owned();
     let texts = Regex::new(r#""[^"]*""#).unwrap();
     let picked = Regex::new(picked).unwrap();
     let in_text = |text: &Captures| picked.replace_all(&text[0], mask).into_owned();
@@ -93,6 +99,7 @@ fn leaves(json: &Json, path: &str) -> Leaves {
         Json::String(text) => text.clone(),
         other => other.to_string(),
     };
-    let is_zero = ["", "0", "false", "{}"].contains(&text.as_str()) || text.ends_with("UNSPECIFIED");
+    let is_zero =
+        ["", "0", "false", "{}"].contains(&text.as_str()) || text.ends_with("UNSPECIFIED");
     (!is_zero).then(|| (path.to_owned(), text)).into_iter().collect()
 }

@@ -37,7 +37,8 @@ static SECTIONS: LazyLock<Vec<Variant>> = LazyLock::new(|| {
             ("take", paths) => section.takes.extend(paths.split(' ')),
             ("in", rest) => section.extras.push(rest.split_once(": ").unwrap()),
             (first, rest) => {
-                let (path, value) = if first == "keep" { rest } else { line }.split_once(" = ").unwrap();
+                let (path, value) =
+                    if first == "keep" { rest } else { line }.split_once(" = ").unwrap();
                 let (before, after) = value.split_once(" -> ").unwrap_or((value, value));
                 section.values.push((path, [before, after].map(str::to_owned)));
                 section.keeps.extend((first == "keep").then_some(path));
@@ -75,7 +76,8 @@ impl Variant {
 
     pub fn value(&self, path: &str, row: &Field) -> Pair {
         let shared = sections("values").flat_map(|section| &section.values);
-        let fitting = shared.filter(|(end, _)| path.ends_with(end)).max_by_key(|(end, _)| end.len());
+        let fitting =
+            shared.filter(|(end, _)| path.ends_with(end)).max_by_key(|(end, _)| end.len());
         let given = self.own_value(path).or(fitting.map(|(_, pair)| pair));
         given.cloned().unwrap_or_else(|| by_type(&row.ty))
     }

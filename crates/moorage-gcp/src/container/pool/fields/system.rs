@@ -1,9 +1,10 @@
 //! The operating system and the container runtime.
 
-use moorage_core::{Field, Order};
+use moorage_core::{Field, Json, Order};
 
 use super::{config_part, node_config};
 use crate::container::{
+    change::{Edit, remove_json},
     rows::{
         block, choice, choices, duration, flag, int32, int64, map, open_choice, repeated, text,
         text_list, text_set, toggle,
@@ -21,13 +22,33 @@ pub(super) fn add(rows: &mut Rows) {
         &["config.linuxNodeConfig.swapConfig.dedicatedLocalSsdProfile"],
     ];
     for (change, inside) in [
-        (config_part("linuxNodeConfig").rivals(swap_profiles), linux()),
+        (config_part("linuxNodeConfig").rivals(swap_profiles).adjust(keep_one_swap_size), linux()),
         (config_part("windowsNodeConfig"), vec![windows]),
         (config_part("containerdConfig"), containerd()),
         (config_part("gcfsConfig"), vec![toggle("gcfs_config")]),
         (config_part("loggingConfig"), vec![logging_variant()]),
     ] {
         rows.changed_by(change, node_config(inside));
+    }
+}
+
+/// A profile has a size or a percentage. The one that an update sets displaces the other.
+fn keep_one_swap_size(draft: &mut Json, edit: &Edit) {
+    let profiles = [
+        ("boot_disk_profile", "bootDiskProfile"),
+        ("ephemeral_local_ssd_profile", "ephemeralLocalSsdProfile"),
+    ];
+    for (profile, api) in profiles {
+        let sets = |unit| {
+            let end = format!(".{profile}.swap_size_{unit}");
+            edit.updates.iter().any(|update| update.path.ends_with(&end))
+        };
+        let displaced = match (sets("gib"), sets("percent")) {
+            (true, false) => "swapSizePercent",
+            (false, true) => "swapSizeGib",
+            _ => continue,
+        };
+        remove_json(draft, &format!("config.linuxNodeConfig.swapConfig.{api}.{displaced}"));
     }
 }
 
