@@ -37,7 +37,7 @@ pub use model::{
 };
 pub use plan::{
     Action, Approved, Blocker, Cause, Change, Consent, FieldChange, Gate, Inputs, Kept, Mode, Note,
-    Options, Plan, Standing, Step, Work, attribute, plan,
+    Options, Plan, Standing, Step, Work, attribute, plan, take_next_wave,
 };
 pub use problem::{Place, Problem};
 pub use schema::{

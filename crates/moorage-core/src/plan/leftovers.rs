@@ -119,7 +119,7 @@ impl<'a> Planner<'a> {
             };
             leftovers.push(Leftover { cluster: cluster.clone(), sighting, verdict, fate });
         }
-        self.leftovers = leftovers;
+        self.leftovers = holders_first(leftovers);
         self.ledger.estates = estates;
     }
 
@@ -143,6 +143,25 @@ impl<'a> Planner<'a> {
         };
         self.endings().into_iter().filter(is_empty).map(|ending| ending.cluster).collect()
     }
+}
+
+/// The order in which a sweep deletes them, which is the order for a plan to show.
+fn holders_first(mut left: Vec<Leftover>) -> Vec<Leftover> {
+    let mut ordered = Vec::new();
+    while !left.is_empty() {
+        ordered.extend(take_next_wave(&mut left, |leftover| leftover.sighting));
+    }
+    ordered
+}
+
+/// Takes out what none of the rest holds. What vouches for others goes last, so that a run with
+/// an older ledger could still prove them.
+pub fn take_next_wave<'s, T>(left: &mut Vec<T>, sighting: impl Fn(&T) -> &'s Sighting) -> Vec<T> {
+    let held: BTreeSet<_> = left.iter().flat_map(|item| &sighting(item).holds).collect();
+    let rank =
+        |item: &T| (held.contains(&sighting(item).id), !sighting(item).vouches_for.is_empty());
+    let first = left.iter().map(rank).min();
+    left.extract_if(.., |item| Some(rank(item)) == first).collect()
 }
 
 /// The cluster that `sighting` is derived from, or else one that it likely is. What is proved one

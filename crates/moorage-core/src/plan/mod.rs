@@ -23,7 +23,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use decide::Cause;
 pub use guards::{Approved, Consent, Gate};
-pub use leftovers::attribute;
+pub use leftovers::{attribute, take_next_wave};
 pub use outcome::{Action, Blocker, Change, FieldChange, Kept, Note, Plan, Standing, Step, Work};
 
 use self::{

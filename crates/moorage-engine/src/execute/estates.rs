@@ -1,6 +1,9 @@
 //! Keeps each cluster's estate up to date: at every apply, and again before the cluster goes.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use futures::future::join_all;
 use moorage_core::{Address, Problem, ServerId, Sighting, Traits, judge};
@@ -41,11 +44,22 @@ impl Run<'_> {
 
     async fn visit(&self, address: &Address, held: &Held, review: bool) -> Result<(), Problem> {
         let Held { record, live, proof } = held;
-        let (cloud, warn) = (self.cloud(address, record).await?, |message| self.warn(message));
+        let cloud = self.cloud(address, record).await?;
+        let is_unheard = AtomicBool::new(self.survey.options.cloud_only);
+        let warn = |message| {
+            is_unheard.store(true, Ordering::Relaxed);
+            self.warn(message);
+        };
         let visit = Visit { kind: &record.kind, proof, live, access: self.access(&warn) };
         self.open_estate(address, held);
         self.note(address, held, cloud.identify(&visit).await).await?;
         if review {
+            // The chain is then the only evidence, and its first link may not outlive the cluster.
+            if is_unheard.load(Ordering::Relaxed)
+                && let Err(problem) = self.look_over(&live.server_id).await
+            {
+                self.warn(format!("what {address} has made is not on record: {}", problem.message));
+            }
             let records = self.journal.state().ledger.records.clone();
             let inside = records.values().filter(|inner| inner.within.as_ref() == Some(&record.id));
             let inside = inside

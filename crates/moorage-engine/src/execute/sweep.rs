@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use futures::future::join_all;
 use moorage_core::{
     Address, Change, Estate, Kept, Problem, ResourceId, ServerId, Sighting, Verdict, attribute,
+    take_next_wave,
 };
 
 use super::{Activity, Run, inspect::Patience};
@@ -79,22 +80,14 @@ impl Run<'_> {
         (doomed, kept)
     }
 
-    /// Each wave is what nothing doomed holds. What vouches for the others goes last, so that a
-    /// run with an older ledger could still prove them. Returns the failures worth another try.
+    /// Returns the failures worth another try.
     async fn delete_in_order(
         &self,
         cloud: &dyn Cloud,
         mut left: Vec<Doomed<'_>>,
     ) -> Result<Vec<Problem>, Vec<Problem>> {
         while !left.is_empty() {
-            let held: BTreeSet<_> =
-                left.iter().flat_map(|(sighting, _)| &sighting.holds).cloned().collect();
-            let rank = |sighting: &Sighting| {
-                (held.contains(&sighting.id), !sighting.vouches_for.is_empty())
-            };
-            let first = left.iter().map(|(sighting, _)| rank(sighting)).min();
-            let wave: Vec<_> =
-                left.extract_if(.., |(sighting, _)| Some(rank(sighting)) == first).collect();
+            let wave = take_next_wave(&mut left, |(sighting, _)| *sighting);
             let results =
                 join_all(wave.iter().map(|doomed| self.delete_leftover(cloud, doomed))).await;
             let (passing, lasting): (Vec<_>, Vec<_>) = results

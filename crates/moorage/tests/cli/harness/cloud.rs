@@ -42,8 +42,11 @@ impl Request {
 
 impl Cloud {
     pub fn start(operation_time: Duration) -> Self {
+        Self::with(Options::default().with_operation_time(operation_time))
+    }
+
+    pub fn with(options: Options) -> Self {
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let options = Options::default().with_operation_time(operation_time);
         let sandbox = runtime.block_on(Sandbox::start(options)).unwrap();
         // With no roots to load, a client is far cheaper to make.
         let client = Client::builder().no_proxy().tls_certs_only([]).build().unwrap();

@@ -10,7 +10,10 @@ use crate::harness::Site;
 #[track_caller]
 fn assert_blocks(site: &Site, blocker: &str, spared: &[&str]) {
     site.run("destroy --yes").is_refused().says(blocker).says("--skip-blocked");
-    assert_eq!(lab::listed(&site.run("plan --destroy --json"), "blockers").first().unwrap(), blocker);
+    assert_eq!(
+        lab::listed(&site.run("plan --destroy --json"), "blockers").first().unwrap(),
+        blocker
+    );
 
     site.run("destroy --yes --skip-blocked").succeeds().says(blocker);
     let mut left = [spared, &[blocker]].concat();
@@ -38,7 +41,8 @@ fn a_copy_of_our_forwarding_rule_under_the_name_of_another_service_blocks() {
     let site = lab::applied();
     let ours = site.cloud.body(&lab::find(&site, "/forwardingRules/"));
     let rule = format!("{REGION}/forwardingRules/a{}", "0".repeat(31));
-    site.cloud.put(&rule, json!({"description": ours["description"], "subnetwork": link(SUBNETWORK)}));
+    site.cloud
+        .put(&rule, json!({"description": ours["description"], "subnetwork": link(SUBNETWORK)}));
     assert_blocks(&site, &rule, &[NETWORK, SUBNETWORK]);
 }
 
@@ -72,7 +76,8 @@ fn a_likely_rule_blocks_until_it_is_included() {
 fn a_likely_disk_is_kept_and_listed_until_it_is_included_and_data_may_go() {
     let site = lab::applied();
     let disk = format!("{PROJECT}/zones/europe-west4-a/disks/scratch");
-    let labels = json!({"goog-k8s-cluster-name": "lab", "goog-k8s-cluster-location": "europe-west4"});
+    let labels =
+        json!({"goog-k8s-cluster-name": "lab", "goog-k8s-cluster-location": "europe-west4"});
     site.cloud.put(&disk, json!({"labels": labels}));
 
     let run = site.run("destroy --yes --delete-data --json").succeeds();

@@ -46,6 +46,23 @@ fn a_cluster_deleted_by_hand_leaves_nothing_after_one_destroy() {
 }
 
 #[test]
+fn what_an_apply_could_prove_stays_proved_once_the_firewall_rules_are_gone() {
+    let site = lab::applied();
+    lab::delete_cluster_by_hand(&site);
+    let parts = lab::balancer(&site);
+    parts.iter().filter(|id| id.contains("/firewalls/")).for_each(|id| site.cloud.remove(id));
+    site.destroy();
+    lab::assert_nothing_is_left(&site);
+}
+
+#[test]
+fn an_apply_that_cannot_list_warns_and_succeeds() {
+    let site = Site::case("leftovers");
+    site.cloud.inject(json!({"path": "/aggregated/disks$", "effect": {"status": 403}}));
+    site.apply().says("is not on record").says("disks");
+}
+
+#[test]
 fn a_load_balancer_made_after_the_last_apply_goes_too() {
     let site = Site::case("leftovers");
     site.write("cluster.tf", site.read("cluster.tf").replace("enabled = true", "enabled = false"));

@@ -1,10 +1,10 @@
 //! A teardown that is killed anywhere is finished by the next run.
 
-use std::{thread, time::Duration};
+use std::time::Duration;
 
 use serde_json::json;
 
-use super::{lab, listings::ROUNDS};
+use super::lab::{self, ROUNDS, at_each};
 use crate::harness::Site;
 
 const DESTROY: &str = "destroy --yes --cloud-only";
@@ -14,16 +14,6 @@ const WRITES: usize = 10;
 
 /// Long enough that the next run meets the killed run's operation.
 const SLOW: Duration = Duration::from_millis(300);
-
-fn at_each(count: usize, strike: impl Fn(usize) + Sync) {
-    let strike = &strike;
-    thread::scope(|scope| {
-        for nth in 1..=count {
-            let named = thread::Builder::new().name(format!("killed at {nth}"));
-            named.spawn_scoped(scope, move || strike(nth)).unwrap();
-        }
-    });
-}
 
 fn kill_at_write(site: &Site, line: &str, nth: usize) {
     site.cloud.inject(json!({"mutating": true, "nth": nth, "effect": "hang"}));

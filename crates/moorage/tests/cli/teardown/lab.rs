@@ -1,6 +1,6 @@
 //! The `leftovers` case: one cluster whose identity service has an internal load balancer.
 
-use std::sync::LazyLock;
+use std::{sync::LazyLock, thread};
 
 use regex::Regex;
 use reqwest::Method;
@@ -15,6 +15,10 @@ pub const SUBNETWORK: &str = "projects/acme-lab/regions/europe-west4/subnetworks
 pub const CLUSTER: &str = "projects/acme-lab/locations/europe-west4/clusters/lab";
 pub const ACCOUNT: &str =
     "projects/acme-lab/serviceAccounts/lab-nodes@acme-lab.iam.gserviceaccount.com";
+
+/// How often a destroy lists: to plan, before the cluster goes, before and after the sweep,
+/// and after the network has gone.
+pub const ROUNDS: usize = 5;
 
 pub fn applied() -> Site {
     let site = Site::case("leftovers");
@@ -80,4 +84,15 @@ pub fn assert_nothing_is_left(site: &Site) {
     for part in ["records", "estates"] {
         assert!(state[part].as_object().is_none_or(|part| part.is_empty()), "{state:#}");
     }
+}
+
+/// Runs `strike` for each number from 1 to `count`, all at once.
+pub fn at_each(count: usize, strike: impl Fn(usize) + Sync) {
+    let strike = &strike;
+    thread::scope(|scope| {
+        for nth in 1..=count {
+            let named = thread::Builder::new().name(format!("struck at {nth}"));
+            named.spawn_scoped(scope, move || strike(nth)).unwrap();
+        }
+    });
 }

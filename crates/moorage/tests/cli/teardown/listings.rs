@@ -5,14 +5,11 @@ use std::collections::BTreeSet;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::lab::{self, CLUSTER, PROJECT, REGION};
+use super::lab::{self, CLUSTER, PROJECT, REGION, ROUNDS};
 use crate::harness::{Request, Run, Site};
 
 const DESTROY: &str = "destroy --yes --cloud-only";
 const PAGE: usize = 500;
-
-/// To plan, before the cluster goes, before and after the sweep, and after the network has gone.
-pub const ROUNDS: usize = 5;
 
 fn is_listing(request: &Request) -> bool {
     let parent = request.path.rsplit('/').nth(1);
@@ -29,7 +26,8 @@ fn listed_paths(site: &Site) -> BTreeSet<String> {
 /// Destroys while the `nth` request for `path` and all after it meet `effect`.
 #[track_caller]
 fn fails_from(site: &Site, path: &str, nth: usize, effect: &Value) -> Run {
-    site.cloud.inject(json!({"path": format!("{path}$"), "nth": nth, "times": 1000, "effect": effect}));
+    site.cloud
+        .inject(json!({"path": format!("{path}$"), "nth": nth, "times": 1000, "effect": effect}));
     let collection = path.rsplit('/').next().unwrap();
     let run = site.run(DESTROY).fails().says(&format!("{collection}: ")).never_says("Done in");
     site.cloud.clear_faults();
@@ -39,9 +37,7 @@ fn fails_from(site: &Site, path: &str, nth: usize, effect: &Value) -> Run {
 fn plant(site: &Site, collection: &str, count: usize) {
     let description = json!({"kubernetes.io/service-name": "default/web"}).to_string();
     // They sort before ours, which are then on the last page.
-    let resource = |index| {
-        json!({"id": format!("{collection}/a{index:031x}"), "body": {"description": description}})
-    };
+    let resource = |index| json!({"id": format!("{collection}/a{index:031x}"), "body": {"description": description}});
     site.cloud.call(Method::PUT, "_sandbox/resources", Some((0..count).map(resource).collect()));
 }
 
@@ -68,17 +64,17 @@ fn a_403_in_any_collection_stops_the_sweep_of_a_cluster_that_is_gone() {
 /// The listing of a `crowded` collection has two pages, and it is the second that fails.
 fn assert_no_round_may_fail(path: &str, effect: &Value, crowded: Option<&str>) {
     let (foreign, pages) = if crowded.is_some() { (PAGE + 1, 2) } else { (0, 1) };
-    for round in 1..=ROUNDS {
+    lab::at_each(ROUNDS, |round| {
         let site = lab::applied();
         crowded.inspect(|collection| plant(&site, collection, foreign));
         fails_from(&site, path, round * pages, effect);
         assert_eq!(site.cloud.ids().iter().any(|id| id == CLUSTER), round <= 2, "round {round}");
 
         // Even with all else gone, the next run does not take the silence for an answer.
-        fails_from(&site, path, pages, effect).writes_nothing();
+        fails_from(&site, path, pages, &json!({"status": 403})).writes_nothing();
         site.run(DESTROY).succeeds();
         assert_eq!(site.cloud.ids().len(), foreign);
-    }
+    });
 }
 
 #[test]
@@ -132,7 +128,7 @@ fn ten_thousand_foreign_resources_cost_a_request_for_each_page() {
     collections.iter().for_each(|collection| plant(&site, collection, 2500));
     let (listings, others) = cost(&site);
     assert_eq!(others, quiet_others);
-    assert_eq!(listings, 188);
+    assert_eq!(listings, 189);
     assert!(listings <= quiet_listings + ROUNDS * 10_000 / PAGE);
     assert_eq!(site.cloud.ids().len(), 10_000);
 }

@@ -49,7 +49,8 @@ fn but_the_subnetwork(site: &Site) -> Vec<Resource> {
 fn assert_only_these_are_left_untouched(site: &Site, theirs: &[Resource], run: &Run) {
     assert!(theirs.iter().any(|resource| resource.kind == "gcp.compute.forwarding_rule"));
     for write in run.requests.iter().filter(|request| request.mutating) {
-        let is_target = |resource: &Resource| format!("{}/", write.path).contains(&format!("{}/", resource.id));
+        let is_target =
+            |resource: &Resource| format!("{}/", write.path).contains(&format!("{}/", resource.id));
         assert!(!theirs.iter().any(is_target), "{} is the neighbour's\n{run}", write.path);
     }
     assert_eq!(but_the_subnetwork(site), theirs);
