@@ -21,7 +21,7 @@ pub fn l4(site: &Site, service: &Value, protocol: Option<&str>) -> String {
     format!("k8s2-{infix}{cluster}-{readable}-{hash}")
 }
 
-/// `KS-NS-NAME-HASH`, with which the names of an Ingress's front end.
+/// `KS-NS-NAME-HASH`, the ending of the names of an Ingress's front parts.
 pub fn ingress(site: &Site, ingress: &Value) -> String {
     let [namespace, name] = path(ingress);
     let hash = base36(&format!("{};{namespace};{name}", site.system_uid), 8);

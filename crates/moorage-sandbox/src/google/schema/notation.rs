@@ -12,8 +12,8 @@
 //! ```
 //!
 //! `@beta` or `@stable` after a method's id, a field's name or an enum value limits it to that
-//! edition. `@undocumented` marks a field that no discovery document has, but that Google's own
-//! Terraform provider sends. A trailing `?` marks a scalar of GKE's whose zero value is told from
+//! edition. `@undocumented` marks a field that a discovery document lacks, but that Google's own
+//! clients send or recommend. A trailing `?` marks a scalar of GKE's whose zero value is told from
 //! its absence.
 //!
 //! The scalars are `bool`, `int`, `int64`, `float`, `string`, `bytes`, `duration`, `time`, `any`.
