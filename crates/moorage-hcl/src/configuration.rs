@@ -79,7 +79,8 @@ impl Configuration {
     }
 
     /// Where `moved` blocks, and adding or removing `count`, have taken a recorded address. `None`
-    /// if it stays. Text after the instance is carried over.
+    /// if it stays. Text after the instance is carried over. A move may change the type, and only
+    /// the caller knows whether the two types manage the same thing.
     pub fn moved(&self, address: &str) -> Option<String> {
         let (address, rest) = Address::parse_prefix(address)?;
         Some(format!("{}{rest}", self.graph.moved(&address)?))

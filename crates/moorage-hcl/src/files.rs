@@ -239,8 +239,10 @@ fn explain(error: io::Error) -> String {
     }
 }
 
+/// A lone carriage return ends a line too, as an editor shows it. Otherwise a comment would swallow
+/// the lines after it, and what they declare would be deleted.
 pub(crate) fn source_text(raw: &str) -> String {
-    raw.strip_prefix('\u{feff}').unwrap_or(raw).replace("\r\n", "\n")
+    raw.strip_prefix('\u{feff}').unwrap_or(raw).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Removes `.`, `..` and doubled slashes by looking at the text alone, as Terraform does.

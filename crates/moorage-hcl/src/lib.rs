@@ -42,6 +42,7 @@ mod limits;
 mod module;
 mod outline;
 mod packages;
+mod root;
 mod syntax;
 mod value;
 mod variables;
@@ -58,5 +59,6 @@ pub use host::{
 };
 pub use outline::{AttributeOutline, BlockOutline, BodyOutline, Outline};
 pub use packages::{Package, Packages};
+pub use root::Root;
 pub use value::{Number, Value, View};
 pub use variables::{Argument, Inputs, Variables};

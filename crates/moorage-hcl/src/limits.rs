@@ -44,6 +44,8 @@ pub const ELEMENT_SIZE: usize = 32;
 pub const PATTERN_SIZE: usize = 10_000;
 /// Steps in one evaluation: one per expression, and more for handling large values.
 pub const STEPS: usize = 5_000_000;
+/// Steps in one argument, local value or output, so that a runaway loop is refused early.
+pub const EXPRESSION_STEPS: usize = 1_000_000;
 /// Diagnostics in one report.
 pub const DIAGNOSTICS: usize = 200;
 
@@ -73,15 +75,31 @@ pub fn check_depth(depth: usize) -> Result<(), Exceeded> {
 pub struct Budget {
     steps: Cell<usize>,
     limit: usize,
+    /// The count at which the expression under way has had its share.
+    share: Cell<usize>,
 }
 
 impl Budget {
     pub fn new(limit: usize) -> Self {
-        Budget { steps: Cell::new(0), limit }
+        Budget { steps: Cell::new(0), limit, share: Cell::new(usize::MAX) }
+    }
+
+    /// Evaluates one expression. If that passes its share, the whole budget is spent.
+    pub fn share<T>(&self, evaluate: impl FnOnce() -> T) -> T {
+        let outer = self.share.replace(self.steps.get().saturating_add(EXPRESSION_STEPS));
+        let result = evaluate();
+        self.share.set(outer);
+        result
     }
 
     pub fn spend(&self, steps: usize) -> Result<(), Exceeded> {
         self.steps.set(self.steps.get().saturating_add(steps));
+        if self.steps.get() > self.share.get() {
+            self.steps.set(usize::MAX);
+            let message =
+                format!("an expression takes more than the limit of {EXPRESSION_STEPS} steps");
+            return Err(Exceeded(message));
+        }
         if self.is_spent() {
             let limit = self.limit;
             return Err(Exceeded(format!("evaluation takes more than the limit of {limit} steps")));

@@ -5,6 +5,7 @@ use crate::diagnostic::Report;
 use crate::expression::Scope;
 use crate::graph::NodeId;
 use crate::module::{Check, Condition, Formula, OutputBlock, Variable};
+use crate::syntax::{Reference, Target};
 use crate::value::{Type, convert};
 use crate::{Diagnostic, Value, View};
 
@@ -99,11 +100,18 @@ impl Walk<'_> {
             // The caller will print or store it. Running out of steps is noticed after the visit.
             _ = self.runtime.budget.read(value.size());
             if value.contains_sensitive() && !output.sensitive {
-                let error = Diagnostic::error(format!(
-                    "output `{}` would show a sensitive value",
-                    output.name
-                ));
-                self.report.push(error.at(&output.span).with_hint("add `sensitive = true` to it"));
+                // Modules mark more outputs from release to release, and their callers lag.
+                let name = &output.name;
+                let is_of_module = |r: &Reference| matches!(r.target, Target::Module { .. });
+                let finding = if output.references.iter().all(is_of_module)
+                    && !output.references.is_empty()
+                {
+                    Diagnostic::warning(format!("output `{name}` is sensitive, as its module's is"))
+                } else {
+                    Diagnostic::error(format!("output `{name}` would show a sensitive value"))
+                };
+                self.report
+                    .push(finding.at(&output.span).with_hint("add `sensitive = true` to it"));
             }
         }
         needs.outcome(value.map(|value| value.marked(output.sensitive)))

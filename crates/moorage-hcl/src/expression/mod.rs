@@ -99,7 +99,8 @@ impl<'a> Scope<'a> {
         if self.budget.is_spent() {
             return None;
         }
-        let value = self.value(expression).and_then(|value| bounded(value, &expression.span));
+        let value = self.budget.share(|| self.value(expression));
+        let value = value.and_then(|value| bounded(value, &expression.span));
         report.accept(value.map_err(|fault| *fault.diagnostic))
     }
 

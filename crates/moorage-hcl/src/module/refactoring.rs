@@ -22,9 +22,10 @@ impl Move {
         let [from, to] = ["from", "to"]
             .map(|name| Route::read(fields::required(block, name, lowering)?, lowering));
         let (from, to, span) = (from?, to?, lowering.source.header(block));
-        let kind = |route: &Route| match &route.last().stop {
-            Stop::Call(_) => "a module".to_owned(),
-            Stop::Resource { mode, type_name, .. } => format!("a `{}{type_name}`", mode.prefix()),
+        let kind = |route: &Route| match route.last().stop {
+            Stop::Call(_) => "a module",
+            Stop::Resource { mode: Mode::Managed, .. } => "a resource",
+            Stop::Resource { mode: Mode::Data, .. } => "a data source",
         };
         if kind(&from) != kind(&to) {
             let message = format!("{} cannot be moved to {}", kind(&from), kind(&to));

@@ -1,6 +1,7 @@
 //! From text to expression trees. `hcl-edit` parses; [`prescan`] runs before it and [`lower`]
 //! after it.
 
+mod error;
 pub mod json;
 mod keys;
 mod lower;
@@ -17,8 +18,9 @@ use hcl_edit::structure::Body;
 
 use crate::diagnostic::Report;
 use crate::{Diagnostic, limits};
+use error::SyntaxError;
 pub use lower::Lowering;
-use prescan::{Grammar, SyntaxError};
+use prescan::Grammar;
 pub use reference::{Reference, Target};
 pub use source::Source;
 pub use tree::{Expr, ExprKind, For, Part, Step, StepKind};
@@ -58,13 +60,4 @@ fn parse<T>(
         parser(&plain).map_err(|error| SyntaxError::from_parser(&error, 0))
     })
     .map_err(|error: SyntaxError| error.at(source, range.start))
-}
-
-impl SyntaxError {
-    /// For an error in the text that starts at `start`.
-    fn at(self, source: &Source, start: usize) -> Diagnostic {
-        let start = start + self.offset;
-        Diagnostic::error(format!("syntax error: {}", self.message))
-            .at(&source.span(start..start + 1))
-    }
 }

@@ -13,6 +13,7 @@ use std::ops::Range;
 
 use hcl_edit::parser;
 
+use super::error::{SyntaxError, too_deep};
 use super::keys::Keys;
 use crate::limits;
 
@@ -25,36 +26,6 @@ pub enum Grammar {
     Body,
     Expression,
     Template,
-}
-
-pub struct SyntaxError {
-    pub message: String,
-    pub offset: usize,
-}
-
-impl SyntaxError {
-    pub fn from_parser(error: &parser::Error, start: usize) -> Self {
-        let message = match error.message() {
-            text if text.starts_with("invalid expression") => "expected an expression".into(),
-            text if text.starts_with("invalid nesting depth") => too_deep(),
-            text if text.contains("chained binary operators") => {
-                "operators pass the limit of 128 in a row".into()
-            }
-            text if text.starts_with("invalid structure") => "expected `=` or `{`".into(),
-            text if text.starts_with("invalid block body") => {
-                "expected an argument or a block on a line of its own, or `}`".into()
-            }
-            text if text.contains("redefined attribute") => "this argument is already set".into(),
-            text if text.contains("redefined object key") => "this key is already set".into(),
-            "expected newline or eof" => "expected the end of the line".into(),
-            text => text.into(),
-        };
-        SyntaxError { message, offset: start + error.location().offset() }
-    }
-}
-
-pub fn too_deep() -> String {
-    format!("nesting is deeper than the limit of {}", limits::SYNTAX_DEPTH)
 }
 
 pub fn simplify(text: &str, grammar: Grammar) -> Result<String, SyntaxError> {
@@ -165,7 +136,12 @@ impl<'a> Scan<'a> {
             [b' ' | b'\t' | b'\r', ..] => return self.blank(1),
             [b'\n', ..] => return self.line_break(),
             [b'#', ..] | [b'/', b'/', ..] => {
-                return self.blank(rest.find('\n').unwrap_or(rest.len()));
+                let comment = &rest[..rest.find('\n').unwrap_or(rest.len())];
+                // It would swallow the lines that an editor shows after it.
+                if comment.trim_end().contains('\r') {
+                    return fail(self.at, "lines must end with LF or CRLF, not with CR alone");
+                }
+                return self.blank(comment.len());
             }
             [b'/', b'*', ..] => {
                 return match rest[2..].find("*/") {

@@ -131,7 +131,7 @@ fn total_work_is_bounded_and_reported_once() {
 #[test]
 fn slow_arithmetic_counts_for_more_steps() {
     let expression = "[for a in range(1000) : [for b in range(1000) : \"1e600\" / 7 > b]]";
-    assert_refused(&local(expression), "5000000 steps");
+    assert_refused(&local(expression), "an expression takes more than the limit of 1000000 steps");
 }
 
 #[test]

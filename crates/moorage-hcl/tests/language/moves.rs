@@ -41,6 +41,7 @@ fn an_address_reads_back_as_it_is_shown() {
 fn resources_and_instances_follow_chains_with_their_keys_and_suffixes() {
     let main = moves(&[
         ("a.two", "a.three"),
+        ("b.x", "b_v1.x"),
         ("a.one", "a.two"),
         ("a.one[1]", "a.alone"),
         ("a.k", "a.k[\"x\"]"),
@@ -49,6 +50,7 @@ fn resources_and_instances_follow_chains_with_their_keys_and_suffixes() {
         &Project::main(&main),
         &[
             ("a.one", "a.three"),
+            ("b.x[0]", "b_v1.x[0]"),
             ("a.one[0] (stand-in)", "a.three[0] (stand-in)"),
             ("a.two[\"k\"].node_pool[\"p\"]", "a.three[\"k\"].node_pool[\"p\"]"),
             ("a.one[1]", "a.alone"),
@@ -115,7 +117,7 @@ fn faulty_moves_are_refused() {
         (&moves(&[("module.a", "module.b"), ("module.b[0]", "module.a[0].module.c")]), "cycle"),
         (&moves(&[("a.x", "a.y"), ("a.x", "a.z")]), "ambiguous"),
         (&moves(&[("a.x", "a.z"), ("a.y", "a.z")]), "ambiguous"),
-        (&moves(&[("a.x", "b.x")]), "a `a` cannot be moved to a `b`"),
+        (&moves(&[("a.x", "data.a.x")]), "a resource cannot be moved to a data source"),
         (&moves(&[("module.x", "b.x")]), "a module cannot be moved"),
         (&moves(&[("\"a.x\"", "a.y")]), "must be the address"),
         (&moves(&[("a.x.id", "a.y")]), "must be the address"),

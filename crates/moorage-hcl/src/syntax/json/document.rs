@@ -8,7 +8,7 @@ use serde::de::{MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::syntax::Source;
-use crate::syntax::prescan::{SyntaxError, too_deep};
+use crate::syntax::error::{SyntaxError, too_deep};
 use crate::{Diagnostic, limits};
 
 pub struct Node {
