@@ -153,6 +153,8 @@ pub struct Lifecycle {
     pub triggers: Vec<Trigger>,
     /// Where the user says that what has this name is theirs, to be taken over.
     pub import: Option<Place>,
+    /// Once it exists, a part that is added to its block or removed from it is no change.
+    pub ignores_parts: bool,
     /// Whether commands are to run once it is created.
     pub has_commands: bool,
 }

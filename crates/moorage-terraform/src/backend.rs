@@ -3,7 +3,6 @@
 use std::{path::Path, sync::LazyLock};
 
 use moorage_core::{Field, Fields, Problem, Schema, Type};
-use moorage_hcl::Configuration;
 
 use crate::{Findings, binding::bind, names, place, shape::Shape};
 
@@ -35,8 +34,8 @@ static LOCAL: LazyLock<Schema> =
     LazyLock::new(|| Schema::new(vec![Field::new("path", Type::Text)]));
 
 impl Backend {
-    pub fn of(configuration: &Configuration) -> Result<Self, Vec<Problem>> {
-        let Some(block) = configuration.backend() else { return Ok(Self::Folder(FOLDER.into())) };
+    pub fn of(block: Option<&moorage_hcl::Backend>) -> Result<Self, Vec<Problem>> {
+        let Some(block) = block else { return Ok(Self::Folder(FOLDER.into())) };
         let header = place(&block.span);
         let schema: &'static Schema = match block.kind.as_str() {
             "gcs" => &GCS,

@@ -22,7 +22,7 @@ mod types;
 
 pub use backend::Backend;
 pub use packages::ModuleSources;
-pub use source::{Environment, Terraform, catalogue};
+pub use source::{Environment, Terraform, catalogue, unsupported_names};
 
 use moorage_core::{Place, Problem};
 use moorage_hcl::{Diagnostic, Span};

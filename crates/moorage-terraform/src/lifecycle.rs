@@ -4,7 +4,7 @@ use std::{sync::LazyLock, time::Duration};
 
 use jiff::SignedDuration;
 use moorage_core::{Field, Ignored, Lifecycle, Problem, Schema, Timeouts, Type};
-use moorage_hcl::{IgnoredPath, Instance, PathStep};
+use moorage_hcl::{IgnoreChanges, IgnoredPath, Instance, PathStep};
 
 use crate::{
     Findings,
@@ -30,6 +30,12 @@ pub(crate) fn lifecycle(instance: &Instance, findings: &mut Findings) -> Lifecyc
         create_before_destroy: instance.lifecycle.create_before_destroy.as_ref().map(place),
         timeouts: timeouts(instance, findings),
         triggers: Vec::new(),
+        ignores_parts: match &instance.lifecycle.ignore_changes {
+            IgnoreChanges::All(_) => true,
+            IgnoreChanges::Paths(paths) => paths.iter().any(
+                |path| matches!(path.steps.as_slice(), [only] if name(only) == Some("node_pool")),
+            ),
+        },
         import: instance.import.as_ref().map(|import| place(&import.span)),
         has_commands: instance.has_creation_provisioners,
     }

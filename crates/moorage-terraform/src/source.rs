@@ -20,6 +20,13 @@ pub fn catalogue() -> Catalogue {
     RESOURCES.values().map(|known| known.kind).collect()
 }
 
+/// The unsupported types and fields of a root module that cannot be loaded for other reasons.
+pub fn unsupported_names(root: &hcl::Root) -> Vec<Problem> {
+    let mut findings = Findings::default();
+    root.outlines.iter().for_each(|outline| names::check_block(outline, &mut findings));
+    findings.errors
+}
+
 /// What the files take from outside, other than variables.
 #[derive(Clone)]
 pub struct Environment {
@@ -138,7 +145,13 @@ impl Source for Terraform {
         let Findings { mut errors, warnings } = findings;
         errors.sort_by_key(|error| error.place.as_ref().map(|p| (p.file.clone(), p.bytes.start)));
         let outputs = result.outputs.into_iter().filter_map(|(name, output)| {
-            Some((name, Output { value: output.value.to_json()?, sensitive: output.sensitive }))
+            Some((
+                name,
+                Output {
+                    value: output.value.to_json()?,
+                    sensitive: output.sensitive || output.value.contains_sensitive(),
+                },
+            ))
         });
         let connections =
             settings.into_iter().map(|(name, settings)| (name, settings.fields.clone()));

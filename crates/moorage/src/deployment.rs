@@ -1,111 +1,23 @@
-//! Opens what a command works on: the files, the cloud or sandbox, and the state store.
+//! Opens what a command works on: the cloud or sandbox, and the state store.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::{Path, PathBuf};
 
 use moorage_core::{Catalogue, Fields, Problem};
 use moorage_engine::{Connector, Engine, Realm, State};
 use moorage_gcp::{Google, Target};
-use moorage_hcl::{Argument, Configuration, Diagnostic, Files, Inputs, Variables};
 use moorage_kube::{Kubernetes, Reach};
 use moorage_local::Local;
-use moorage_modules::Modules;
 use moorage_sandbox::Sandbox;
 use moorage_store::{Access, Location, Store};
-use moorage_terraform::{Backend, Environment, ModuleSources, Terraform, catalogue, problem};
+use moorage_terraform::{Backend, Terraform, catalogue};
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, arguments::Global, render::Console};
-
-pub fn environment(folder: &Path) -> Environment {
-    Environment::new(folder.to_owned(), &|name| std::env::var(name).ok())
-}
-
-pub fn load(files: Files, console: &Console) -> Result<Configuration> {
-    console.quote_from(files.clone());
-    Configuration::load(files).map_err(problems)
-}
-
-pub fn load_folder(folder: &Path, global: &Global, console: &Console) -> Result<Configuration> {
-    load_folder_with(folder, Versions::Locked, global, console)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Versions {
-    Locked,
-    Newest,
-}
-
-pub fn load_folder_with(
-    folder: &Path,
-    versions: Versions,
-    global: &Global,
-    console: &Console,
-) -> Result<Configuration> {
-    if !folder.is_dir() {
-        let what = if folder.exists() { "is not a folder" } else { "does not exist" };
-        let problem = Problem::new(format!("{} {what}", folder.display()));
-        return Err(problem.hint("give the folder that holds the .tf files").into());
-    }
-    let sandboxed = Deployment::realm(global)? == Realm::Sandbox;
-    let variable = |name: &str| std::env::var(name).ok();
-    let modules = Modules::new(moorage_modules::Options {
-        folder: folder.to_owned(),
-        overrides: global.module_dir.clone(),
-        cache: moorage_modules::default_cache(&variable)
-            .unwrap_or_else(|| folder.join(".moorage/_modules")),
-        upgrade: versions == Versions::Newest,
-        loopback_only: sandboxed,
-        environment: Box::new(variable),
-    });
-    let as_problem =
-        |error: moorage_modules::Error| Problem { hint: error.hint, ..Problem::new(error.message) };
-    let sources = Arc::new(ModuleSources(modules.map_err(as_problem)?));
-    let configuration = load(Files::folder(folder).with_packages(sources.clone()), console)?;
-    match sources.0.save() {
-        Err(error) if error.is_warning => console.warn(&[as_problem(error)]),
-        saved => saved.map_err(as_problem)?,
-    }
-    for address in sources.0.unused_overrides() {
-        console.warn(&[Problem::new(format!(
-            "--module-dir {address} has no effect: no module has that source"
-        ))]);
-    }
-    Ok(configuration)
-}
-
-pub fn variables(
-    configuration: &Configuration,
-    folder: &Path,
-    given: &[Argument],
-    console: &Console,
-) -> Result<Variables> {
-    // A path on the command line starts where the user stands, or failing that at the files.
-    let from_here = |argument: &Argument| match argument {
-        Argument::VarFile(path) if folder != Path::new(".") && Path::new(path).exists() => {
-            let absolute =
-                std::path::absolute(path).ok().and_then(|p| p.to_str().map(String::from));
-            Argument::VarFile(absolute.unwrap_or_else(|| path.clone()))
-        }
-        other => other.clone(),
-    };
-    let is_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-        Some((name.into_string().ok()?, value.into_string().ok()?))
-    };
-    let inputs = Inputs {
-        environment: std::env::vars_os().filter_map(is_text).collect(),
-        arguments: given.iter().map(from_here).collect(),
-    };
-    let (variables, warnings) = configuration.variables(&inputs).map_err(problems)?;
-    console.warn(&problems(warnings));
-    Ok(variables)
-}
-
-fn problems(diagnostics: Vec<Diagnostic>) -> Vec<Problem> {
-    diagnostics.into_iter().map(problem).collect()
-}
+use crate::{
+    Result,
+    arguments::Global,
+    folder::{backend_of, environment},
+    render::Console,
+};
 
 pub fn failure(error: impl std::error::Error) -> Problem {
     let causes = std::iter::successors(error.source(), |cause| cause.source());
@@ -154,7 +66,7 @@ impl Home {
 
     /// For the commands that need the state and not the files.
     pub fn of_folder(global: &Global, folder: &Path, console: &Console) -> Result<Self> {
-        Self::find(global, folder, || Backend::of(&load_folder(folder, global, console)?))
+        Self::find(global, folder, || backend_of(folder, console))
     }
 
     /// The buckets of a sandbox in the process are in its own data, which must then be on disk.

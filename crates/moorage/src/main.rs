@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod deployment;
+mod folder;
 mod interrupt;
 mod render;
 mod saved_plan;

@@ -80,6 +80,30 @@ impl Planner<'_> {
         }
     }
 
+    pub(super) fn comes_only_with_whole(&self, part: &Desired) -> bool {
+        match &part.birth {
+            Birth::Implied(_) => true,
+            Birth::Inline(whole) => {
+                self.wanted.get(whole).is_some_and(|whole| whole.lifecycle.ignores_parts)
+            }
+            Birth::Alone | Birth::Scaffold { .. } => false,
+        }
+    }
+
+    /// Whether the record at `address` is a part that its whole, which stays, says to ignore.
+    pub(super) fn is_ignored_part(&self, address: &Address) -> bool {
+        let record = &self.ledger.records[address];
+        let ignores_it = |whole: &&Desired| {
+            whole.lifecycle.ignores_parts && whole.id.is_some() && whole.id == record.within
+        };
+        record.is_part
+            && record.covers.is_none()
+            && !self.wanted.contains_key(address)
+            && self.ours(address).is_some()
+            && self.carrier(address).is_none()
+            && self.wanted.values().any(ignores_it)
+    }
+
     /// A part that comes only with its whole is made when the whole is, and not otherwise.
     pub(super) fn settle_birth(&mut self, desired: &Desired) {
         let address = &desired.address;
@@ -93,8 +117,7 @@ impl Planner<'_> {
         let is_missing = matches!(self.decisions.get(address), Some(Decision::Create(_)));
         let half_replaced =
             self.ledger.records.values().any(|r| r.covers.as_ref() == Some(address));
-        if matches!(desired.birth, Birth::Implied(_)) && whole_stays && is_missing && !half_replaced
-        {
+        if self.comes_only_with_whole(desired) && whole_stays && is_missing && !half_replaced {
             self.decisions.remove(address);
             if self.ledger.records.contains_key(address) {
                 self.exits.insert(address.clone(), self.exit(address));

@@ -59,8 +59,8 @@ impl Planner<'_> {
             self.check_name_is_free(desired);
         }
         let left_alone = self.exits.keys().filter(|address| {
-            self.is_off_limits(&self.ledger.records[*address].kind)
-                && self.carrier(address).is_none()
+            let is_off_limits = self.is_off_limits(&self.ledger.records[*address].kind);
+            (is_off_limits && self.carrier(address).is_none()) || self.is_ignored_part(address)
         });
         for address in left_alone.cloned().collect::<Vec<_>>() {
             self.exits.remove(&address);

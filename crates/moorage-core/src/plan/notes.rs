@@ -1,9 +1,7 @@
 //! What the user should know that is no change: drift, settings that stay, side effects.
 
 use super::{Decision, Note, Planner, pairing::is_scaffold};
-use crate::{
-    Address, Birth, Comparison, Desired, Difference, Phase, Problem, ResourceId, Succession,
-};
+use crate::{Address, Comparison, Desired, Difference, Phase, Problem, ResourceId, Succession};
 
 impl Planner<'_> {
     pub(super) fn notes(&self) -> Vec<Note> {
@@ -29,7 +27,7 @@ impl Planner<'_> {
                     );
                 }
                 (None, Some(whole))
-                    if matches!(desired.birth, Birth::Implied(_))
+                    if self.comes_only_with_whole(desired)
                         && self.decisions.contains_key(whole) =>
                 {
                     let message =

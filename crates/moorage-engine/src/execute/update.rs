@@ -26,7 +26,12 @@ impl Run<'_> {
             }
             self.journal.commit().await?;
             let updates = |held: &Held| differences(held).updates;
-            let held = self.send_updates(desired, held, &updates).await?;
+            let held = self.send_updates(desired, held, &updates).await.inspect_err(|_| {
+                // For a recorded kind the record is the claim, and a refused one must not stand.
+                if self.is_recorded(&desired.kind) {
+                    self.journal.state().ledger.records.insert(address.clone(), earlier.clone());
+                }
+            })?;
             // Of what has no life outside the ledger, a read gives back only what is recorded.
             if !self.is_recorded(&desired.kind) || self.model(&desired.kind).is_in_cluster() {
                 self.verify(desired, held, &updates).await?;

@@ -13,8 +13,8 @@ use crate::{
     Result,
     arguments::{Apply, Global},
     commands::plan::read_folder,
-    deployment::{self, Deployment, Home},
-    interrupt,
+    deployment::{Deployment, Home},
+    folder, interrupt,
     render::{self, Console, Progress},
     saved_plan::{Basis, Contents, SavedPlan},
 };
@@ -63,8 +63,7 @@ async fn from_saved_plan(path: &Path, global: &Global, console: &Console) -> Res
     if global.state.is_some() {
         home.state = Home::of_folder(global, &home.folder, console)?.state;
     } else if matches!(home.state, Location::Gcs(_))
-        && let Ok(configuration) = deployment::load_folder(&home.folder, global, console)
-        && let Ok(Backend::Gcs { credentials, .. }) = Backend::of(&configuration)
+        && let Ok(Backend::Gcs { credentials, .. }) = folder::backend_of(&home.folder, console)
     {
         // They are sealed in the plan too, but it takes them to fetch the key.
         home.credentials = credentials;
@@ -80,8 +79,8 @@ async fn from_saved_plan(path: &Path, global: &Global, console: &Console) -> Res
     }
     let deployment = Deployment::open(global, &home).await?;
     let Contents { files, variables, options, basis } = saved.unseal(&deployment.store).await?;
-    let configuration = deployment::load(Files::from_snapshot(files), console)?;
-    let mut environment = deployment::environment(&home.folder);
+    let configuration = folder::load(Files::from_snapshot(files), console)?;
+    let mut environment = folder::environment(&home.folder);
     environment.workspace = home.workspace;
     let terraform = Terraform::new(configuration, variables, environment);
     Ok(Job { terraform, deployment, options, basis: Some(basis) })

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::{
     Result,
     arguments::{Global, Graph, GraphFormat},
-    deployment,
+    folder,
     render::Console,
 };
 
@@ -22,13 +22,10 @@ pub fn run(
     global: &Global,
     console: &Console,
 ) -> Result<()> {
-    let configuration = deployment::load_folder(&folder.path, global, console)?;
-    let variables = deployment::variables(&configuration, &folder.path, &variables.0, console)?;
-    let terraform = Terraform::new(
-        configuration,
-        variables,
-        deployment::environment(&folder.path).undetermined(),
-    );
+    let configuration = folder::load_folder(&folder.path, global, console)?;
+    let variables = folder::variables(&configuration, &folder.path, &variables.0, console)?;
+    let terraform =
+        Terraform::new(configuration, variables, folder::environment(&folder.path).undetermined());
     let evaluation = terraform.evaluate(&World::default(), Goal::Everything);
     if !evaluation.errors.is_empty() {
         return Err(evaluation.errors);

@@ -8,8 +8,8 @@ use moorage_terraform::{Backend, Terraform};
 use crate::{
     Exit, Result,
     arguments::{self, Global, Variables},
-    deployment::{self, Deployment, Home},
-    interrupt,
+    deployment::{Deployment, Home},
+    folder, interrupt,
     render::{self, Console},
     saved_plan::{Basis, Contents, SavedPlan},
 };
@@ -47,10 +47,10 @@ pub fn read_folder(
     global: &Global,
     console: &Console,
 ) -> Result<(Terraform, Home)> {
-    let configuration = deployment::load_folder(folder, global, console)?;
-    let home = Home::find(global, folder, || Backend::of(&configuration))?;
-    let variables = deployment::variables(&configuration, folder, &given.0, console)?;
-    let terraform = Terraform::new(configuration, variables, deployment::environment(&home.folder));
+    let configuration = folder::load_folder(folder, global, console)?;
+    let home = Home::find(global, folder, || Backend::of(configuration.backend()))?;
+    let variables = folder::variables(&configuration, folder, &given.0, console)?;
+    let terraform = Terraform::new(configuration, variables, folder::environment(&home.folder));
     terraform.check()?;
     if global.cloud_only {
         let message = "--cloud-only: no cluster's API is contacted, and objects inside clusters are left alone";

@@ -10,7 +10,8 @@ use serde_json::json;
 use crate::{
     Result,
     arguments::{Global, Init, Validate},
-    deployment::{self, Home, Versions},
+    deployment::Home,
+    folder::{self, Versions},
     render::{self, Console},
 };
 
@@ -22,10 +23,10 @@ pub fn run(
     console: &Console,
 ) -> Result<()> {
     console.document(json!({"format_version": 1, "valid": false, "warnings": []}));
-    let configuration = deployment::load_folder(&folder.path, global, console)?;
+    let configuration = folder::load_folder(&folder.path, global, console)?;
     let variables = match variables.0.as_slice() {
         [] => Variables::unknown(&configuration),
-        given => deployment::variables(&configuration, &folder.path, given, console)?,
+        given => folder::variables(&configuration, &folder.path, given, console)?,
     };
     check(configuration, variables, console)?;
     console.say("The files are valid.\n");
@@ -37,9 +38,10 @@ pub fn init(arguments: &Init, global: &Global, console: &Console) -> Result<()> 
     console.document(json!({"format_version": 1, "valid": false, "warnings": []}));
     let versions = if arguments.upgrade { Versions::Newest } else { Versions::Locked };
     let configuration =
-        deployment::load_folder_with(&arguments.folder.path, versions, global, console)?;
+        folder::load_folder_with(&arguments.folder.path, versions, global, console)?;
     if arguments.backend {
-        let home = Home::find(global, &arguments.folder.path, || Backend::of(&configuration))?;
+        let home =
+            Home::find(global, &arguments.folder.path, || Backend::of(configuration.backend()))?;
         console.say(&format!("State is kept at {}.\n", home.state.join(&home.workspace)));
     }
     let variables = Variables::unknown(&configuration);
@@ -52,7 +54,7 @@ fn check(configuration: Configuration, variables: Variables, console: &Console) 
     let terraform = Terraform::new(
         configuration,
         variables,
-        deployment::environment(Path::new(".")).undetermined(),
+        folder::environment(Path::new(".")).undetermined(),
     );
     let evaluation = terraform.evaluate(&World::default(), Goal::Everything);
     console.warn(&evaluation.warnings);

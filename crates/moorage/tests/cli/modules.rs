@@ -148,3 +148,12 @@ fn an_error_in_a_module_points_into_it() {
         .is_refused()
         .says("acme/gke/google/modules/account/main.tf:5");
 }
+
+#[test]
+fn a_modules_secret_that_the_root_passes_on_unmarked_stays_hidden() {
+    let site =
+        Site::with("module \"m\" { source = \"./m\" }\noutput \"key\" { value = module.m.key }");
+    site.write("m/main.tf", "output \"key\" {\n  value = \"hunter2\"\n  sensitive = true\n}");
+    site.apply().says("add `sensitive = true`").says("key = (sensitive)").never_says("hunter2");
+    assert!(!site.read(".moorage/default/state.json").contains("hunter2"));
+}

@@ -229,3 +229,18 @@ fn a_condition_that_is_unknown_at_plan_time_stops_what_comes_after() {
         assert_eq!(site.run("apply --yes").fails().says("Not so.").writes(), ["POST addresses"]);
     }
 }
+
+#[test]
+fn ignoring_node_pool_leaves_the_set_of_inline_pools_as_it_is() {
+    let pool = |name| format!("node_pool {{\n name = \"{name}\"\n initial_node_count = 1\n }}\n");
+    let files = |pools: String| {
+        cluster(&format!("{pools} lifecycle {{ ignore_changes = [node_pool] }}"))
+            .replace("initial_node_count  = 1", "")
+    };
+    let site = Site::with(&files(pool("a") + &pool("b")));
+    site.apply();
+    site.write("main.tf", files(pool("z")));
+    site.apply().writes_nothing().says("its settings have no effect");
+    site.destroy();
+    assert_eq!(site.cloud.ids(), [""; 0]);
+}
