@@ -144,7 +144,8 @@ impl<'a> Walk<'a> {
         for &member in &self.graph.site(ROOT).members {
             let value = self.demand(member, ROOT_PLACE).value;
             if let NodeKind::Output(block) = &self.graph.node(member).kind {
-                let output = Output { value, sensitive: block.sensitive, span: block.span.clone() };
+                let sensitive = block.sensitive || value.contains_sensitive();
+                let output = Output { value, sensitive, span: block.span.clone() };
                 evaluation.outputs.insert(block.name.clone(), output);
             }
         }

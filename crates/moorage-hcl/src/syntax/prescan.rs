@@ -136,12 +136,7 @@ impl<'a> Scan<'a> {
             [b' ' | b'\t' | b'\r', ..] => return self.blank(1),
             [b'\n', ..] => return self.line_break(),
             [b'#', ..] | [b'/', b'/', ..] => {
-                let comment = &rest[..rest.find('\n').unwrap_or(rest.len())];
-                // It would swallow the lines that an editor shows after it.
-                if comment.trim_end().contains('\r') {
-                    return fail(self.at, "lines must end with LF or CRLF, not with CR alone");
-                }
-                return self.blank(comment.len());
+                return self.blank(rest.find('\n').unwrap_or(rest.len()));
             }
             [b'/', b'*', ..] => {
                 return match rest[2..].find("*/") {

@@ -192,8 +192,6 @@ fn no_arguments_make_a_function_panic() {
 
 #[test]
 fn a_comment_does_not_swallow_lines_that_end_with_a_lone_carriage_return() {
-    assert_eq!(
-        Project::main("# note\rresource \"a\" \"x\" {}\r").errors(),
-        ["main.tf:1:1: syntax error: lines must end with LF or CRLF, not with CR alone"]
-    );
+    let run = Project::main("# note\rresource \"a\" \"x\" {}\r").run();
+    assert_eq!(run.addresses(), ["a.x"]);
 }

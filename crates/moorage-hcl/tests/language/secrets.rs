@@ -38,7 +38,7 @@ variable "s" {
 }
 module "m" { source = "./m" }
 resource "a" "x" { for_each = toset([module.m.token]) }
-output "shown" { value = { inner = upper(module.m.token) } }
+output "shown" { value = [{ inner = upper(module.m.token) }, path.root] }
 "#;
     let module = "output \"token\" {\nvalue = \"hunter2\"\nsensitive = true\n}";
     assert_eq!(
@@ -76,4 +76,15 @@ fn debug_output_hides_secrets() {
     let instances = project.try_run(&inputs).unwrap().instances;
     assert!(instances[0].body.attributes[0].value.contains_sensitive());
     assert!(!format!("{configuration:?} {variables:?} {instances:?}").contains("hunter2"));
+}
+
+#[test]
+fn an_output_that_passes_on_a_modules_sensitive_one_is_hidden_with_a_warning() {
+    let project = Project::new(&[
+        ("main.tf", "module \"m\" { source = \"./m\" }\noutput \"o\" { value = [module.m.o] }"),
+        ("m/main.tf", "output \"o\" {\nvalue = 1\nsensitive = true\n}"),
+    ]);
+    let evaluation = project.try_run(&Default::default()).unwrap().evaluation;
+    assert!(matches!(&evaluation.diagnostics[..], [only] if !only.is_error()));
+    assert!(evaluation.outputs["o"].sensitive);
 }
