@@ -1,5 +1,10 @@
 //! Moorage beside other people's tools.
 
+#[allow(dead_code, unused_imports, reason = "the tests in `cli` use the rest")]
+#[path = "../cli/harness/mod.rs"]
+mod harness;
+
 mod coverage;
 mod differential;
+mod kubernetes;
 mod provider;

@@ -1,0 +1,11 @@
+//! Clusters with a real Kubernetes, whose users have the real kubectl.
+//!
+//! A cluster is slow to start, so one test may take it through several checks.
+
+mod drain;
+mod inside;
+mod kubectl;
+mod lab;
+mod neighbours;
+mod opentofu;
+mod teardown;
