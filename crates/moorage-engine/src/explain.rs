@@ -36,14 +36,9 @@ impl Engine<'_> {
 
         let recorded = ledger.records.iter().find(|(_, record)| record.id == *id);
         if let Some((address, record)) = recorded {
-            let Some(observed) = observer.world.observed.get(id) else {
-                let problem =
-                    Problem::new(format!("{id} is recorded as {address}, and was not read"));
-                return Err(problem
-                    .hint("what is inside a cluster needs that cluster's API")
-                    .into());
-            };
-            let (Some(live), Some(model)) = (observed, self.catalogue.get(&record.kind)) else {
+            let (Some(Some(live)), Some(model)) =
+                (observer.world.observed.get(id), self.catalogue.get(&record.kind))
+            else {
                 return Err(Problem::new(format!(
                     "{id} is recorded as {address}, and is not in the cloud"
                 ))

@@ -3,6 +3,7 @@
 mod blockers;
 mod endings;
 mod kills;
+mod kubeconfig;
 mod lab;
 mod listings;
 mod neighbours;

@@ -27,7 +27,8 @@ fn they_are_made_with_their_cluster_kept_as_declared_and_go_with_it() {
 
     lab::take_api_down(&site, CLUSTER);
     site.run("plan").is_refused().says("--cloud-only");
-    site.run("why kubernetes_namespace.shop --cloud-only").is_refused().says("was not read");
+    let rule = &lab::all(&site, "forwarding_rule")[0].id;
+    site.run(&format!("why {rule}")).succeeds().says("derived");
     site.run("plan --cloud-only --detailed-exitcode").succeeds();
     site.destroy();
     assert_eq!(site.cloud.ids(), [""; 0]);

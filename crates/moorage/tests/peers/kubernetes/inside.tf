@@ -12,7 +12,6 @@ provider "kubernetes" {
 resource "kubernetes_annotations" "oidc" {
   api_version = "v1"
   kind        = "Service"
-  force       = true
   annotations = { "networking.gke.io/load-balancer-type" = var.exposure }
 
   metadata {
