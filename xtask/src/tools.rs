@@ -7,8 +7,8 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use moorage_testbed::{
     DISCOVERY_DOCUMENTS, ETCD_VERSION, GOOGLE_PROVIDER_VERSION, KUBERNETES_VERSION,
-    OPENTOFU_VERSION, discovery, discovery_folder, google_provider, kubernetes_bin,
-    kubernetes_folder, tofu_binary, tools_folder,
+    OPENTOFU_VERSION, SIDE_PROVIDERS, discovery, discovery_folder, google_provider, kubernetes_bin,
+    kubernetes_folder, provider, tofu_binary, tools_folder,
 };
 
 use crate::programs;
@@ -38,15 +38,23 @@ fn has_opentofu() -> bool {
     let version =
         tofu_binary().and_then(|tofu| programs::output(Command::new(tofu).arg("version")));
     let pinned = format!("OpenTofu v{OPENTOFU_VERSION}");
-    version.is_ok_and(|text| text.lines().next() == Some(&pinned)) && google_provider().is_ok()
+    version.is_ok_and(|text| text.lines().next() == Some(&pinned)) && has_providers()
+}
+
+fn has_providers() -> bool {
+    google_provider().is_ok()
+        && SIDE_PROVIDERS.iter().all(|(name, version)| provider(name, version).is_ok())
 }
 
 fn install_opentofu() -> Result<()> {
-    let packages = [
+    let mut packages = vec![
         format!("opentofu=={OPENTOFU_VERSION}"),
         format!("terraform-provider-google=={GOOGLE_PROVIDER_VERSION}"),
     ];
-    install_from_conda_forge("OpenTofu and its Google provider", &tools_folder(), &packages)?;
+    packages.extend(
+        SIDE_PROVIDERS.map(|(name, version)| format!("terraform-provider-{name}=={version}")),
+    );
+    install_from_conda_forge("OpenTofu and its providers", &tools_folder(), &packages)?;
     tofu_binary().and(google_provider()).map(drop).context("the packages' layout has changed")
 }
 

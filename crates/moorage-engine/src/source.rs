@@ -71,7 +71,11 @@ pub struct Command {
 #[async_trait]
 pub trait Shell: Send + Sync {
     /// Dropping the future ends the program.
-    async fn run(&self, command: &Command, show: &(dyn for<'l> Fn(&'l str) + Sync)) -> Result<(), String>;
+    async fn run(
+        &self,
+        command: &Command,
+        show: &(dyn for<'l> Fn(&'l str) + Sync),
+    ) -> Result<(), String>;
 }
 
 #[derive(Default)]

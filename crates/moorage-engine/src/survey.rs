@@ -14,8 +14,8 @@ use moorage_core::{
 };
 
 use crate::{
-    ClusterAccess, Connector, Evaluation, Shell, Source, Visit, World, connections::Connections,
-    observe::Observer,
+    ClusterAccess, Connector, Evaluation, Output, Shell, Source, Visit, World,
+    connections::Connections, observe::Observer,
 };
 
 #[derive(Clone, Copy)]
@@ -34,6 +34,25 @@ pub struct Survey<'a> {
     pub(crate) connections: Connections<'a>,
     pub(crate) world: Mutex<World>,
     pub(crate) options: Options,
+}
+
+impl Survey<'_> {
+    /// The outputs that an apply would add, drop or change. A sensitive value's change does not
+    /// count, since an access token is new in every run.
+    pub fn changed_outputs(&self, recorded: &BTreeMap<String, Output>) -> Vec<String> {
+        let now = &self.evaluation.outputs;
+        let is_whole = self.options.mode == Mode::Apply && self.options.targets.is_empty();
+        let differs = |name: &&String| match (recorded.get(*name), now.get(*name)) {
+            (Some(before), Some(after)) => {
+                before != after && !(before.sensitive && after.sensitive)
+            }
+            (None, _) => true,
+            // While anything is pending, it may only be unknown.
+            (_, None) => self.plan.changes.is_empty(),
+        };
+        let names: BTreeSet<_> = recorded.keys().chain(now.keys()).filter(|_| is_whole).collect();
+        names.into_iter().filter(differs).cloned().collect()
+    }
 }
 
 impl<'a> Engine<'a> {

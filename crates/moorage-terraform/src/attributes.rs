@@ -41,6 +41,7 @@ impl Attributes<'_> {
             _ => declared.or(other),
         };
 
+        let is_secret = self.is_secret(row, value);
         let value = match (value, &row.ty) {
             (Some(Value::List(blocks)), Type::Blocks(..)) => {
                 Hcl::tuple(blocks.iter().filter_map(Value::as_map).map(|fields| {
@@ -59,7 +60,25 @@ impl Attributes<'_> {
             (None, Type::Switch) => Hcl::string(""),
             (None, ty) => to_hcl(ty, &ty.zero()),
         };
-        value.marked(row.secret || self.declared.sensitive.contains(&row.path))
+        value.marked(is_secret)
+    }
+
+    fn is_secret(&self, row: &Field, value: Option<&Value>) -> bool {
+        let (sensitive, is_computed) =
+            (&self.declared.sensitive, row.mutability == Mutability::Computed);
+        let repeats_a_secret = || match row.ty {
+            // Such as `effective_labels`, or the result of a program.
+            Type::Map => {
+                value.iter().flat_map(|v| v.texts()).any(|text| self.declared.scrub(text) != text)
+            }
+            // `terraform_data` gives its input back.
+            Type::Any => is_computed && sensitive.contains("input"),
+            _ => false,
+        };
+        // A setting that could hold a secret, and is not set, must not taint the block around it.
+        let holds_one =
+            row.secret && (is_computed || value.is_some_and(|value| *value != row.ty.zero()));
+        holds_one || sensitive.contains(&row.path) || (!sensitive.is_empty() && repeats_a_secret())
     }
 }
 

@@ -56,8 +56,11 @@ impl Backend {
             return Err(findings.errors);
         }
         if block.kind == "local" {
-            let beside = fields.text("path").and_then(|path| Path::new(path).parent());
-            return Ok(Self::Folder(beside.unwrap_or(Path::new("")).join(FOLDER)));
+            // Terraform states in one folder differ by file name, and so must ours.
+            let path = Path::new(fields.text("path").unwrap_or_default());
+            let mut folder = path.parent().unwrap_or(Path::new("")).join(FOLDER);
+            folder.extend(path.file_name().filter(|name| *name != "terraform.tfstate"));
+            return Ok(Self::Folder(folder));
         }
         let Some(bucket) = fields.text("bucket").filter(|bucket| !bucket.is_empty()) else {
             return Err(Problem::new("the `gcs` backend names no bucket")

@@ -5,10 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use moorage_core::{Address, Birth, Declared, Desired, Ignored, Lifecycle, Place, Problem};
+use moorage_core::{Address, Birth, Declared, Desired, Fields, Ignored, Lifecycle, Place, Problem};
 use moorage_hcl::{Block, Body, IgnoreChanges, Instance, PathStep, Value as Hcl};
 
 use crate::{
+    attributes::Attributes,
     binding::bind,
     host::Host,
     lifecycle, place,
@@ -58,19 +59,50 @@ impl Host<'_> {
         }
         self.pass_node_version(cluster, &mut pools);
 
-        let (mut seen, mut objects) = (BTreeSet::new(), Vec::new());
+        let (known, live) = (&RESOURCES[POOL], self.live(cluster));
+        let (mut seen, mut listed, mut objects) = (BTreeSet::new(), Vec::new(), Vec::new());
+        let mut first_config = None;
         for pool in pools {
             if !seen.insert(pool.address.clone()) {
                 let problem = Problem::new(format!("{} is declared twice", pool.address));
                 self.findings.error(problem.hint("give each pool its own name").at(&pool.place));
             }
-            let (pool, object) = self.settle(&RESOURCES[POOL], pool, settings);
+            let (pool, mut object) = self.settle(known, pool, settings);
+            let is_gone_for_good = live.is_some()
+                && match pool.birth {
+                    Birth::Scaffold { .. } => true,
+                    Birth::Implied(_) => self.live(&pool).is_none(),
+                    Birth::Alone | Birth::Inline(_) => false,
+                };
+            if is_gone_for_good {
+                let attributes =
+                    Attributes { declared: &pool.declared, others: &Fields::new(), exists: true };
+                object = attributes.object(&known.shape);
+            }
+            first_config = first_config.or_else(|| object.get("node_config").cloned());
+            if !is_gone_for_good {
+                listed.extend(pool.declared.fields.get("name").cloned());
+                objects.push(object);
+            }
             self.declare(instance, pool);
-            objects.push(object);
         }
-        let first_config = objects.first().and_then(|pool| pool.get("node_config")).cloned();
+        // As in the provider, the list goes on with the cluster's other pools.
+        let bodies = live.and_then(|live| live.body["nodePools"].as_array()).into_iter().flatten();
+        for fields in bodies.map(|body| known.kind.schema().decode(body)) {
+            if fields.get("name").is_none_or(|name| !listed.contains(name)) {
+                let attributes =
+                    Attributes { declared: &Declared::default(), others: &fields, exists: true };
+                objects.push(attributes.object(&known.shape));
+            }
+        }
+        let is_all_to_come = live.is_none() && inline.is_empty();
+        let pools = if is_all_to_come {
+            Hcl::unknown()
+        } else {
+            Hcl::tuple(objects.into_iter().map(Hcl::object))
+        };
         object.insert("node_config", first_config.unwrap_or_else(|| Hcl::tuple([])));
-        object.insert("node_pool", Hcl::tuple(objects.into_iter().map(Hcl::object)));
+        object.insert("node_pool", pools);
     }
 
     fn check_exclusions(
@@ -83,7 +115,7 @@ impl Host<'_> {
         let certain = |block: &&&Block| !block.unknown;
         if let Some(block) = inline.iter().chain(config).find(certain).filter(|_| is_autopilot) {
             let problem = Problem::new(format!("an Autopilot cluster takes no `{}`", block.name));
-            self.findings.error(problem.hint("remove the block").at(&place(&block.span)));
+            self.findings.error(problem.hint("its nodes take their account, scopes and disks from cluster_autoscaling.auto_provisioning_defaults").at(&place(&block.span)));
         }
         if inline.iter().all(|block| block.unknown) {
             return;

@@ -208,6 +208,7 @@ impl<'a> Host<'a> {
             live.fields.clone().into_iter().chain(predicted.clone()).collect::<Fields>()
         });
         let others = others.as_ref().or(live.map(|live| &live.fields)).unwrap_or(&predicted);
+        self.terraform.secrets.remember(model.schema(), declared, others);
         let mut object =
             Attributes { declared, others, exists: live.is_some() }.object(&known.shape);
         let id = || desired.id.as_ref().map_or_else(Hcl::unknown, |id| Hcl::string(id.as_str()));
@@ -270,7 +271,7 @@ impl<'a> Host<'a> {
                             question.address
                         )
                     }
-                    _ => declared.scrub(&problem.message),
+                    _ => self.terraform.secrets.mask(&declared.scrub(&problem.message)),
                 };
                 match instance.in_check {
                     true => self.findings.warn(problem.at(&header)),
@@ -288,7 +289,10 @@ impl<'a> Host<'a> {
         // What the server says wins here: an argument may be a short form of it.
         let nothing = Fields::new();
         let others = answer.unwrap_or(&nothing);
-        declared.fields.retain(|path, _| !others.contains_key(path));
+        self.terraform.secrets.remember(known.kind.schema(), &declared, others);
+        declared
+            .fields
+            .retain(|path, _| !others.contains_key(path) || declared.sensitive.contains(path));
         Some(
             Attributes { declared: &declared, others, exists: answer.is_some() }
                 .object(&known.shape),

@@ -15,6 +15,7 @@ mod names;
 mod packages;
 mod providers;
 mod provisioners;
+mod secrets;
 mod shape;
 mod source;
 mod ties;

@@ -72,6 +72,8 @@ impl Shell for Terraform {
             quiet,
             sensitive,
         };
-        moorage_local::run(&script, &self.environment.folder, show).await
+        let show = |line: &str| show(&self.secrets.mask(line));
+        let result = moorage_local::run(&script, &self.environment.folder, &show).await;
+        result.map_err(|why| self.secrets.mask(&why))
     }
 }

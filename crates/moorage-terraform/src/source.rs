@@ -12,6 +12,7 @@ use crate::{
     names, place, problem,
     providers::{self, Provider},
     provisioners,
+    secrets::Secrets,
     types::RESOURCES,
 };
 
@@ -66,6 +67,7 @@ pub struct Terraform {
     pub(crate) providers: BTreeMap<String, Provider>,
     /// What is wrong whatever the values are.
     pub(crate) findings: Findings,
+    pub(crate) secrets: Secrets,
 }
 
 impl Terraform {
@@ -81,7 +83,14 @@ impl Terraform {
             .for_each(|outline| names::check_block(outline, &mut findings));
         providers::name_version_constraints(&configuration, &mut findings);
         let providers = providers::by_name(&configuration);
-        Self { configuration, variables, environment, providers, findings }
+        Self {
+            configuration,
+            variables,
+            environment,
+            providers,
+            findings,
+            secrets: Secrets::default(),
+        }
     }
 
     /// Refuses files with unknown types or fields before a lock is taken or a folder made, along

@@ -9,12 +9,13 @@ mod paths;
 mod proxy;
 mod tofu;
 
-pub use cases::{copy_case, copy_terraform_files};
+pub use cases::{copy_case, copy_terraform_files, copy_tree};
 pub use kubectl::Kubectl;
 pub use paths::{
     DISCOVERY_DOCUMENTS, ETCD_VERSION, GOOGLE_PROVIDER_VERSION, KUBERNETES_VERSION,
-    OPENTOFU_VERSION, discovery, discovery_document, discovery_folder, google_provider,
-    kubernetes_bin, kubernetes_folder, shared, tofu_binary, tools_folder, workspace_root,
+    OPENTOFU_VERSION, SIDE_PROVIDERS, discovery, discovery_document, discovery_folder,
+    google_provider, kubernetes_bin, kubernetes_folder, provider, shared, tofu_binary,
+    tools_folder, workspace_root,
 };
 pub use proxy::RefusingProxy;
 pub use tofu::{Answer, Tofu};

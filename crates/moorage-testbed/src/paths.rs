@@ -63,8 +63,17 @@ pub fn kubernetes_bin() -> Result<PathBuf> {
 
 /// The pinned Google provider's folder.
 pub fn google_provider() -> Result<PathBuf> {
-    let versions = tools_folder().join("plugins/registry.terraform.io/hashicorp/google");
-    installed(versions.join(GOOGLE_PROVIDER_VERSION))
+    provider("google", GOOGLE_PROVIDER_VERSION)
+}
+
+/// The providers that the public GKE module needs besides Google's, and their versions.
+pub const SIDE_PROVIDERS: [(&str, &str); 2] = [("kubernetes", "3.1.0"), ("random", "3.9.0")];
+
+/// The folder of one version of a provider, which has a folder for each platform.
+pub fn provider(name: &str, version: &str) -> Result<PathBuf> {
+    installed(
+        tools_folder().join("plugins/registry.terraform.io/hashicorp").join(name).join(version),
+    )
 }
 
 /// The file of a discovery document, such as `container.v1`.

@@ -9,7 +9,7 @@ use std::process::{Command, Output, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
-use crate::{GOOGLE_PROVIDER_VERSION, RefusingProxy, google_provider, tofu_binary};
+use crate::{GOOGLE_PROVIDER_VERSION, RefusingProxy, SIDE_PROVIDERS, provider, tofu_binary};
 
 /// The provider's name for each API, and where the sandbox serves it.
 const ENDPOINTS: &[(&str, &str)] = &[
@@ -47,7 +47,6 @@ impl Tofu {
     /// A runner whose every request is refused.
     pub fn new(folder: impl AsRef<Path>) -> Result<Self> {
         let binary = tofu_binary()?;
-        google_provider()?;
         let home = tempfile::Builder::new().prefix("tofu-").tempdir()?;
         write_cli_config(home.path())?;
         let proxy = RefusingProxy::start()?;
@@ -134,14 +133,15 @@ impl Tofu {
 /// registry, and OpenTofu looks under its own.
 fn write_cli_config(home: &Path) -> Result<()> {
     let mirror = home.join("mirror");
-    let provider = google_provider()?;
-    for registry in ["registry.opentofu.org", "registry.terraform.io"] {
-        let version = mirror.join(registry).join("hashicorp/google").join(GOOGLE_PROVIDER_VERSION);
-        fs::create_dir_all(&version)?;
-        // OpenTofu follows a link to a platform's folder, and to none above it.
-        for platform in fs::read_dir(&provider)? {
-            let platform = platform?;
-            std::os::unix::fs::symlink(platform.path(), version.join(platform.file_name()))?;
+    for (name, version) in SIDE_PROVIDERS.into_iter().chain([("google", GOOGLE_PROVIDER_VERSION)]) {
+        for registry in ["registry.opentofu.org", "registry.terraform.io"] {
+            let mirrored = mirror.join(registry).join("hashicorp").join(name).join(version);
+            fs::create_dir_all(&mirrored)?;
+            // OpenTofu follows a link to a platform's folder, and to none above it.
+            for platform in fs::read_dir(provider(name, version)?)? {
+                let platform = platform?;
+                std::os::unix::fs::symlink(platform.path(), mirrored.join(platform.file_name()))?;
+            }
         }
     }
     let path = serde_json::to_string(&mirror)?;

@@ -9,8 +9,11 @@ mod render;
 mod saved_plan;
 mod spelling;
 
+use std::io::Write;
+
 use clap::Parser;
 use moorage_core::Problem;
+use serde_json::json;
 
 use crate::{arguments::Arguments, render::Console};
 
@@ -25,11 +28,22 @@ enum Exit {
 type Result<T> = std::result::Result<T, Vec<Problem>>;
 
 fn main() {
-    let exit = match Arguments::try_parse_from(spelling::normalise(std::env::args_os())) {
+    let words = spelling::normalise(std::env::args_os());
+    let exit = match Arguments::try_parse_from(&words) {
         Ok(arguments) => run(arguments),
         Err(usage) => {
             // There is nowhere left to report a failure to print.
             let _ = usage.print();
+            if usage.use_stderr() && words.iter().any(|word| word == "--json") {
+                let message =
+                    usage.to_string().lines().next().unwrap_or_default().replace("error: ", "");
+                let errors = render::json::problems(&[Problem::new(message)]);
+                let _ = writeln!(
+                    std::io::stdout(),
+                    "{:#}",
+                    json!({"format_version": 1, "errors": errors})
+                );
+            }
             if usage.use_stderr() { Exit::Failed } else { Exit::Done }
         }
     };

@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use moorage_testbed::{Tofu, copy_case};
+use moorage_testbed::{Tofu, copy_case, copy_tree};
 use serde_json::Value;
 
 use crate::{programs, tools};
@@ -24,6 +24,9 @@ pub struct Options {
     /// Measure this moorage binary, and build none
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
+    /// Measure this folder, with its local modules, in place of the shared case
+    #[arg(long, value_name = "DIR")]
+    folder: Option<PathBuf>,
     /// How many plans to time with each tool, and how many more to weigh
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
@@ -31,7 +34,8 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "the benchmark reads memory from Linux's /proc");
-    let (ours, theirs) = (copy_case(CASE)?, copy_case(CASE)?);
+    let copy = || options.folder.as_deref().map_or_else(|| copy_case(CASE), copy_tree);
+    let (ours, theirs) = (copy()?, copy()?);
     tools::install()?;
     let binary = match &options.binary {
         Some(path) => path.canonicalize().with_context(|| format!("no {}", path.display()))?,
@@ -53,7 +57,9 @@ pub fn run(options: &Options) -> Result<()> {
     let tofu_plans =
         measure(&sandbox, options.runs, || tofu.command(["plan", "-detailed-exitcode"]))?;
 
-    let report = Report { case: CASE, moorage: moorage_plans, tofu: tofu_plans };
+    let case =
+        options.folder.as_ref().map_or(CASE.to_owned(), |folder| folder.display().to_string());
+    let report = Report { case, moorage: moorage_plans, tofu: tofu_plans };
     print!("{report}");
     report.check_targets()
 }

@@ -18,7 +18,7 @@ pub struct Measurements {
 }
 
 pub struct Report {
-    pub case: &'static str,
+    pub case: String,
     pub moorage: Measurements,
     pub tofu: Measurements,
 }
@@ -81,7 +81,7 @@ mod tests {
             requests: Vec::new(),
         };
         let (moorage, tofu) = (measured(milliseconds, mebibytes), measured(&[2000.0], &[160.0]));
-        Report { case: "", moorage, tofu }.check_targets().is_ok()
+        Report { case: "".into(), moorage, tofu }.check_targets().is_ok()
     }
 
     #[test]

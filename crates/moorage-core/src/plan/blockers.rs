@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Blocker, Decision, Fate, Planner};
-use crate::{Address, Nature, ResourceId, Tie, Verdict};
+use crate::{Address, Live, Nature, Phase, Record, ResourceId, Tie, Verdict};
 
 impl Planner<'_> {
     /// With `--skip-blocked`, what is held stays too, and so holds others in its turn.
@@ -72,7 +72,12 @@ impl Planner<'_> {
             let model = self.model(&record.kind);
             for tie in model.references(&live.fields) {
                 let binds = match tie.tie {
-                    Tie::Uses => false,
+                    // The cloud would allow it, and leave nodes running as an account that is gone.
+                    Tie::Uses => {
+                        going_ids.contains(&tie.id)
+                            && !self.is_remade(&tie.id)
+                            && !self.lets_go(address, &tie.id)
+                    }
                     Tie::Holds => !self.lets_go(address, &tie.id),
                     Tie::Within => !self.exits.contains_key(*address) && !model.is_in_cluster(),
                 };
@@ -96,11 +101,23 @@ impl Planner<'_> {
             sighting.holds.iter().for_each(|held| blocks(&sighting.id, held, "it is not ours"));
         }
         let staying_ids: BTreeSet<_> = staying.iter().map(|(_, record, _)| &record.id).collect();
-        for (_, record, live) in &going {
+        // What is half made or half deleted already has nothing in it to save.
+        let is_whole = |record: &Record, live: &Live| {
+            record.token().is_none() && live.phase != Phase::Deleting
+        };
+        for (_, record, live) in going.iter().filter(|(_, record, live)| is_whole(record, live)) {
             let holders = live.holders.iter().filter(|id| !staying_ids.contains(id));
             holders.for_each(|holder| blocks(holder, &record.id, "it is not ours"));
         }
         blockers.into_iter().map(|((id, holds), because)| Blocker { id, holds, because }).collect()
+    }
+
+    /// Whether what is at `id` is replaced by something that has, or may have, the same id.
+    fn is_remade(&self, id: &ResourceId) -> bool {
+        self.wanted.iter().any(|(address, desired)| match &desired.id {
+            Some(wanted) => wanted == id,
+            None => self.ledger.records.get(address).is_some_and(|record| record.id == *id),
+        })
     }
 
     /// Whether an update of the resource at `address` ends its hold on `id`.

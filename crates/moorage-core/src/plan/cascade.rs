@@ -23,7 +23,8 @@ impl Planner<'_> {
                 let vacated = order == Succession::DeleteFirst;
                 match decision {
                     Decision::Keep { comparison, .. }
-                        if tie.tie != Tie::Uses && self.follows(desired, other, &tie.id) =>
+                        if tie.tie != Tie::Uses
+                            && self.follows(desired, other, &tie.id, vacated) =>
                     {
                         let (comparison, cause) =
                             (comparison.clone(), Cause::Follows(other.clone()));
@@ -54,10 +55,14 @@ impl Planner<'_> {
         changed
     }
 
-    /// Whether `desired` is to be tied to the successor of `other`, under the same `id`.
-    fn follows(&self, desired: &Desired, other: &Address, id: &ResourceId) -> bool {
-        self.wanted[other].id.as_ref().is_none_or(|next| next == id)
-            && self.names(desired, &desired.declared.fields, id)
+    /// Whether `desired` is to be tied to the successor of `other`, which is now at `id`, with no
+    /// moment at which both exist for it to change over.
+    fn follows(&self, desired: &Desired, other: &Address, id: &ResourceId, vacated: bool) -> bool {
+        let names = |id| self.names(desired, &desired.declared.fields, id);
+        match &self.wanted[other].id {
+            Some(next) => names(next) && (vacated || next == id),
+            None => names(id) || (vacated && desired.depends_on.contains(other)),
+        }
     }
 
     pub(super) fn names(&self, desired: &Desired, fields: &Fields, id: &ResourceId) -> bool {

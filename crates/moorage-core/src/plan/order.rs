@@ -13,7 +13,7 @@ use petgraph::{
 };
 
 use super::{Cause, Decision, Ending, Exit, Planner, Step, Work, pairing::is_scaffold};
-use crate::{Address, Marking, Problem, ResourceId, Succession, Tie};
+use crate::{Address, Difference, Marking, Problem, Record, ResourceId, Succession, Tie, Type};
 
 /// The deletion of something recorded, by its own step or by its container's.
 struct Deletion<'p> {
@@ -68,6 +68,7 @@ impl Planner<'_> {
         self.free_names_and_holds(&mut graph)?;
         self.add_sweeps(&mut graph)?;
         self.add_preferences(&mut graph);
+        self.order_around_updates(&mut graph);
         Ok(graph.into_steps())
     }
 
@@ -275,6 +276,55 @@ impl Planner<'_> {
                 } else if are_neighbours {
                     edges.push((*node, make));
                 }
+            }
+        }
+        for (first, then) in edges {
+            graph.prefer(first, then);
+        }
+    }
+
+    /// An update that takes entries away, such as a subnetwork's ranges, waits for the deletion of
+    /// what may use them. Otherwise nothing is vacated until what its successor needs is ready, so
+    /// that a failure there leaves the old one in service.
+    fn order_around_updates(&self, graph: &mut Graph) {
+        let mut edges = Vec::new();
+        for (address, decision) in &self.decisions {
+            let Decision::Keep { comparison, .. } = decision else { continue };
+            let record = &self.ledger.records[address];
+            let schema = self.model(&record.kind).schema();
+            let takes_away = |update: &Difference| {
+                let Some(row) =
+                    schema.row(&update.path).filter(|row| matches!(row.ty, Type::Blocks(..)))
+                else {
+                    return false;
+                };
+                let staying = row.entries(Some(&update.to));
+                row.entries(update.from.as_ref()).iter().any(|entry| !staying.contains(entry))
+            };
+            if !comparison.updates.iter().any(takes_away) {
+                continue;
+            }
+            let needs_it = |other: &&Record| other.needs.contains(&record.id);
+            let users: Vec<_> =
+                self.ledger.records.values().filter(needs_it).map(|user| &user.id).collect();
+            for Deletion { address: going, id, node } in &graph.deletions {
+                let container = self.ledger.records[*going].within.as_ref();
+                if users.contains(id)
+                    || container.is_some_and(|container| users.contains(&container))
+                {
+                    edges.push((*node, graph.makes[address]));
+                }
+            }
+        }
+        let (written, named) = (self.written_dependencies(), self.named_dependencies());
+        for Deletion { address, node, .. } in &graph.deletions {
+            if matches!(&graph.steps[*node], (vacated, Work::Vacate(_)) if vacated == *address) {
+                let by_name =
+                    named.iter().filter(|(user, _)| user == address).map(|(_, needed)| needed);
+                let needs = written.get(address).into_iter().flatten().chain(by_name);
+                edges.extend(
+                    needs.filter_map(|needed| graph.makes.get(needed)).map(|&make| (make, *node)),
+                );
             }
         }
         for (first, then) in edges {

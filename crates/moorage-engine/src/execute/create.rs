@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use moorage_core::{
-    Address, Claim, Fields, Marking, Phase, Problem, ServerId, Token, judge, name_taken,
+    Address, Claim, Desired, Fields, Marking, Phase, Problem, Record, ServerId, Token, Value,
+    judge, name_taken,
 };
 
 use super::{
@@ -37,10 +38,10 @@ impl Run<'_> {
         for address in part_addresses {
             parts.push(self.resolve(address).await?);
         }
-        let fields = self.with_inheritance(whole).await?;
+        let sent = self.with_inheritance(whole).await?;
 
         let task = self.begin(address, Activity::Creating);
-        let held = self.send_create(&*cloud, whole, &fields, &parts).await?;
+        let held = self.send_create(&*cloud, whole, &sent.desired.declared.fields, &parts).await?;
         for Resolved { desired, .. } in parts.iter().chain([whole]) {
             let claim = Claim::Owned(held.live.server_id.clone());
             let records = &mut self.journal.state().ledger.records;
@@ -49,30 +50,55 @@ impl Run<'_> {
         }
         self.open_estate(address, &held);
         self.journal.commit().await?;
-        self.finish_create(whole, held).await?;
+        self.finish_create(&sent, held).await?;
         task.succeed();
         Ok(())
     }
 
-    /// A successor is as large as whatever now does its work.
-    async fn with_inheritance(
-        &self,
-        Resolved { desired, .. }: &Resolved,
-    ) -> Result<Fields, Problem> {
-        let mut fields = desired.declared.fields.clone();
+    /// `successor` as it is to be sent.
+    async fn with_inheritance(&self, successor: &Resolved) -> Result<Resolved, Problem> {
+        let mut successor = successor.clone();
         let covering = {
             let state = self.journal.state();
-            let mut records = state.ledger.records.iter();
-            records
-                .find(|(_, r)| r.covers.as_ref() == Some(&desired.address))
-                .map(|(a, _)| a.clone())
+            let covers_it = |(_, record): &(_, &Record)| {
+                record.covers.as_ref() == Some(&successor.desired.address)
+            };
+            state.ledger.records.iter().find(covers_it).map(|(address, _)| address.clone())
         };
         if let Some(address) = covering
             && let Finding::Ours(held) = self.inspect(&address).await?
         {
-            fields.extend(self.model(&desired.kind).inherit(&desired.declared.fields, &held.live));
+            let inherited =
+                self.inheritance(&successor.desired, &held, address.stands_in_for().is_some());
+            successor.desired.declared.fields.extend(inherited);
         }
-        Ok(fields)
+        Ok(successor)
+    }
+
+    /// A replacement must not undo what others were left to do: it is as large as what now does the
+    /// work, even if the files give a size and ignore it, and as far upgraded.
+    pub(super) fn inheritance(
+        &self,
+        desired: &Desired,
+        Held { record, live, .. }: &Held,
+        from_stand_in: bool,
+    ) -> Fields {
+        let (model, declared) = (self.model(&desired.kind), &desired.declared);
+        let mut inherited = model.inherit(&declared.fields, live);
+        for row in model.schema().rows().iter().filter(|row| row.call().is_some()) {
+            let (Some(written), Some(now)) =
+                (declared.fields.get(&row.path), live.fields.get(&row.path))
+            else {
+                continue;
+            };
+            let is_unedited = from_stand_in || record.applied.get(&row.path) == Some(written);
+            let has_moved_on =
+                row.met_when_edited.is_some() && is_unedited && row.is_met(written, Some(now));
+            if has_moved_on || (declared.ignores(&row.path) && matches!(now, Value::Int(_))) {
+                inherited.set(&row.path, now.clone());
+            }
+        }
+        inherited
     }
 
     /// Sends the create until it is known to have been done, or known not to have been.

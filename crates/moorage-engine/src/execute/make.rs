@@ -156,7 +156,9 @@ impl Run<'_> {
 
     fn stand_in_for(&self, desired: &Desired, old: &Held) -> Option<Resolved> {
         let model = self.model(&desired.kind);
-        let mut fields = model.stand_in(&desired.declared.fields, &self.plan.ledger.owner)?;
+        let mut fields = desired.declared.fields.clone();
+        fields.extend(self.inheritance(desired, old, false));
+        let mut fields = model.stand_in(&fields, &self.plan.ledger.owner)?;
         fields.extend(model.inherit(&desired.declared.fields, &old.live));
         let id = model.identify(&fields)?;
         let declared = Declared { fields, ..desired.declared.clone() };

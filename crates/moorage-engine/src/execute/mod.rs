@@ -21,7 +21,7 @@ use std::{
     time::Duration,
 };
 
-use futures::{StreamExt, stream::FuturesUnordered};
+use futures::{StreamExt, future::try_join_all, stream::FuturesUnordered};
 use moorage_core::{
     Action, Address, Approved, Change, Desired, Kept, KindName, Mode, Model, Plan, Problem,
     ResourceId, Step, Work,
@@ -175,6 +175,14 @@ impl Run<'_> {
             return Ok(());
         }
         self.world().standings.clear();
+        // A container shows what is in it, so a change inside outdates what was read of it.
+        let records = &self.journal.state().ledger.records.clone();
+        let changed = self.plan.changes.iter().flat_map(|change| {
+            [records.get(&change.address), self.plan.ledger.records.get(&change.address)]
+        });
+        let outdated: BTreeSet<_> = changed.filter_map(|record| record?.within.as_ref()).collect();
+        let outdated = records.iter().filter(|(_, record)| outdated.contains(&record.id));
+        try_join_all(outdated.map(|(address, _)| self.inspect(address))).await?;
         let outputs = self.evaluate(Goal::Everything).await?.outputs;
         let mut state = self.journal.state();
         if options.targets.is_empty() {

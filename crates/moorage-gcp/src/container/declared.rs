@@ -83,7 +83,7 @@ pub(super) fn deletion_policy() -> Field {
 pub(super) fn disposal(fields: &Fields) -> Disposal {
     match fields.text("deletion_policy") {
         Some("ABANDON") => Disposal::Abandon("its deletion_policy is ABANDON"),
-        Some("PREVENT") => Disposal::Protected("deletion_policy"),
+        Some("PREVENT") => Disposal::Protected { path: "deletion_policy", off: "\"DELETE\"" },
         _ => Disposal::Delete,
     }
 }

@@ -57,6 +57,10 @@ pub fn annotation_of<'a>(
     fields.get("annotations").filter(|_| is_about)?.as_map()?.text(key)
 }
 
+/// GKE sets this on the Services that it manages, and it is also how users overrule GKE. So alone
+/// it needs no `force`.
+const LOAD_BALANCER_TYPE: &str = "networking.gke.io/load-balancer-type";
+
 pub(super) struct Entries {
     /// What the keys are, in ids and in the kind's name.
     noun: &'static str,
@@ -259,6 +263,11 @@ impl Model for Entries {
             !["annotations", "template_annotations"].iter().any(|p| fields.has_block(p));
         if self.noun == "annotations" && has_neither {
             faults.push(Invalid::new("annotations", "is required without `template_annotations`"));
+        }
+        let keys =
+            fields.get("annotations").and_then(Value::as_map).map(|map| Vec::from_iter(map.keys()));
+        if keys.is_some_and(|keys| keys == [LOAD_BALANCER_TYPE]) {
+            fields.entry("force".to_owned()).or_insert(true.into());
         }
         faults
     }

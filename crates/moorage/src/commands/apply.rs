@@ -107,11 +107,12 @@ impl Job {
         self.basis.iter().try_for_each(|basis| basis.check_plan(&state, plan))?;
 
         console.warn(&survey.evaluation.warnings);
-        let shown = render::plan::plan(plan, consent);
+        let outputs = survey.changed_outputs(&state.outputs);
+        let shown = render::plan::plan(plan, &outputs, consent);
         console.say(&shown);
         console.document(render::json::plan(plan, &[], &console.warnings()));
         let approved = plan.approve(consent)?;
-        if !yes && !plan.changes.is_empty() {
+        if !(yes || plan.changes.is_empty() && outputs.is_empty()) {
             stop.run_until_cancelled(console.confirm(&shown))
                 .await
                 .ok_or_else(interrupt::problem)??;

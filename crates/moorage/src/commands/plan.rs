@@ -29,7 +29,8 @@ pub async fn run(arguments: arguments::Plan, global: &Global, console: &Console)
         interrupt::watch()?.run_until_cancelled(survey).await.ok_or_else(interrupt::problem)??;
     let plan = &survey.plan;
     console.warn(&survey.evaluation.warnings);
-    console.say(&render::plan::plan(plan, &arguments.intent.consent()));
+    let outputs = survey.changed_outputs(&state.outputs);
+    console.say(&render::plan::plan(plan, &outputs, &arguments.intent.consent()));
     console.document(render::json::plan(plan, &plan.changes, &console.warnings()));
 
     if let Some(path) = &arguments.out {
@@ -37,7 +38,8 @@ pub async fn run(arguments: arguments::Plan, global: &Global, console: &Console)
         SavedPlan::seal(store, home, *realm, plan, &contents).await?.write(path)?;
         console.inform(&format!("Saved. To carry it out: moorage apply {}", path.display()));
     }
-    let is_pending = arguments.detailed_exitcode && !plan.changes.is_empty();
+    let is_pending =
+        arguments.detailed_exitcode && !(plan.changes.is_empty() && outputs.is_empty());
     Ok(if is_pending { Exit::ChangesPending } else { Exit::Done })
 }
 

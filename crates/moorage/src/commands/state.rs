@@ -81,7 +81,9 @@ async fn remove(store: &Store, address: &Address, console: &Console) -> Result<(
         return Err(not_recorded(store, address).into());
     }
     for (address, id) in &removed {
-        console.say(&format!("Forgot {address}. {id} stays in the cloud.\n"));
+        console.say(&format!(
+            "Forgot {address}. {id} stays in the cloud, and now counts as foreign.\n"
+        ));
     }
     let removed: Vec<_> =
         removed.iter().map(|(address, id)| json!({"address": address, "id": id})).collect();

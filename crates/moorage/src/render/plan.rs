@@ -21,7 +21,7 @@ const DANGER: Style = AnsiColor::Red.on_default().bold();
 /// Places line up at this column, unless every line of the change is shorter.
 const WIDEST_COLUMN: usize = 80;
 
-pub fn plan(plan: &Plan, consent: &Consent) -> String {
+pub fn plan(plan: &Plan, outputs: &[String], consent: &Consent) -> String {
     let mut text = String::new();
     for change in &plan.changes {
         text += &heading(change);
@@ -49,7 +49,10 @@ pub fn plan(plan: &Plan, consent: &Consent) -> String {
     }
     let mut counts = counts(&plan.changes, |action| format!("to {}", action.as_str()));
     if counts.is_empty() {
-        counts.push("No changes".to_owned());
+        counts.push(match outputs {
+            [] => "No changes".to_owned(),
+            _ => format!("Only outputs change: {}", outputs.join(", ")),
+        });
     }
     counts.extend((!kept.is_empty()).then(|| format!("{} kept", kept.len())));
     counts

@@ -153,3 +153,9 @@ fn a_sandbox_is_named_by_the_flag_or_the_environment() {
     assert_eq!(site.cloud.ids(), [NETWORK_ID]);
     site.run("plan --sandbox=nonsense").is_refused().says("sandbox serve");
 }
+
+#[test]
+fn a_usage_error_is_one_json_document_too() {
+    let run = Site::empty().run("plan --json --bogus").fails();
+    assert!(run.json()["errors"][0]["message"].as_str().unwrap().contains("--bogus"));
+}

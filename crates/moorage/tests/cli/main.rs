@@ -14,6 +14,7 @@ mod faults;
 mod fields;
 mod inspection;
 mod interrupts;
+mod knock_on;
 mod language;
 mod leftovers;
 mod modules;

@@ -194,3 +194,32 @@ fn a_name_that_may_change_and_does_not_replaces_nothing() {
     site.apply().says("may change name").writes_nothing();
     site.assert_settled();
 }
+
+#[test]
+fn a_secret_that_lost_its_mark_is_masked_by_its_text() {
+    let site = Site::with(
+        r#"variable "s" { sensitive = true }
+           data "google_client_config" "me" {}
+           data "external" "echo" {
+             program = ["cat"]
+             query   = { p = var.s }
+           }
+           resource "terraform_data" "d" {
+             input = { p = var.s }
+             provisioner "local-exec" { command = "echo ${self.output.p} ${data.external.echo.result.p}" }
+             provisioner "local-exec" { command = "echo var $TF_VAR_s" }
+             provisioner "local-exec" {
+               command = "echo token ${nonsensitive(data.google_client_config.me.access_token)}"
+             }
+             provisioner "local-exec" {
+               when    = destroy
+               command = "echo ${self.output.p}"
+             }
+           }"#,
+    );
+    let run = |line: &str| {
+        site.moorage(line).env("TF_VAR_s", "hunter2").run().succeeds().never_says("hunter2")
+    };
+    run("apply --yes").says("var (sensitive)").says("token (sensitive)");
+    run("destroy --yes");
+}

@@ -167,3 +167,16 @@ fn a_providers_token_is_neither_printed_nor_stored() {
     }
     assert_kept_apart(&site.path(""));
 }
+
+#[test]
+fn a_sensitive_label_stays_sensitive_among_the_effective_ones() {
+    let site = Site::with(
+        r#"variable "s" { sensitive = true }
+           resource "google_compute_address" "a" {
+             name   = "a"
+             labels = { k = var.s }
+           }
+           output "o" { value = google_compute_address.a.effective_labels }"#,
+    );
+    site.run("apply --yes -var s=hunter2").fails().says("sensitive = true").never_says("\"hunter2");
+}

@@ -173,3 +173,27 @@ fn a_state_of_format_1_opens_whole() {
     assert_eq!(document()["records"], expected["records"]);
     assert_eq!(document()["outputs"], expected["outputs"]);
 }
+
+#[test]
+fn local_backends_that_share_a_folder_do_not_share_a_state() {
+    let site = Site::empty();
+    for name in ["prod", "staging"] {
+        site.write(
+            &format!("{name}/main.tf"),
+            format!(
+                r#"terraform {{
+                     backend "local" {{ path = "../state/{name}.tfstate" }}
+                   }}
+                   resource "google_compute_address" "a" {{
+                     name    = "{name}"
+                     project = "acme"
+                     region  = "europe-west4"
+                   }}"#
+            ),
+        );
+        assert_eq!(
+            site.run(&format!("apply --yes {name}")).succeeds().writes(),
+            ["POST addresses"]
+        );
+    }
+}

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 pub(super) use fields::TABLE;
 use moorage_core::{
     Difference, Disposal, Fields, Invalid, KindName, Live, Marking, Model, Reference, ResourceId,
-    Schema, Tie,
+    Schema, ServerId, Tie, Traits,
 };
 use moorage_engine::{CloudError, Create, Delete, Read, Update};
 
@@ -18,7 +18,7 @@ use super::{
     declared,
     ids::ClusterId,
 };
-use crate::{client::Client, iam::use_of_account, kind::Kind, names::references};
+use crate::{client::Client, iam::use_of_account, kind::Kind, leftovers, names::references};
 
 pub(super) struct Cluster;
 
@@ -37,6 +37,14 @@ impl Model for Cluster {
 
     fn is_stateful(&self) -> bool {
         true
+    }
+
+    fn traits(&self, fields: &Fields, server_id: &ServerId) -> Option<Traits> {
+        let id = ClusterId::named(fields, "name")?;
+        // In a shared network, firewall rules and routes are made in the host project.
+        let places = [Some(id.collection()), fields.text("network").map(String::from)];
+        let scopes = places.iter().flatten().filter_map(|id| leftovers::scope_of(id)).collect();
+        Some(Traits { scopes, ..leftovers::identity::of_cluster(id.location, id.name, server_id) })
     }
 
     fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
@@ -61,7 +69,7 @@ impl Model for Cluster {
     fn disposal(&self, fields: &Fields) -> Disposal {
         match declared::disposal(fields) {
             Disposal::Delete if fields.bool("deletion_protection") != Some(false) => {
-                Disposal::Protected("deletion_protection")
+                Disposal::Protected { path: "deletion_protection", off: "false" }
             }
             disposal => disposal,
         }
@@ -69,10 +77,6 @@ impl Model for Cluster {
 
     fn update_warnings(&self, updates: &[Difference], live: &Live) -> Vec<String> {
         updates.iter().filter_map(|update| warnings::of_update(update, live)).collect()
-    }
-
-    fn delete_warnings(&self, live: &Live, is_ours: &dyn Fn(&ResourceId) -> bool) -> Vec<String> {
-        warnings::of_deletion(live, is_ours).into_iter().collect()
     }
 }
 

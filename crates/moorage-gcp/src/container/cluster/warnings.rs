@@ -1,8 +1,8 @@
 //! What a change to a cluster does, or does not do, beyond its own fields.
 
-use moorage_core::{Difference, Json, Live, ResourceId};
+use moorage_core::{Difference, Live};
 
-use crate::container::{change::items_at, ids::ClusterId, pool};
+use crate::container::{change::items_at, pool};
 
 const DEFAULTS: &str = "node_pool_defaults.node_config_defaults.";
 
@@ -48,19 +48,4 @@ fn pools_that_keep_their_setting(update: &Difference, live: &Live) -> Option<Str
         warning += &format!("; these keep their setting, which agrees: {}", same.join(", "));
     }
     (!pools.is_empty()).then_some(warning)
-}
-
-/// The pools that someone else added. Those that GKE made by itself are the cluster's own.
-pub(super) fn of_deletion(live: &Live, is_ours: &dyn Fn(&ResourceId) -> bool) -> Option<String> {
-    let cluster = ClusterId::named(&live.fields, "name")?;
-    let is_automatic = |pool: &Json| {
-        live.fields.bool("enable_autopilot") == Some(true)
-            || pool["autoscaling"]["autoprovisioned"] == true
-    };
-    let pools = items_at(&live.body, "nodePools").iter().filter(|pool| !is_automatic(pool));
-    let names = pools.filter_map(|pool| pool["name"].as_str());
-    let others: Vec<_> = names.filter(|name| !is_ours(&cluster.pool(name).into())).collect();
-    (!others.is_empty()).then(|| {
-        format!("node pools that this deployment did not make go with it: {}", others.join(", "))
-    })
 }

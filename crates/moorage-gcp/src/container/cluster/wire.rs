@@ -112,5 +112,13 @@ pub(in crate::container) fn live(id: ClusterId, body: Json) -> Result<Live, ApiE
         fields.set("terraform_labels", labels);
     }
     let phase = phase(&body);
-    Ok(Live { stamp, phase, ..Live::new(server_id, fields, body) })
+    // Someone's pool would be lost with the cluster. Those that GKE made by itself are its own.
+    let is_automatic = |pool: &&Json| {
+        fields.bool("enable_autopilot") == Some(true)
+            || pool["autoscaling"]["autoprovisioned"] == true
+    };
+    let pools =
+        body["nodePools"].as_array().into_iter().flatten().filter(|pool| !is_automatic(pool));
+    let holders = pools.filter_map(|pool| Some(id.pool(pool["name"].as_str()?).into())).collect();
+    Ok(Live { stamp, phase, holders, ..Live::new(server_id, fields, body) })
 }

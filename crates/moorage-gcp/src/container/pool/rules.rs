@@ -82,7 +82,8 @@ fn complete_name(fields: &mut Fields, settings: &Fields) -> Option<Invalid> {
     match (fields.get("name"), made) {
         (Some(_), None) => None,
         (None, None) => {
-            Some(Invalid::new("name", "is required").hint("set `name` or `name_prefix`"))
+            fields.set("name", naming::from_prefix("pool-", address));
+            None
         }
         (Some(name), Some(made)) => {
             (name.is_known() && made.is_known() && *name != made).then(|| {

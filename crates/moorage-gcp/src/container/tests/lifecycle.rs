@@ -105,7 +105,7 @@ async fn an_autopilot_cluster_reads_back_as_declared() {
     let (world, cluster) = (World::new().await, declare(&Cluster, further));
     world.create(&Cluster, &cluster, &[]).await.unwrap();
     assert_eq!(world.unmet(&Cluster, &cluster).await, []);
-    assert_eq!(Cluster.delete_warnings(&world.read(&Cluster, &cluster).await, &|_| false), [""; 0]);
+    assert_eq!(world.read(&Cluster, &cluster).await.holders, []);
 }
 
 #[tokio::test]
@@ -139,8 +139,8 @@ async fn pools_come_and_go_at_once_and_beside_a_change_to_their_cluster() {
 
     world.delete(&NodePool, &world.read(&NodePool, &pools[0]).await, &pools[0]).await.unwrap();
     let live = world.read(&Cluster, &changed).await;
-    let warnings = Cluster.delete_warnings(&live, &|id| !id.as_str().ends_with("/nodePools/b"));
-    assert!(matches!(&warnings[..], [only] if only.ends_with(": b")), "{warnings:?}");
+    let has = |pool: &str| live.holders.iter().any(|id| id.as_str().ends_with(pool));
+    assert!(has("/nodePools/b") && !has("/nodePools/a"), "{:?}", live.holders);
     assert!(world.find(&NodePool, &pools[0], Freshness::Fresh).await.is_none());
 }
 
