@@ -8,7 +8,10 @@ use std::{
 use futures::future::join_all;
 use moorage_core::{Address, Problem, ServerId, Sighting, Traits, judge};
 
-use super::{Activity, Run, inspect::Held};
+use super::{
+    Activity, Run,
+    inspect::{Finding, Held},
+};
 use crate::{CloudError, ClusterAccess, Visit};
 
 impl Run<'_> {
@@ -38,7 +41,16 @@ impl Run<'_> {
             });
             held.collect()
         };
-        let visits = clusters.iter().map(|(address, held)| self.visit(address, held, review));
+        let visits = clusters.iter().map(async |(address, held)| {
+            if !review {
+                return self.visit(address, held, false).await;
+            }
+            // Its pools may have changed since it was read, and their groups are identities.
+            match self.inspect(address).await? {
+                Finding::Ours(fresh) => self.visit(address, &fresh, true).await,
+                _ => Ok(()),
+            }
+        });
         join_all(visits).await.into_iter().filter_map(Result::err).collect()
     }
 

@@ -56,7 +56,12 @@ fn a_resource_recreated_under_our_name_is_foreign() {
 fn a_recreated_cluster_is_foreign_though_it_copied_our_stamp_and_so_are_its_pools() {
     let site = Site::with(&cluster_and_pool(""));
     site.apply();
-    site.cloud.drift(CLUSTER_ID, |cluster| cluster["id"] = json!("0123456789abcdef"));
+    let stamp = site.cloud.body(CLUSTER_ID)["resourceLabels"].take();
+    let pool = json!({"name": "work", "initialNodeCount": 1});
+    let theirs = json!({"cluster": {"name": "main", "resourceLabels": stamp, "nodePools": [pool]}});
+    let path = format!("container/v1/{CLUSTER_ID}");
+    site.cloud.call(Method::DELETE, &path, None);
+    site.cloud.call(Method::POST, path.trim_end_matches("/main"), Some(theirs));
     site.run("apply --yes").is_refused();
     site.destroy().writes_nothing();
 }
