@@ -164,7 +164,9 @@ pub struct Delete<'a> {
     pub live: &'a Live,
     /// As last declared, for the settings that steer a deletion.
     pub fields: &'a Fields,
-    /// What takes over its work, if this is a replacement.
+    /// Whether volumes may be lost with it.
+    pub delete_data: bool,
+    /// What takes over its work, if anything does.
     pub successor: Option<&'a ResourceId>,
     pub access: ClusterAccess<'a>,
 }

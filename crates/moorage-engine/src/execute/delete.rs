@@ -1,6 +1,6 @@
 //! Deleting: only with a fresh proof, and only done once it reads as gone.
 
-use moorage_core::{Address, Declared, Mode, Mutability, Problem, Record, ResourceId};
+use moorage_core::{Action, Address, Declared, Mode, Mutability, Problem, Record, ResourceId};
 
 use super::{
     Activity, Run,
@@ -65,6 +65,7 @@ impl Run<'_> {
                     proof: &held.proof,
                     live: &held.live,
                     fields: &fields,
+                    delete_data: self.survey.options.delete_data,
                     successor: successor.as_ref(),
                     access: self.access(&warn),
                 };
@@ -86,12 +87,36 @@ impl Run<'_> {
         }
     }
 
-    /// What it covered for, or else what covers for it.
+    /// What it covered for, or what covers for it, or else one of its kind that stays in the same
+    /// container: a new one if there is any.
     fn successor_of(&self, address: &Address, record: &Record) -> Option<ResourceId> {
-        let records = &self.journal.state().ledger.records;
+        if self.survey.options.mode != Mode::Apply {
+            return None;
+        }
+        let (tally, state) = (self.tally(), self.journal.state());
+        let records = &state.ledger.records;
+        let sibling = || {
+            // What came with a container that this run made never had any work.
+            if tally.created.contains(address) {
+                return None;
+            }
+            let siblings = records.iter().filter(|(other, sibling)| {
+                *other != address
+                    && record.within.is_some()
+                    && (&sibling.kind, &sibling.within) == (&record.kind, &record.within)
+                    && sibling.token().is_none()
+                    && !self.plan.changes.iter().any(|c| {
+                        c.address == **other
+                            && c.action != Action::Create
+                            && c.action != Action::Update
+                    })
+            });
+            siblings
+                .max_by_key(|(other, _)| tally.created.contains(*other))
+                .map(|(_, sibling)| sibling)
+        };
         let covered = record.covers.as_ref().and_then(|covered| records.get(covered));
-        let successor = covered.or_else(|| records.get(&address.stand_in()));
-        let is_replacement = self.survey.options.mode == Mode::Apply;
-        successor.filter(|_| is_replacement).map(|successor| successor.id.clone())
+        let successor = covered.or_else(|| records.get(&address.stand_in())).or_else(sibling);
+        successor.map(|successor| successor.id.clone())
     }
 }

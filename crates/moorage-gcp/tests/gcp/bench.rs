@@ -192,7 +192,17 @@ impl Bench {
     pub async fn try_delete(&self, resource: &Resource, live: &Live) -> Result<(), CloudError> {
         let (kind, proof) = (&resource.model.kind(), &resource.proof(live));
         let (fields, access) = (&resource.fields, ClusterAccess::NONE);
-        self.cloud.delete(&Delete { kind, proof, live, fields, successor: None, access }).await
+        self.cloud
+            .delete(&Delete {
+                delete_data: false,
+                kind,
+                proof,
+                live,
+                fields,
+                successor: None,
+                access,
+            })
+            .await
     }
 
     /// Deletes it, and again, since something already gone is no error.

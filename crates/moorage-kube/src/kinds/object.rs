@@ -176,7 +176,8 @@ impl Model for Object {
     }
 
     fn delete_warnings(&self, _: &Live, _: &dyn Fn(&ResourceId) -> bool) -> Vec<String> {
-        let warning = "everything in this namespace is deleted with it, volume claims included";
+        let warning =
+            "everything in this namespace goes with it; its volumes only with --delete-data";
         (self.collection == Collection::NAMESPACES).then(|| warning.into()).into_iter().collect()
     }
 }
@@ -237,6 +238,9 @@ impl Kind for Object {
     async fn delete(&self, api: &ClusterApi, delete: &Delete<'_>) -> Result<(), CloudError> {
         let (namespace, name) = self.place_in(delete.proof.id())?;
         let uid = delete.proof.server_id().as_str();
+        if self.collection == Collection::NAMESPACES && !delete.delete_data {
+            refuse_claims(api, name).await?;
+        }
         api.delete(&self.collection.named(namespace, name), uid).await?;
         let mut patience = Patience::of(DELETE_TIMEOUT);
         loop {
@@ -252,6 +256,18 @@ impl Kind for Object {
             }
         }
     }
+}
+
+/// Deleting a claim deletes its volume's disk.
+async fn refuse_claims(api: &ClusterApi, namespace: &str) -> Result<(), CloudError> {
+    let claims = api.list_at(Collection::CLAIMS.within(namespace)).await?;
+    let names: Vec<_> =
+        claims.iter().filter_map(|claim| claim["metadata"]["name"].as_str()).collect();
+    if names.is_empty() {
+        return Ok(());
+    }
+    Err(refusal(format!("it has volume claims, whose data would be lost: {}", names.join(", ")))
+        .hint("delete the claims yourself, or add --delete-data"))
 }
 
 fn breaks_seal(updates: &[Difference], live: &Live) -> bool {

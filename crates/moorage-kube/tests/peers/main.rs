@@ -13,6 +13,7 @@ async fn real_kubernetes_behaves_as_the_kinds_and_the_teardown_expect() {
     objects::an_object_is_made_changed_and_deleted_around_the_keys_of_others(&site).await;
     objects::a_namesake_is_neither_taken_over_nor_changed_nor_deleted(&site).await;
     objects::an_immutable_config_map_says_how_to_change_it(&site).await;
+    objects::a_namespace_with_a_volume_claim_is_not_deleted_unasked(&site).await;
 
     entries::a_flip_is_taken_back_but_a_key_of_another_needs_force(&site).await;
     entries::entries_under_one_manager_leave_each_other_alone(&site).await;

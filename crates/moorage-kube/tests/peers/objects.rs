@@ -63,3 +63,17 @@ pub async fn an_immutable_config_map_says_how_to_change_it(site: &Site) {
     map("AAE=").create().await.unwrap();
     assert!(map("AAI=").update(&map("AAE=")).await.unwrap_err().message.contains("-replace"));
 }
+
+pub async fn a_namespace_with_a_volume_claim_is_not_deleted_unasked(site: &Site) {
+    let namespace = site.declare("kubernetes_namespace", json!({"metadata.name": "db"}));
+    let live = namespace.create().await.unwrap();
+    let spec = json!({
+        "accessModes": ["ReadWriteOnce"],
+        "storageClassName": "",
+        "resources": {"requests": {"storage": "1Gi"}},
+    });
+    let metadata = json!({"namespace": "db", "name": "records"});
+    site.make(json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": spec})).await;
+    assert!(namespace.delete_from(&live, None).await.unwrap_err().message.contains("records"));
+    assert_eq!(site.get("namespace db").await["status"]["phase"], "Active");
+}

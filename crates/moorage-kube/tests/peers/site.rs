@@ -168,7 +168,17 @@ impl Declared {
         successor: Option<&ResourceId>,
     ) -> Result<(), CloudError> {
         let (kind, proof, fields) = (&self.model.kind(), &self.proof(live), &self.fields);
-        self.cloud.delete(&Delete { kind, proof, live, fields, successor, access: ACCESS }).await
+        self.cloud
+            .delete(&Delete {
+                delete_data: false,
+                kind,
+                proof,
+                live,
+                fields,
+                successor,
+                access: ACCESS,
+            })
+            .await
     }
 
     pub fn proof(&self, live: &Live) -> Proof {

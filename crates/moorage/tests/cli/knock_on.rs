@@ -154,3 +154,12 @@ fn a_change_to_outputs_alone_is_pending_and_needs_a_yes() {
     site.apply();
     site.assert_settled();
 }
+
+#[test]
+fn a_pool_whose_block_and_name_both_change_is_drained_or_warned_of() {
+    let site = Site::with(&cluster_and_pool(""));
+    site.apply().never_says("GKE's own drain");
+    site.write("main.tf", site.read("main.tf").replace("\"work\"", "\"next\""));
+    let run = site.apply().says("GKE's own drain");
+    assert_eq!(run.writes(), ["POST nodePools", "DELETE nodePools/work"]);
+}

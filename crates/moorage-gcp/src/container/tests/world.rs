@@ -115,7 +115,17 @@ impl World {
     ) -> Result<(), CloudError> {
         let (kind, proof) = (&model.kind(), &proof(model, fields, live));
         let access = moorage_engine::ClusterAccess::NONE;
-        self.cloud.delete(&Delete { kind, proof, live, fields, successor: None, access }).await
+        self.cloud
+            .delete(&Delete {
+                delete_data: false,
+                kind,
+                proof,
+                live,
+                fields,
+                successor: None,
+                access,
+            })
+            .await
     }
 
     /// Sends a request of the test's own to the sandbox.
