@@ -98,6 +98,7 @@ pub(super) fn evidence(item: &Item, description: &Description) -> Evidence {
     if let Some((writes, marks)) = fitting.next() {
         let mark = |name| marks.name(name).map(|mark| mark.as_str());
         evidence.signature = writes.signature(item, description);
+        evidence.ingress_uid = mark("uid").map(String::from);
         evidence.ties.extend(mark("lb").map(identity::load_balancer));
         evidence.ties.extend(mark("uid").map(identity::ingress_uid_as_written));
         evidence.ties.extend(mark("ks").map(identity::kube_system_hash));

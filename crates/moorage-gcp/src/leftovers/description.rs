@@ -16,6 +16,7 @@ pub(super) enum Description {
     Shared,
     IngressCheck,
     IngressFirewall,
+    ManagedGroup,
     NodeRoute,
     Volume {
         name: String,
@@ -31,6 +32,7 @@ impl Description {
             "" => Self::Empty,
             "GCE L7 firewall rule" => Self::IngressFirewall,
             "k8s-node-route" => Self::NodeRoute,
+            _ if text.starts_with("This instance group is controlled by ") => Self::ManagedGroup,
             _ if is_of_ingress_check(text) => Self::IngressCheck,
             _ => serde_json::from_str(text).ok().and_then(Self::from_json).unwrap_or(Self::Other),
         }

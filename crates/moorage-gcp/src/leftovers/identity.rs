@@ -24,6 +24,7 @@ pub(crate) fn of_cluster(location: &str, name: &str, id: &ServerId) -> Traits {
     traits.identities.insert(cluster_id(id.as_str()));
     traits.likenesses.insert(cluster_labels(location, name));
     let Some(short_id) = id.as_str().get(..SHORT_ID) else { return traits };
+    traits.identities.insert(short_cluster_id(short_id));
     let names = cuts(name, SHORTEST_CUT_NAME).map(|name| name.trim_end_matches('-'));
     traits.identities.extend(names.map(|name| node_tag(&format!("gke-{name}-{short_id}-node"))));
 
@@ -37,6 +38,10 @@ pub(crate) fn of_cluster(location: &str, name: &str, id: &ServerId) -> Traits {
 
 pub(crate) fn cluster_id(id: &str) -> Identity {
     Identity::new(format!("cluster id {id}"))
+}
+
+pub(super) fn short_cluster_id(short_id: &str) -> Identity {
+    Identity::new(format!("short cluster id {short_id}"))
 }
 
 pub(crate) fn node_tag(tag: &str) -> Identity {
@@ -63,6 +68,11 @@ pub(super) fn frontend(service: &str, address: &str, stem: &str) -> Identity {
 /// and each cut of it that still tells clusters apart.
 pub(crate) fn ingress_uid(uid: &str) -> BTreeSet<Identity> {
     cuts(uid, SHORT_ID).filter(|cut| cut.len() >= SHORT_ID).map(ingress_uid_as_written).collect()
+}
+
+/// What every name with this ingress uid has of it.
+pub(super) fn shortest_cut(uid: &str) -> &str {
+    uid.get(..SHORT_ID).unwrap_or(uid)
 }
 
 pub(super) fn ingress_uid_as_written(uid: &str) -> Identity {
@@ -101,8 +111,16 @@ pub(crate) fn volume_disk(handle: &str) -> Identity {
 
 /// From the link to a node pool's group, or to the group's manager.
 pub(crate) fn node_group(link: &str) -> Identity {
-    let id = relative(link).replace("/instanceGroupManagers/", "/instanceGroups/");
-    Identity::new(format!("node group {id}"))
+    Identity::new(format!("node group {}", group_id(link)))
+}
+
+/// A likeness, from the same link: anyone's load balancer can point at a group's nodes.
+pub(super) fn members_from(link: &str) -> Identity {
+    Identity::new(format!("the name of a load balancer for the nodes of {}", group_id(link)))
+}
+
+fn group_id(link: &str) -> String {
+    relative(link).replace("/instanceGroupManagers/", "/instanceGroups/")
 }
 
 /// A likeness: a later cluster of that name has it too.

@@ -45,6 +45,11 @@ impl Item {
         self.body["labels"][key].as_str()
     }
 
+    pub fn metadata(&self, key: &str) -> Option<&str> {
+        let entries = self.body["metadata"]["items"].as_array()?;
+        entries.iter().find(|entry| entry["key"] == key)?["value"].as_str()
+    }
+
     pub fn texts(&self, path: &str) -> Vec<&str> {
         texts_at(&self.body, path)
     }

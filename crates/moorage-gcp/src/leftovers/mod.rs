@@ -3,6 +3,8 @@
 //! A project is listed whole, and each resource is read for the evidence that it bears. Whose it
 //! is gets decided elsewhere, against the identities that are on record for each cluster.
 
+mod claims;
+mod control_plane;
 mod controllers;
 mod description;
 mod holds;
@@ -20,7 +22,7 @@ use moorage_engine::{CloudError, Fate, Freshness};
 use self::sort::Sort;
 use crate::{
     client::{Api, Client, Request, found, required_text},
-    names::segment_after,
+    names::{last_segment, segment_after},
 };
 
 /// The listing that covers the project in a relative name.
@@ -31,9 +33,10 @@ pub(crate) fn scope_of(id: &str) -> Option<Scope> {
 /// What GKE's reply tells of a cluster, beyond its id.
 pub(crate) fn traits_shown_by(cluster: &Live) -> Traits {
     let groups = listing::texts_at(&cluster.body, "nodePools/instanceGroupUrls");
+    let stamp = cluster.stamp.iter().map(identity::inherited_stamp);
     Traits {
-        identities: groups.into_iter().map(identity::node_group).collect(),
-        likenesses: cluster.stamp.iter().map(identity::inherited_stamp).collect(),
+        identities: groups.iter().copied().map(identity::node_group).collect(),
+        likenesses: groups.iter().copied().map(identity::members_from).chain(stamp).collect(),
         ..Traits::default()
     }
 }
@@ -71,6 +74,10 @@ pub(crate) async fn delete(
 }
 
 fn can_be_left_over(kind: &KindName, id: &ResourceId) -> bool {
-    let only_holds = [Sort::Network, Sort::Subnetwork, Sort::Router];
-    Sort::COMPUTE.iter().any(|sort| !only_holds.contains(sort) && sort.kind(id) == *kind)
+    let is_deletable = |sort: &&Sort| match sort {
+        Sort::Network | Sort::Router => false,
+        Sort::Subnetwork => control_plane::is_subnetwork_name(last_segment(id.as_str())),
+        _ => true,
+    };
+    Sort::COMPUTE.iter().filter(is_deletable).any(|sort| sort.kind(id) == *kind)
 }

@@ -1,15 +1,18 @@
 //! What GKE itself makes for a cluster, and what is made for its nodes and volumes.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::LazyLock,
+};
 
 use data_encoding::BASE32_NOPAD;
 use moorage_core::{Identity, Nature, STAMP_KEY, Uid};
 use regex::Regex;
 
 use super::{description::Description, identity, listing::Item, sighting::Evidence, sort::Sort};
-use crate::names::relative;
+use crate::names::{last_segment, relative};
 
-fn pattern(text: &str) -> Regex {
+pub(super) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
@@ -21,32 +24,86 @@ static OWN_RULE: LazyLock<Regex> = LazyLock::new(|| {
 static ROUTE: LazyLock<Regex> =
     LazyLock::new(|| pattern("^(.+)-([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$"));
 
-/// The instance groups that the listed clusters give as their pools', by place and by the stem
-/// that a group shares with its machines and their boot disks.
-pub(super) struct Groups<'a>(HashMap<(&'a str, &'a str), &'a Item>);
+/// The managed instance groups of a listing, and their machines.
+#[derive(Default)]
+pub(super) struct Groups<'a> {
+    /// By the id of its manager. With the cluster that gives it as a pool's, if one does.
+    managed: HashMap<String, Option<&'a Item>>,
+    machines: HashMap<&'a str, &'a Item>,
+}
 
 impl<'a> Groups<'a> {
     pub fn of(items: &'a [Item]) -> Self {
-        let mut groups = HashMap::new();
-        for cluster in items.iter().filter(|item| item.sort == Sort::Cluster) {
-            for link in cluster.texts("nodePools/instanceGroupUrls") {
-                if let Some((place, name)) = relative(link).split_once("/instanceGroupManagers/") {
-                    groups.insert((place, name.strip_suffix("-grp").unwrap_or(name)), cluster);
+        let mut groups = Self::default();
+        for item in items {
+            match item.sort {
+                Sort::Cluster => {
+                    let links = item.texts("nodePools/instanceGroupUrls").into_iter();
+                    groups.managed.extend(links.map(|link| (relative(link).into(), Some(item))));
                 }
+                Sort::InstanceGroup
+                    if Description::parse(item.text("description"))
+                        == Description::ManagedGroup =>
+                {
+                    groups.managed.entry(manager_of_group(item)).or_default();
+                }
+                Sort::Instance => _ = groups.machines.insert(item.id.as_str(), item),
+                _ => {}
             }
         }
-        Self(groups)
+        groups
     }
 
-    fn cluster(&self, item: &Item, stem: &str) -> Option<Identity> {
-        let cluster = self.0.get(&(item.place(), stem))?;
+    fn cluster(&self, manager: &str) -> Option<Identity> {
+        let cluster = (*self.managed.get(manager)?)?;
         Some(identity::cluster_id(cluster.server_id.as_str()))
     }
+
+    /// A node is a machine that says it was created by a group that is still there. So a copy of
+    /// one, however faithful, is never signed once the cluster has gone.
+    fn node(&self, machine: &Item, signature: &str) -> Option<Evidence> {
+        // It gives the project by number.
+        let creator = last_segment(machine.metadata("created-by")?);
+        let manager = format!("{}/instanceGroupManagers/{creator}", machine.place());
+        let listed = self.cluster(&manager);
+        let is_labelled = machine.label("goog-gke-node").is_some() && NODE.is_match(machine.name());
+        (self.managed.contains_key(&manager) && (listed.is_some() || is_labelled)).then(|| {
+            let cluster = listed.or_else(|| labelled_cluster(machine));
+            let ties = cluster.or_else(|| tagged_cluster(machine)).into_iter().collect();
+            Evidence { ties, ..Evidence::fixture(signature) }
+        })
+    }
+
+    /// A boot disk has its node's name, and is attached to it.
+    fn boot_disk(&self, disk: &Item) -> Option<Evidence> {
+        let user = self.machines.get(relative(only(disk.texts("users").into_iter())?))?;
+        self.node(user, "as a node's boot disk").filter(|_| user.name() == disk.name())
+    }
+
+    /// The likenesses of a target pool whose members are all named as nodes of one cluster. Names
+    /// are all that is left of the nodes of a cluster that has gone.
+    pub fn likenesses_of(&self, pool: &Item) -> BTreeSet<Identity> {
+        let managers = pool.texts("instances").into_iter().map(manager_by_name);
+        let managers = managers.collect::<Option<Vec<_>>>().unwrap_or_default();
+        let clusters: HashSet<_> = managers.iter().map(|manager| self.cluster(manager)).collect();
+        let of_one_cluster = managers.iter().filter(|_| clusters.len() == 1);
+        of_one_cluster.map(|manager| identity::members_from(manager)).collect()
+    }
+}
+
+fn manager_of_group(group: &Item) -> String {
+    format!("{}/instanceGroupManagers/{}", group.place(), group.name())
+}
+
+fn manager_by_name(machine: &str) -> Option<String> {
+    let (place, name) = relative(machine).split_once("/instances/")?;
+    let (stem, _) = name.rsplit_once('-').filter(|_| NODE.is_match(name))?;
+    Some(format!("{place}/instanceGroupManagers/{stem}-grp"))
 }
 
 pub(super) fn cluster(item: &Item) -> Evidence {
     let tie = identity::cluster_id(item.server_id.as_str());
-    Evidence { ties: [tie].into(), ..fixture("as the cluster itself") }
+    Evidence { ties: [tie].into(), ..Evidence::fixture("as the cluster itself") }
 }
 
 /// The node tag, if the rule applies to those nodes and nothing else. One with no targets
@@ -57,31 +114,29 @@ pub(super) fn sole_target(firewall: &Item) -> Option<&str> {
     (NODE_TAG.is_match(first) && targets.iter().all(|tag| *tag == first)).then_some(first)
 }
 
-/// Whether the rule serves the nodes of more than one cluster.
-pub(super) fn spans_clusters(firewall: &Item) -> bool {
-    let mut tags = firewall.texts("targetTags").into_iter().filter(|tag| NODE_TAG.is_match(tag));
-    tags.next().is_some_and(|first| tags.any(|tag| tag != first))
+/// The node tags among a rule's targets.
+pub(super) fn targets(firewall: &Item) -> impl Iterator<Item = &str> {
+    firewall.texts("targetTags").into_iter().filter(|tag| NODE_TAG.is_match(tag))
 }
 
 pub(super) fn own_rule(firewall: &Item) -> Option<Evidence> {
     let (rule, tag) = (OWN_RULE.captures(firewall.name())?, sole_target(firewall)?);
-    (rule[1] == NODE_TAG.captures(tag)?[1]).then(|| fixture("as one of GKE's own rules"))
+    (rule[1] == NODE_TAG.captures(tag)?[1]).then(|| Evidence::fixture("as one of GKE's own rules"))
 }
 
 pub(super) fn managed_group(item: &Item, groups: &Groups) -> Option<Evidence> {
-    let listed = groups.cluster(item, item.name().strip_suffix("-grp")?);
-    let ties = listed.into_iter().chain([identity::node_group(item.id.as_str())]).collect();
-    Some(Evidence { ties, ..fixture("for a node pool") })
+    let manager = item.name().ends_with("-grp").then(|| manager_of_group(item))?;
+    let ties = groups.cluster(&manager).into_iter().chain([identity::node_group(&manager)]);
+    let signed =
+        groups.managed.contains_key(&manager).then(|| Evidence::fixture("for a node pool"));
+    Some(Evidence { ties: ties.collect(), ..signed.unwrap_or_default() })
 }
 
 pub(super) fn instance(item: &Item, groups: &Groups) -> Evidence {
-    let mut evidence = of_node(item, groups, "as a node").unwrap_or_default();
-    let tags = item.texts("tags/items").into_iter().filter(|tag| NODE_TAG.is_match(tag));
-    // A pool can be given any tags, and so another cluster's too.
-    if evidence.ties.is_empty() && labelled_cluster(item).is_none() {
-        evidence.ties.extend(only(tags).map(identity::node_tag));
-    }
-    evidence
+    groups.node(item, "as a node").unwrap_or_else(|| Evidence {
+        ties: tagged_cluster(item).into_iter().collect(),
+        ..Evidence::default()
+    })
 }
 
 pub(super) fn disk(item: &Item, description: &Description, groups: &Groups) -> Evidence {
@@ -90,10 +145,12 @@ pub(super) fn disk(item: &Item, description: &Description, groups: &Groups) -> E
         // A copy may have the description and labels of the original, but not its name.
         Description::Volume { name, claim } if item.name().ends_with(name.as_str()) => Evidence {
             signature: Some(format!("for the volume claim {claim}")),
-            ties: [identity::volume_disk(item.name())].into(),
+            // A migration copies volumes to the next cluster, but the label stays the maker's.
+            ties: [labelled_cluster(item).unwrap_or_else(|| identity::volume_disk(item.name()))]
+                .into(),
             ..data
         },
-        Description::Empty => of_node(item, groups, "as a node's boot disk").unwrap_or(data),
+        Description::Empty => groups.boot_disk(item).unwrap_or(data),
         _ => data,
     }
 }
@@ -120,17 +177,10 @@ fn labelled_cluster(item: &Item) -> Option<Identity> {
     Some(identity::cluster_id(&hex::encode(BASE32_NOPAD.decode(label.as_bytes()).ok()?)))
 }
 
-/// A machine or its boot disk, which have one name.
-fn of_node(item: &Item, groups: &Groups, signature: &str) -> Option<Evidence> {
-    let (stem, suffix) = item.name().rsplit_once('-')?;
-    let listed = groups.cluster(item, stem).filter(|_| suffix.len() == 4);
-    let is_labelled = item.label("goog-gke-node").is_some() && NODE.is_match(item.name());
-    (listed.is_some() || is_labelled)
-        .then(|| Evidence { ties: listed.into_iter().collect(), ..fixture(signature) })
-}
-
-fn fixture(signature: &str) -> Evidence {
-    Evidence { signature: Some(signature.into()), nature: Nature::Fixture, ..Evidence::default() }
+/// A pool can be given any tags, and so another cluster's too. The label is the better witness.
+fn tagged_cluster(machine: &Item) -> Option<Identity> {
+    let tags = machine.texts("tags/items").into_iter().filter(|tag| NODE_TAG.is_match(tag));
+    only(tags).filter(|_| labelled_cluster(machine).is_none()).map(identity::node_tag)
 }
 
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {

@@ -1,10 +1,12 @@
 //! From what a listing shows to the evidence that each resource bears.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use moorage_core::{Identity, Nature, Sighting};
 
 use super::{
+    claims,
+    control_plane::Endpoints,
     controllers,
     description::Description,
     holds::{self, Holds},
@@ -20,20 +22,43 @@ pub(super) struct Evidence {
     pub ties: BTreeSet<Identity>,
     pub vouches_for: BTreeSet<Identity>,
     pub nature: Nature,
+    /// As its name has it.
+    pub ingress_uid: Option<String>,
 }
 
 impl Default for Evidence {
     fn default() -> Self {
         let (ties, vouches_for) = Default::default();
-        Self { signature: None, ties, vouches_for, nature: Nature::Leftover }
+        Self { signature: None, ties, vouches_for, nature: Nature::Leftover, ingress_uid: None }
+    }
+}
+
+impl Evidence {
+    pub fn fixture(signature: &str) -> Self {
+        Self { signature: Some(signature.into()), nature: Nature::Fixture, ..Self::default() }
+    }
+
+    /// Leaves it likely at most.
+    pub fn withhold_signature(&mut self) {
+        self.signature = None;
+        self.vouches_for.clear();
     }
 }
 
 pub(super) fn of_all(items: &[Item]) -> Vec<Sighting> {
-    let (groups, holds) = (Groups::of(items), Holds::of(items));
+    let (groups, endpoints, holds) = (Groups::of(items), Endpoints::of(items), Holds::of(items));
+    let sighted = items.iter().filter(|item| !holds.is_network_itself(item));
+    let mut found: Vec<_> =
+        sighted.map(|item| (item, evidence(item, &groups, &endpoints))).collect();
+    claims::settle(&mut found);
+    liken_by_members(&mut found, &groups);
+
     let mut sightings = Vec::new();
-    for item in items.iter().filter(|item| !holds.is_network_itself(item)) {
-        let Evidence { signature, mut ties, vouches_for, nature } = evidence(item, &groups);
+    for (item, mut evidence) in found {
+        if item.sort == Sort::Firewall {
+            heed_targets(item, &mut evidence);
+        }
+        let Evidence { signature, mut ties, vouches_for, nature, .. } = evidence;
         ties.extend(nodes::label_ties(item));
         sightings.push(Sighting {
             kind: item.sort.kind(&item.id),
@@ -50,7 +75,7 @@ pub(super) fn of_all(items: &[Item]) -> Vec<Sighting> {
     sightings
 }
 
-fn evidence(item: &Item, groups: &Groups) -> Evidence {
+fn evidence(item: &Item, groups: &Groups, endpoints: &Endpoints) -> Evidence {
     let description = Description::parse(item.text("description"));
     let by_controller = || controllers::evidence(item, &description);
     match item.sort {
@@ -59,15 +84,31 @@ fn evidence(item: &Item, groups: &Groups) -> Evidence {
         Sort::InstanceGroup => nodes::managed_group(item, groups).unwrap_or_else(by_controller),
         Sort::Disk => nodes::disk(item, &description, groups),
         Sort::Route => nodes::route(item, &description),
-        // Whichever cluster made it, another depends on it.
-        Sort::Firewall if nodes::spans_clusters(item) => {
-            Evidence { ties: by_controller().ties, ..Evidence::default() }
-        }
-        Sort::Firewall => {
-            let mut evidence = nodes::own_rule(item).unwrap_or_else(by_controller);
-            evidence.ties.extend(nodes::sole_target(item).map(identity::node_tag));
-            evidence
-        }
-        _ => by_controller(),
+        Sort::Firewall => nodes::own_rule(item).unwrap_or_else(by_controller),
+        _ => endpoints.evidence(item).unwrap_or_else(by_controller),
+    }
+}
+
+/// The nodes that a firewall rule serves outweigh whatever its name holds.
+fn heed_targets(item: &Item, evidence: &mut Evidence) {
+    if let Some(tag) = nodes::sole_target(item) {
+        evidence.ties = [identity::node_tag(tag)].into();
+        return;
+    }
+    let tags: BTreeSet<_> = nodes::targets(item).collect();
+    // Whichever cluster made it, another depends on it.
+    if tags.len() > 1 {
+        evidence.withhold_signature();
+    }
+}
+
+/// A load balancer may have no firewall rule to prove it: in a shared network its controller is
+/// seldom allowed to make one. Its target pool's members then say whose it likely is.
+fn liken_by_members(found: &mut [(&Item, Evidence)], groups: &Groups) {
+    let pools = found.iter().filter(|(i, e)| i.sort == Sort::TargetPool && e.signature.is_some());
+    let by_name: HashMap<_, _> =
+        pools.map(|&(pool, _)| (pool.name(), groups.likenesses_of(pool))).collect();
+    for (item, evidence) in found.iter_mut().filter(|(_, e)| e.signature.is_some()) {
+        evidence.ties.extend(by_name.get(item.name()).into_iter().flatten().cloned());
     }
 }

@@ -82,7 +82,7 @@ impl Sort {
                 ],
                 &["location", "nodePools/instanceGroupUrls"],
             ),
-            Self::Disk => facts("disks", "disk", &[], &["labels"]),
+            Self::Disk => facts("disks", "disk", &[], &["labels", "users"]),
             Self::EndpointGroup => {
                 facts("networkEndpointGroups", "network_endpoint_group", networks, &[])
             }
@@ -105,7 +105,7 @@ impl Sort {
                 "instances",
                 "instance",
                 &["networkInterfaces/network", "networkInterfaces/subnetwork", "disks/source"],
-                &["labels", "tags/items"],
+                &["labels", "metadata/items", "tags/items"],
             ),
             Self::InstanceGroup => facts("instanceGroups", "instance_group", networks, &[]),
             Self::Network => facts("networks", "network", &[], &["autoCreateSubnetworks"]),
@@ -118,7 +118,7 @@ impl Sort {
             Self::Router => facts("routers", "router", &["network"], &["nats"]),
             Self::Subnetwork => facts("subnetworks", "subnetwork", &["network"], &[]),
             Self::TargetPool => {
-                facts("targetPools", "target_pool", &["healthChecks", "backupPool"], &[])
+                facts("targetPools", "target_pool", &["healthChecks", "backupPool"], &["instances"])
             }
             Self::UrlMap => facts(
                 "urlMaps",

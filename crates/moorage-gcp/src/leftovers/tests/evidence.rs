@@ -7,14 +7,14 @@ use super::{
     Cluster, Item, LAB, NEIGHBOUR, Sort, Sort::*, identity, item, sighting, sighting_of_last,
 };
 
-const SERVICE: &str = r#"{"kubernetes.io/service-name":"default/web"}"#;
+pub(super) const SERVICE: &str = r#"{"kubernetes.io/service-name":"default/web"}"#;
 const NEWER: &str =
     r#"{"networking.gke.io/service-name":"default/web","networking.gke.io/service-ip":"34.1.2.3"}"#;
 const NEWER_SHARED: &str =
     r#"{"networking.gke.io/service-name":"","networking.gke.io/resource-description":"Shared."}"#;
-const INGRESS: &str = r#"{"kubernetes.io/ingress-name": "default/web"}"#;
+pub(super) const INGRESS: &str = r#"{"kubernetes.io/ingress-name": "default/web"}"#;
 const INGRESS_CHECK: &str = "Default kubernetes L7 Loadbalancing health check for NEG.";
-const VOLUME: &str = r#"{"kubernetes.io/created-for/pv/name":"pvc-1",
+pub(super) const VOLUME: &str = r#"{"kubernetes.io/created-for/pv/name":"pvc-1",
     "kubernetes.io/created-for/pvc/name":"data","kubernetes.io/created-for/pvc/namespace":"db"}"#;
 
 /// What the controllers make, with the cluster's marks in capitals.
@@ -60,9 +60,10 @@ const MADE: &[(Sort, &str, &str)] = &[
     (Firewall, "PREFIX-inkubelet", ""),
 ];
 
-const ENDPOINTS: &str = r#"{"cluster-uid":"SYSTEM","namespace":"default","service-name":"web"}"#;
+pub(super) const ENDPOINTS: &str =
+    r#"{"cluster-uid":"SYSTEM","namespace":"default","service-name":"web"}"#;
 
-fn made_by(cluster: &Cluster, &(sort, name, description): &(Sort, &str, &str)) -> Item {
+pub(super) fn made_by(cluster: &Cluster, &(sort, name, description): &(Sort, &str, &str)) -> Item {
     let spell = |text: &str| {
         let marks = [
             ("LB", cluster.balancer),
@@ -76,11 +77,8 @@ fn made_by(cluster: &Cluster, &(sort, name, description): &(Sort, &str, &str)) -
         ];
         marks.iter().fold(text.to_owned(), |text, (mark, with)| text.replace(mark, with))
     };
-    item(
-        sort,
-        &spell(name),
-        json!({"description": spell(description), "targetTags": [cluster.tag()]}),
-    )
+    let targets = (sort == Firewall).then(|| [cluster.tag()]);
+    item(sort, &spell(name), json!({"description": spell(description), "targetTags": targets}))
 }
 
 fn all_made_by(cluster: &Cluster) -> Vec<Item> {
@@ -88,7 +86,7 @@ fn all_made_by(cluster: &Cluster) -> Vec<Item> {
 }
 
 /// The verdict on each item, once the estate has learnt what it can from them all.
-fn verdicts(mut estate: Estate, items: &[Item]) -> Vec<(&'static str, String)> {
+pub(super) fn verdicts(mut estate: Estate, items: &[Item]) -> Vec<(&'static str, String)> {
     let sightings = sighting::of_all(items);
     estate.learn_from(&sightings);
     let verdict = |s| judge_sighting(&estate, s, &BTreeSet::new()).name();
@@ -212,31 +210,6 @@ fn a_disk_is_data_and_its_inherited_labels_make_it_only_likely() {
 }
 
 #[test]
-fn gkes_own_machines_disks_and_groups_are_fixtures() {
-    let manager =
-        "https://x/compute/v1/projects/p/zones/r-a/instanceGroupManagers/gke-lab-a-0a1b2c3d-grp";
-    let node = json!({"labels": {"goog-gke-node": ""}, "tags": {"items": ["gke-lab", LAB.tag()]}});
-    let items = [
-        item(
-            Sort::Cluster,
-            "lab",
-            json!({"id": LAB.id, "nodePools": [{"instanceGroupUrls": [manager]}]}),
-        ),
-        item(InstanceGroup, "gke-lab-a-0a1b2c3d-grp", json!({})),
-        item(Instance, "gke-lab-a-0a1b2c3d-x9z1", json!({})),
-        item(Disk, "gke-lab-a-0a1b2c3d-x9z1", json!({})),
-        item(Instance, "gke-lab-unlisted-99999999-x9z1", node.clone()),
-        made_by(&LAB, &(Firewall, "PREFIX-vms", "")),
-    ];
-    assert!(sighting::of_all(&items).iter().all(|s| s.nature == Nature::Fixture));
-    for (estate, expected) in [(LAB.by_id_alone(), "derived"), (NEIGHBOUR.as_visited(), "foreign")]
-    {
-        verdicts(estate, &items).iter().for_each(|(got, id)| assert_eq!(*got, expected, "{id}"));
-    }
-    assert_eq!(verdict(LAB.by_id_alone(), item(Instance, "bastion", node)), "likely");
-}
-
-#[test]
 fn a_long_name_is_known_in_its_cut_forms_while_they_hold_the_id() {
     let long = Cluster { name: "payments-production-europe-west4-blue", ..LAB };
     let short_id = &LAB.id[..8];
@@ -261,6 +234,7 @@ fn identities_are_worded_as_ledgers_have_them() {
         identity::node("n"),
         identity::volume_disk("zones/z/disks/pvc-1"),
         identity::node_group("https://x/projects/p/zones/z/instanceGroupManagers/g"),
+        identity::members_from("projects/p/zones/z/instanceGroupManagers/g"),
         identity::frontend("a/b", "1.2.3.4", "k8s2-x"),
         identity::inherited_stamp(&Uid::new("u")),
     ];
@@ -273,11 +247,13 @@ fn identities_are_worded_as_ledgers_have_them() {
             "cluster id 0a1b2c3d4e",
             "node tag gke-lab-0a1b2c3d-node",
             "route prefix gke-lab-0a1b2c3d",
+            "short cluster id 0a1b2c3d",
             "the labels of a cluster lab in r-a",
             "load balancer name a3f9d2c1077aa4b1e8c550123456789a",
             "Node uid n",
             "volume disk pvc-1",
             "node group projects/p/zones/z/instanceGroups/g",
+            "the name of a load balancer for the nodes of projects/p/zones/z/instanceGroups/g",
             "frontend 1.2.3.4 of Service a/b (k8s2-x)",
             "the label moorage-owner=u",
             "ingress uid 12345678",

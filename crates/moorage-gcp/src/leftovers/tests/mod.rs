@@ -1,5 +1,6 @@
 //! Two clusters in one network, `lab` and `lab-2`, each with a Service and an Ingress `web`.
 
+mod doubts;
 mod evidence;
 mod holds;
 
