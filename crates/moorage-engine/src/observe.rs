@@ -131,6 +131,13 @@ impl<'a> Observer<'a> {
         if !errors.is_empty() {
             return Err(errors);
         }
+        // What was read inside a container while that was being deleted is gone with it.
+        for record in ledger.records.values() {
+            let container = record.within.as_ref().and_then(|id| world.observed.get(id));
+            if matches!(container, Some(None)) {
+                world.observed.insert(record.id.clone(), None);
+            }
+        }
         let answers = answers?;
         let learnt = world.observed.len() > before || !answers.is_empty();
         world.answers.extend(answers.into_iter().map(|answer| (answer.0.address.clone(), answer)));

@@ -32,6 +32,27 @@ pub fn copy_terraform_files(folder: &Path) -> Result<TempDir> {
     Ok(copy)
 }
 
+/// A copy of `folder` and all under it but hidden files, removed when dropped.
+pub fn copy_tree(folder: &Path) -> Result<TempDir> {
+    fn copy(from: &Path, to: &Path) -> Result<()> {
+        fs::create_dir_all(to)?;
+        for entry in
+            fs::read_dir(from).with_context(|| format!("cannot list {}", from.display()))?
+        {
+            let (path, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
+            match path.is_dir() {
+                _ if name.as_encoded_bytes().starts_with(b".") => {}
+                true => copy(&path, &to.join(name))?,
+                false => fs::write(to.join(name), fs::read(&path)?)?,
+            }
+        }
+        Ok(())
+    }
+    let tree = tempfile::Builder::new().prefix("moorage-case-").tempdir()?;
+    copy(folder, tree.path())?;
+    Ok(tree)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -55,25 +76,4 @@ mod tests {
         assert!(!fs::metadata(copy.path().join("main.tf"))?.permissions().readonly());
         Ok(())
     }
-}
-
-/// A copy of `folder` and all under it but hidden files, removed when dropped.
-pub fn copy_tree(folder: &Path) -> Result<TempDir> {
-    fn copy(from: &Path, to: &Path) -> Result<()> {
-        fs::create_dir_all(to)?;
-        for entry in
-            fs::read_dir(from).with_context(|| format!("cannot list {}", from.display()))?
-        {
-            let (path, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
-            match path.is_dir() {
-                _ if name.as_encoded_bytes().starts_with(b".") => {}
-                true => copy(&path, &to.join(name))?,
-                false => fs::write(to.join(name), fs::read(&path)?)?,
-            }
-        }
-        Ok(())
-    }
-    let tree = tempfile::Builder::new().prefix("moorage-case-").tempdir()?;
-    copy(folder, tree.path())?;
-    Ok(tree)
 }

@@ -20,6 +20,7 @@ const DANGER: Style = AnsiColor::Red.on_default().bold();
 
 /// Places line up at this column, unless every line of the change is shorter.
 const WIDEST_COLUMN: usize = 80;
+const LONGEST_FILE: usize = 40;
 
 pub fn plan(plan: &Plan, outputs: &[String], consent: &Consent) -> String {
     let mut text = String::new();
@@ -158,7 +159,7 @@ fn field_lines(change: &Change) -> String {
 /// A create's heading names its file in full, which in a module is too long to repeat.
 fn cite(place: &Place, change: &Change) -> String {
     let is_named = change.action == Action::Create && change.because.starts_with(&*place.file);
-    match place.file.rsplit_once('/').filter(|_| is_named) {
+    match place.file.rsplit_once('/').filter(|_| is_named && place.file.len() > LONGEST_FILE) {
         Some((_, name)) => format!("{name}:{}", place.line),
         None => place.to_string(),
     }

@@ -12,7 +12,7 @@ use crate::{
 fn refused(main: &str) -> Run {
     let site = Site::with(main);
     site.write("sound.tf", r#"resource "google_compute_address" "sound" { name = "sound" }"#);
-    let run = site.run("apply --yes").is_refused().says("main.tf");
+    let run = site.run("apply --yes").refuses().says("main.tf");
     assert!(!site.path(".moorage/default/state.json").exists());
     run
 }
@@ -37,13 +37,13 @@ fn a_wrong_type() {
 #[test]
 fn a_variable_of_the_wrong_type() {
     let site = Site::with("variable \"size\" {\n  type = number\n}");
-    assert_snapshot!(site.run("apply --yes -var size=big").is_refused());
+    assert_snapshot!(site.run("apply --yes -var size=big").refuses());
 }
 
 #[test]
 fn a_variable_that_fails_its_validation() {
     let run = Site::example("gke").run("apply --yes -var name=far-too-long-a-name-for-a-cluster");
-    assert_snapshot!(run.is_refused());
+    assert_snapshot!(run.refuses());
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn two_blocks_for_one_resource() {
 
 #[test]
 fn missing_credentials() {
-    let run = Site::with(NETWORK).moorage("apply --yes").as_if_real().run().fails();
+    let run = Site::with(NETWORK).moorage("apply --yes").taken_for_real().run().fails();
     assert!(run.requests.is_empty());
     assert_snapshot!(run);
 }
@@ -117,15 +117,15 @@ fn missing_credentials() {
 #[test]
 fn a_key_file_that_is_not_there() {
     let site = Site::with(NETWORK);
-    let apply = site.moorage("apply --yes").as_if_real();
-    assert_snapshot!(apply.env("GOOGLE_APPLICATION_CREDENTIALS", "key.json").run().is_refused());
+    let apply = site.moorage("apply --yes").taken_for_real();
+    assert_snapshot!(apply.env("GOOGLE_APPLICATION_CREDENTIALS", "key.json").run().refuses());
 }
 
 #[test]
 fn a_file_that_is_not_text() {
     let site = Site::with("");
     site.write("main.tf", b"locals {\n  a = \"\xff\"\n}");
-    assert_snapshot!(site.run("apply --yes").is_refused());
+    assert_snapshot!(site.run("apply --yes").refuses());
 }
 
 #[test]

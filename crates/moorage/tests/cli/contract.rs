@@ -44,7 +44,7 @@ fn an_apply_that_fails_half_way_lists_only_what_it_did() {
 
 #[test]
 fn an_error_is_one_json_document_too() {
-    assert_snapshot!(Site::with("locals { a = b.c }").run("plan --json").is_refused());
+    assert_snapshot!(Site::with("locals { a = b.c }").run("plan --json").refuses());
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn the_exit_code_is_2_only_for_changes_under_detailed_exitcode() {
 fn a_mistake_of_usage_exits_1_and_help_exits_0() {
     let site = Site::with(NETWORK);
     for line in ["", "aply", "apply --yes --no-such-flag", "apply --yes -var", "state"] {
-        assert_eq!(site.run(line).is_refused().stdout, "");
+        assert_eq!(site.run(line).refuses().stdout, "");
     }
     site.run("--help").succeeds().says("apply");
     site.run("--version").succeeds().says(env!("CARGO_PKG_VERSION"));
@@ -78,10 +78,10 @@ fn a_mistake_of_usage_exits_1_and_help_exits_0() {
 #[test]
 fn without_yes_and_a_terminal_nothing_changes() {
     let site = Site::with(NETWORK);
-    assert_snapshot!(site.run("apply").is_refused());
-    assert_eq!(site.run("apply --json").is_refused().changes(), [""; 0]);
+    assert_snapshot!(site.run("apply").refuses());
+    assert_eq!(site.run("apply --json").refuses().changes(), [""; 0]);
     site.apply();
-    site.run("destroy").is_refused();
+    site.run("destroy").refuses();
     site.run("apply").succeeds().writes_nothing();
 }
 
@@ -141,7 +141,7 @@ fn an_address_that_names_nothing_is_an_error() {
     let site = Site::with(NETWORK);
     for flag in ["-target", "-replace"] {
         let line = format!("apply --yes {flag} google_compute_network.mian");
-        site.run(&line).is_refused().says("google_compute_network.mian");
+        site.run(&line).refuses().says("google_compute_network.mian");
     }
 }
 
@@ -151,7 +151,7 @@ fn a_sandbox_is_named_by_the_flag_or_the_environment() {
     let line = format!("apply --yes --sandbox={}", site.cloud.url());
     site.moorage(&line).env("MOORAGE_SANDBOX", "").run().succeeds();
     assert_eq!(site.cloud.ids(), [NETWORK_ID]);
-    site.run("plan --sandbox=nonsense").is_refused().says("sandbox serve");
+    site.run("plan --sandbox=nonsense").refuses().says("sandbox serve");
 }
 
 #[test]

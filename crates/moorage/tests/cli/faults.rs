@@ -68,8 +68,8 @@ fn what_cannot_be_read_is_not_taken_for_gone() {
     let site = Site::with(NETWORK_AND_SUBNETWORK);
     site.apply();
     site.cloud.inject(json!({"path": "/subnetworks", "effect": {"status": 403}}));
-    site.run("apply --yes").is_refused();
-    site.run("destroy --yes").is_refused();
+    site.run("apply --yes").refuses();
+    site.run("destroy --yes").refuses();
 
     site.cloud.clear_faults();
     site.assert_settled();

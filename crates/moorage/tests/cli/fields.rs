@@ -127,7 +127,7 @@ fn a_feature_that_gke_removed_is_a_warning_if_off_and_an_error_if_on() {
     let run = site.apply().says("warning: main.tf:7").says("istio_config");
     assert!(!run.sent("POST clusters").to_string().contains("istio"));
     site.edit("disabled = true", "disabled = false");
-    assert_snapshot!(site.run("apply --yes").is_refused());
+    assert_snapshot!(site.run("apply --yes").refuses());
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::{
 
 #[track_caller]
 fn offline(site: &Site, line: &str) -> Run {
-    let run = site.moorage(line).as_if_real().run();
+    let run = site.moorage(line).taken_for_real().run();
     assert!(run.requests.is_empty(), "{run}");
     run
 }

@@ -17,7 +17,7 @@ fn an_account_that_a_pool_still_runs_as_is_not_deleted() {
     );
     site.apply();
     site.write("main.tf", cluster_and_pool(""));
-    site.run("apply --yes").is_refused().says("google_container_node_pool.work is to stay");
+    site.run("apply --yes").refuses().says("google_container_node_pool.work is to stay");
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn anothers_pool_in_our_cluster_blocks_its_deletion() {
     let pool = json!({"nodePool": {"name": "theirs", "initialNodeCount": 1}});
     site.cloud.call(Method::POST, &format!("container/v1/{CLUSTER_ID}/nodePools"), Some(pool));
     site.assert_settled();
-    site.run("destroy --yes").is_refused().says("nodePools/theirs");
+    site.run("destroy --yes").refuses().says("nodePools/theirs");
 }
 
 const RANGES: &str = r#"
@@ -150,7 +150,7 @@ fn a_clusters_node_pool_list_has_its_live_pools_and_a_pool_is_no_secret() {
 fn a_change_to_outputs_alone_is_pending_and_needs_a_yes() {
     let site = Site::with(r#"output "z" { value = 1 }"#);
     site.run("plan --detailed-exitcode").exits(2).says("Only outputs change: z");
-    site.run("apply").is_refused();
+    site.run("apply").refuses();
     site.apply();
     site.assert_settled();
 }

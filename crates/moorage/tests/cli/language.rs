@@ -99,7 +99,7 @@ fn a_count_unknown_until_apply_is_refused_with_a_way_out() {
         "  network ",
         "  count = length(google_compute_address.egress.address) > 0 ? 1 : 0\n  network ",
     );
-    assert_snapshot!(site.run("apply --yes").is_refused());
+    assert_snapshot!(site.run("apply --yes").refuses());
     site.run("apply --yes -target google_compute_address.egress").succeeds();
     assert_eq!(site.apply().writes(), ["POST firewalls"]);
 }

@@ -137,7 +137,7 @@ fn a_saved_plan_carries_its_modules() {
 
 #[test]
 fn a_sandbox_run_fetches_nothing_from_afar_and_says_what_to_do() {
-    site().run("plan").is_refused().says("--module-dir acme/gke/google=DIR").says("main.tf:2");
+    site().run("plan").refuses().says("--module-dir acme/gke/google=DIR").says("main.tf:2");
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn an_error_in_a_module_points_into_it() {
     let site = site();
     site.write("vendor/modules/account/main.tf", ACCOUNT.replace("length", "lenght"));
     site.run(&format!("plan {FROM_FOLDER}"))
-        .is_refused()
+        .refuses()
         .says("acme/gke/google/modules/account/main.tf:5");
 }
 

@@ -27,7 +27,7 @@ resource "google_project_iam_member" "viewer" {
 fn a_name_that_is_taken_refuses_the_whole_apply() {
     let site = Site::with(NETWORK_AND_SUBNETWORK);
     site.cloud.put(SUBNETWORK_ID, json!({}));
-    assert_snapshot!(site.run("apply --yes").is_refused());
+    assert_snapshot!(site.run("apply --yes").refuses());
     site.destroy().writes_nothing();
 }
 
@@ -35,7 +35,7 @@ fn a_name_that_is_taken_refuses_the_whole_apply() {
 fn another_deployment_of_the_same_files_owns_nothing_of_this_one() {
     let site = Site::example("gke");
     site.apply();
-    site.run("apply --yes --state other").is_refused();
+    site.run("apply --yes --state other").refuses();
     site.run("destroy --yes --state other").succeeds().writes_nothing();
 }
 
@@ -47,7 +47,7 @@ fn a_resource_recreated_under_our_name_is_foreign() {
     let theirs = json!({"name": "main", "autoCreateSubnetworks": false});
     site.cloud.call(Method::POST, "compute/v1/projects/acme/global/networks", Some(theirs));
 
-    site.run("apply --yes").is_refused();
+    site.run("apply --yes").refuses();
     assert_snapshot!(site.destroy().writes_nothing());
     assert_eq!(site.cloud.ids(), [NETWORK_ID]);
 }
@@ -62,7 +62,7 @@ fn a_recreated_cluster_is_foreign_though_it_copied_our_stamp_and_so_are_its_pool
     let path = format!("container/v1/{CLUSTER_ID}");
     site.cloud.call(Method::DELETE, &path, None);
     site.cloud.call(Method::POST, path.trim_end_matches("/main"), Some(theirs));
-    site.run("apply --yes").is_refused();
+    site.run("apply --yes").refuses();
     site.destroy().writes_nothing();
 }
 
@@ -100,7 +100,7 @@ fn a_foreign_holder_is_named_before_anything_is_deleted() {
     site.apply();
     let network = site.cloud.body(NETWORK_ID)["selfLink"].take();
     site.cloud.put("projects/acme/global/firewalls/theirs", json!({"network": network}));
-    site.run("destroy --yes").is_refused().says("firewalls/theirs");
+    site.run("destroy --yes").refuses().says("firewalls/theirs");
 
     site.cloud.remove("projects/acme/global/firewalls/theirs");
     site.destroy();

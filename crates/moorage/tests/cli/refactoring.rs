@@ -63,7 +63,7 @@ fn an_import_takes_over_a_cluster_and_its_default_pool() {
     let site = Site::with(&cluster(""));
     site.run("apply --yes --state lost").succeeds();
     site.cloud.drift(CLUSTER_ID, |cluster| cluster["resourceLabels"] = json!({}));
-    site.run("apply --yes").is_refused().says("already exists");
+    site.run("apply --yes").refuses().says("already exists");
 
     site.write("import.tf", import("google_container_cluster.main", "acme/europe-west4-a/main"));
     site.apply().writes_nothing().says("import.tf:1 imports it");
@@ -86,15 +86,15 @@ fn an_import_replaces_nothing_though_an_immutable_field_differs() {
 fn an_import_of_something_else_or_missing_or_another_deployments_is_refused() {
     let site = Site::with(&cluster(""));
     site.write("import.tf", import("google_container_cluster.main", CLUSTER_ID));
-    site.run("apply --yes").is_refused().says("does not exist");
+    site.run("apply --yes").refuses().says("does not exist");
 
     site.write("import.tf", "");
     site.run("apply --yes --state theirs").succeeds();
     site.write("import.tf", import("google_container_cluster.main", CLUSTER_ID));
-    site.run("apply --yes").is_refused().says("the stamp of another deployment");
+    site.run("apply --yes").refuses().says("the stamp of another deployment");
 
     site.write("import.tf", import("google_container_cluster.main", "europe-west4-a/other"));
-    site.run("apply --yes").is_refused().says("this imports europe-west4-a/other");
+    site.run("apply --yes").refuses().says("this imports europe-west4-a/other");
 }
 
 const TRIGGERED: &str = r#"resource "terraform_data" "revision" { input = 1 }
@@ -138,7 +138,7 @@ fn create_before_destroy_under_one_name_is_refused() {
     let site = Site::with(&cluster("lifecycle { create_before_destroy = true }"));
     site.apply();
     site.run("apply --yes -replace google_container_cluster.main")
-        .is_refused()
+        .refuses()
         .says("two cannot have its name at once");
 }
 
@@ -172,7 +172,7 @@ fn a_failed_check_warns_and_a_failed_condition_refuses() {
             assertion("Not so.")
         ),
     );
-    site.run("apply --yes").is_refused().says("Not so.");
+    site.run("apply --yes").refuses().says("Not so.");
 }
 
 #[test]
@@ -202,7 +202,7 @@ fn json_and_override_files_mean_what_the_native_ones_do() {
     site.assert_settled();
 
     site.write("cluster.tf.json", site.read("cluster.tf.json").replace("\"labels\"", "\"lables\""));
-    site.run("plan").is_refused().says("did you mean `labels`?");
+    site.run("plan").refuses().says("did you mean `labels`?");
 }
 
 #[test]

@@ -44,8 +44,8 @@ fn it_is_applied_as_saved_though_the_files_and_variables_have_changed() {
 fn it_takes_yes_like_any_apply_and_no_variables() {
     let site = Site::with(NETWORK);
     save(&site);
-    site.run("apply saved").is_refused().says("--yes");
-    site.run("apply saved --yes -var a=b").is_refused();
+    site.run("apply saved").refuses().says("--yes");
+    site.run("apply saved --yes -var a=b").refuses();
 }
 
 #[test]
@@ -61,14 +61,14 @@ fn it_is_refused_once_the_state_has_changed() {
     let site = Site::with(NETWORK);
     save(&site);
     site.run("apply saved --yes").succeeds();
-    assert_snapshot!(site.run("apply saved --yes").is_refused());
+    assert_snapshot!(site.run("apply saved --yes").refuses());
 }
 
 #[test]
 fn it_is_refused_once_a_field_that_it_changes_has_changed() {
     let site = with_a_saved_update_of_a_pool();
     site.cloud.drift(POOL_ID, |pool| pool["config"]["machineType"] = json!("n2-standard-2"));
-    assert_snapshot!(site.run("apply saved --yes").is_refused());
+    assert_snapshot!(site.run("apply saved --yes").refuses());
 }
 
 #[test]
@@ -79,8 +79,8 @@ fn it_is_refused_once_an_id_that_it_relied_on_has_changed() {
     site.run("plan -out saved").succeeds();
     site.run("plan --destroy -out destruction").succeeds();
     site.cloud.drift(NETWORK_ID, |network| network["id"] = json!("42"));
-    site.run("apply saved --yes").is_refused();
-    site.run("apply destruction --yes").is_refused().says("stale");
+    site.run("apply saved --yes").refuses();
+    site.run("apply destruction --yes").refuses().says("stale");
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn a_saved_replacement_of_a_cluster_still_needs_consent() {
     let site = Site::with(&cluster(""));
     site.apply();
     site.run("plan -replace google_container_cluster.main -out saved").succeeds();
-    site.run("apply saved --yes").is_refused().says("--allow-replace");
+    site.run("apply saved --yes").refuses().says("--allow-replace");
     let run = site.run("apply saved --yes --allow-replace google_container_cluster.main");
     assert_eq!(run.succeeds().writes(), ["DELETE clusters/main", "POST clusters"]);
 }
@@ -105,7 +105,7 @@ fn one_that_shows_other_changes_than_it_makes_is_refused() {
     let site = Site::with(NETWORK);
     save(&site);
     alter(&site, |plan| plan["plan"]["changes"] = json!([]));
-    assert_snapshot!(site.run("apply saved --yes").is_refused());
+    assert_snapshot!(site.run("apply saved --yes").refuses());
 }
 
 #[test]
@@ -113,18 +113,18 @@ fn a_damaged_or_newer_one_is_refused() {
     let site = Site::with(NETWORK);
     save(&site);
     alter(&site, |plan| plan["sealed"] = json!(plan["sealed"].as_str().unwrap()[8..]));
-    site.run("apply saved --yes").is_refused().says("altered");
+    site.run("apply saved --yes").refuses().says("altered");
     alter(&site, |plan| plan["moorage_plan"] = json!(99));
-    site.run("apply saved --yes").is_refused().says("newer moorage");
+    site.run("apply saved --yes").refuses().says("newer moorage");
     site.write("saved", "");
-    site.run("apply saved --yes").is_refused().says("not a plan");
+    site.run("apply saved --yes").refuses().says("not a plan");
 }
 
 #[test]
 fn one_made_for_a_sandbox_is_refused_for_a_real_cloud() {
     let site = Site::with(NETWORK);
     save(&site);
-    let run = site.moorage("apply saved --yes").as_if_real().run();
+    let run = site.moorage("apply saved --yes").taken_for_real().run();
     assert!(run.fails().says("made for a sandbox").requests.is_empty());
 }
 
@@ -132,7 +132,7 @@ fn one_made_for_a_sandbox_is_refused_for_a_real_cloud() {
 fn it_is_never_written_over_a_source_file() {
     let site = Site::with(NETWORK);
     let source = site.read("main.tf");
-    site.run("plan -out main.tf").is_refused();
+    site.run("plan -out main.tf").refuses();
     assert_eq!(site.read("main.tf"), source);
 }
 

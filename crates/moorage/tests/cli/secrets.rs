@@ -90,7 +90,7 @@ fn a_sensitive_output_is_given_when_asked_for_by_name() {
 fn an_output_that_would_show_one_is_refused() {
     let site = Site::with(FILES);
     site.edit("var.secret\n  sensitive = true", "google_service_account.robot.display_name");
-    discreetly(&site, "apply --yes").is_refused().says("sensitive");
+    discreetly(&site, "apply --yes").refuses().says("sensitive");
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn errors_do_not_quote_one() {
     let site = Site::with(FILES);
     for mistake in mistakes {
         site.write("mistake.tf", mistake);
-        discreetly(&site, "apply --yes --json").is_refused().says("mistake.tf");
+        discreetly(&site, "apply --yes --json").refuses().says("mistake.tf");
     }
 }
 
@@ -147,7 +147,7 @@ fn a_refusal_by_the_cloud_that_repeats_one_is_not_quoted() {
 fn a_mistake_in_a_tfvars_file_does_not_quote_its_line() {
     let site = Site::with(FILES);
     site.write("terraform.tfvars", format!("secret = [\"{SECRET}\"]"));
-    site.run("plan").is_refused().says("terraform.tfvars:1").never_says(SECRET);
+    site.run("plan").refuses().says("terraform.tfvars:1").never_says(SECRET);
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn a_providers_token_is_neither_printed_nor_stored() {
            }"#,
     );
     for line in ["plan --json -out saved", "apply --yes --json"] {
-        let run = site.moorage(line).as_if_real().env("TF_VAR_secret", SECRET).run();
+        let run = site.moorage(line).taken_for_real().env("TF_VAR_secret", SECRET).run();
         run.succeeds().never_says(SECRET);
     }
     assert_kept_apart(&site.path(""));

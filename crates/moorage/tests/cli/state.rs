@@ -63,9 +63,9 @@ fn a_gcs_backend_gets_a_prefix_of_ours_and_terraforms_object_is_left_alone() {
 #[test]
 fn an_unknown_store_is_an_error_and_never_a_folder() {
     let site = Site::with(NETWORK);
-    assert_snapshot!("unknown_scheme", site.run("apply --yes --state az://a/b").is_refused());
+    assert_snapshot!("unknown_scheme", site.run("apply --yes --state az://a/b").refuses());
     site.write("backend.tf", "terraform {\n  backend \"consul\" {}\n}");
-    assert_snapshot!("unknown_backend", site.run("apply --yes").is_refused());
+    assert_snapshot!("unknown_backend", site.run("apply --yes").refuses());
     assert!(!site.path(".moorage").exists() && !site.path("az:").exists());
 }
 
@@ -106,7 +106,7 @@ fn list_and_show_read_the_ledger_and_not_the_cloud() {
 fn rm_forgets_a_resource_and_destroy_then_leaves_it() {
     let site = Site::with(NETWORK_AND_SUBNETWORK);
     site.apply();
-    site.run("state rm google_compute_network.mai").is_refused();
+    site.run("state rm google_compute_network.mai").refuses();
     site.run("state rm google_compute_network.main").succeeds().writes_nothing();
     assert_eq!(site.destroy().writes(), ["DELETE subnetworks/nodes"]);
     assert_eq!(site.cloud.ids(), [NETWORK_ID]);
@@ -124,7 +124,7 @@ fn the_state_that_a_run_found_is_kept_as_a_revision() {
 #[test]
 fn a_sandboxs_state_is_refused_for_a_real_cloud_and_the_other_way_about() {
     let for_real = |site: &Site, line| {
-        site.moorage(line).as_if_real().env("GOOGLE_OAUTH_ACCESS_TOKEN", "any").run()
+        site.moorage(line).taken_for_real().env("GOOGLE_OAUTH_ACCESS_TOKEN", "any").run()
     };
     let (simulated, real) = (Site::with(NETWORK), Site::with(NETWORK));
     simulated.apply();
@@ -147,9 +147,9 @@ fn a_corrupt_or_newer_state_is_refused_and_left_as_it_is() {
     let damaged = [("empty", ""), ("cut_short", &whole[..40]), ("newer", &newer.to_string())];
     for (name, text) in damaged {
         site.write(STATE, text);
-        assert_snapshot!(format!("{name}_state"), site.run("apply --yes").is_refused());
+        assert_snapshot!(format!("{name}_state"), site.run("apply --yes").refuses());
         for line in ["plan", "destroy --yes", "output", "state list", "state rm a.b"] {
-            site.run(line).is_refused().says("the state at");
+            site.run(line).refuses().says("the state at");
         }
         assert_eq!(site.read(STATE), text);
     }

@@ -65,7 +65,7 @@ impl<'a> Moorage<'a> {
     }
 
     /// Moorage takes the cloud for a real one. The site's sandbox still answers, by its endpoints.
-    pub fn as_if_real(mut self) -> Self {
+    pub fn taken_for_real(mut self) -> Self {
         self.command.env_remove("MOORAGE_SANDBOX");
         for (name, api) in ENDPOINTS {
             self.command.env(name, format!("{}/{api}/", self.site.cloud.url()));

@@ -36,7 +36,7 @@ impl Run {
 
     /// Fails before any write.
     #[track_caller]
-    pub fn is_refused(self) -> Self {
+    pub fn refuses(self) -> Self {
         self.fails().writes_nothing()
     }
 
@@ -105,9 +105,12 @@ impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         static ELAPSED: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\b(\d+\.\d|\d+m\d\d)s\b").unwrap());
+        static ENDPOINT: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"API at 127[\d.:]+ [^;]*").unwrap());
         writeln!(f, "$ moorage {}", self.line)?;
         for (name, text) in [("stdout", &self.stdout), ("stderr", &self.stderr)] {
             if !text.is_empty() {
+                let text = ENDPOINT.replace_all(text, "API at [ENDPOINT]");
                 writeln!(f, "----- {name}\n{}", ELAPSED.replace_all(text.trim_end(), "[TIME]"))?;
             }
         }

@@ -9,7 +9,7 @@ use crate::harness::Site;
 /// `--skip-blocked` leaves `blocker` and `spared`, and a destroy finishes once `blocker` is gone.
 #[track_caller]
 fn assert_blocks(site: &Site, blocker: &str, spared: &[&str]) {
-    site.run("destroy --yes").is_refused().says(blocker).says("--skip-blocked");
+    site.run("destroy --yes").refuses().says(blocker).says("--skip-blocked");
     assert_eq!(
         lab::listed(&site.run("plan --destroy --json"), "blockers").first().unwrap(),
         blocker
@@ -19,7 +19,7 @@ fn assert_blocks(site: &Site, blocker: &str, spared: &[&str]) {
     let mut left = [spared, &[blocker]].concat();
     left.sort_unstable();
     assert_eq!(site.cloud.ids(), left);
-    site.run("destroy --yes").is_refused().says(blocker);
+    site.run("destroy --yes").refuses().says(blocker);
 
     site.cloud.remove(blocker);
     site.destroy();
@@ -31,7 +31,7 @@ fn a_foreign_forwarding_rule_in_our_subnetwork_blocks() {
     let site = lab::applied();
     let rule = format!("{REGION}/forwardingRules/billing");
     site.cloud.put(&rule, json!({"network": link(NETWORK), "subnetwork": link(SUBNETWORK)}));
-    let refusal = site.run("destroy --yes --cloud-only").is_refused();
+    let refusal = site.run("destroy --yes --cloud-only").refuses();
     assert_snapshot!(lab::unmarked(&refusal.to_string()));
     assert_blocks(&site, &rule, &[NETWORK, SUBNETWORK]);
 }
@@ -67,7 +67,7 @@ fn a_foreign_backend_service_that_points_at_our_nodes_blocks() {
 fn a_likely_rule_blocks_until_it_is_included() {
     let site = lab::applied();
     let rule = lab::plant_likely_rule(&site);
-    site.run("destroy --yes").is_refused().says(&rule).says("--include");
+    site.run("destroy --yes").refuses().says(&rule).says("--include");
     site.run(&format!("destroy --yes --include {rule}")).succeeds();
     lab::assert_nothing_is_left(&site);
 }
@@ -95,5 +95,5 @@ fn include_does_not_make_a_foreign_resource_ours() {
     let site = lab::applied();
     let rule = format!("{PROJECT}/global/firewalls/allow-office");
     site.cloud.put(&rule, json!({"network": link(NETWORK)}));
-    site.run(&format!("destroy --yes --include {rule}")).is_refused().says(&rule);
+    site.run(&format!("destroy --yes --include {rule}")).refuses().says(&rule);
 }

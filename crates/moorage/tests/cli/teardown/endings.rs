@@ -103,7 +103,7 @@ fn a_cluster_removed_from_the_files_takes_its_load_balancer_and_leaves_the_netwo
     let (without_pools, _) = main.split_once(r#"resource "google_container_node_pool""#).unwrap();
     site.write("main.tf", without_pools);
     site.write("cluster.tf", "");
-    site.run("apply --yes").is_refused().says("--allow-delete");
+    site.run("apply --yes").refuses().says("--allow-delete");
     site.run("apply --yes --allow-delete google_container_cluster.this").succeeds();
     assert_eq!(site.cloud.ids(), [NETWORK, SUBNETWORK, ACCOUNT]);
     site.assert_settled();
@@ -119,7 +119,7 @@ fn sweep_deletes_what_a_cluster_left_and_keeps_the_rest() {
     let site = lab::applied();
     let balancer = lab::balancer(&site);
     lab::delete_cluster_by_hand(&site);
-    site.run("sweep").is_refused();
+    site.run("sweep").refuses();
 
     let run = site.run("sweep --yes --json").succeeds();
     assert_eq!(lab::listed(&run, "changes"), balancer);

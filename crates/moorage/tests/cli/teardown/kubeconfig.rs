@@ -10,10 +10,10 @@ use crate::{
 #[test]
 fn each_cluster_is_merged_beside_the_others_when_it_is_named() {
     let site = Site::with(&(cluster("") + &cluster("").replace("main", "spare")));
-    site.run("kubeconfig").is_refused().says("apply first");
+    site.run("kubeconfig").refuses().says("apply first");
     site.apply();
-    site.run("kubeconfig").is_refused().says("--cluster").says("google_container_cluster.spare");
-    site.run("kubeconfig --cluster other").is_refused().says("no cluster other");
+    site.run("kubeconfig").refuses().says("--cluster").says("google_container_cluster.spare");
+    site.run("kubeconfig --cluster other").refuses().says("no cluster other");
 
     for name in ["main", "google_container_cluster.spare"] {
         site.run(&format!("kubeconfig --cluster {name}")).succeeds().writes_nothing();
@@ -32,6 +32,6 @@ fn a_cluster_that_took_the_name_of_ours_is_not_merged() {
     let site = Site::with(&cluster(""));
     site.apply();
     site.cloud.drift(CLUSTER_ID, |cluster| cluster["id"] = json!("0123456789abcdef"));
-    site.run("kubeconfig").is_refused().says("is not this deployment's");
+    site.run("kubeconfig").refuses().says("is not this deployment's");
     assert!(!site.path(".kube").exists());
 }

@@ -58,7 +58,7 @@ fn a_403_in_any_collection_stops_the_sweep_of_a_cluster_that_is_gone() {
         lab::balancer(&site);
     }
     site.cloud.inject(json!({"path": "/forwardingRules$", "effect": {"status": 403}}));
-    site.run("sweep --yes").is_refused();
+    site.run("sweep --yes").refuses();
 }
 
 /// The listing of a `crowded` collection has two pages, and it is the second that fails.

@@ -46,7 +46,7 @@ fn a_verdict_outlives_the_cluster() {
     for part in lab::balancer(&site) {
         assert_eq!(verdict(&site, &part), "derived");
     }
-    site.run(&format!("why {CLUSTER}")).is_refused().says("is not in the cloud");
+    site.run(&format!("why {CLUSTER}")).refuses().says("is not in the cloud");
 }
 
 #[test]
@@ -54,5 +54,5 @@ fn a_listing_that_fails_gives_no_verdict() {
     let site = lab::applied();
     let rule = lab::find(&site, "/forwardingRules/");
     site.cloud.inject(json!({"path": "/firewalls$", "effect": {"status": 403}}));
-    site.run(&format!("why {rule}")).is_refused().says("firewalls").never_says("foreign");
+    site.run(&format!("why {rule}")).refuses().says("firewalls").never_says("foreign");
 }

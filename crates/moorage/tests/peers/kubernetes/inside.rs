@@ -26,7 +26,7 @@ fn they_are_made_with_their_cluster_kept_as_declared_and_go_with_it() {
     a_new_cluster_gets_them_again_and_the_old_one_leaves_its_data(&site, &kubectl);
 
     lab::take_api_down(&site, CLUSTER);
-    site.run("plan").is_refused().says("--cloud-only");
+    site.run("plan").refuses().says("--cloud-only");
     let rule = &lab::all(&site, "forwarding_rule")[0].id;
     site.run(&format!("why {rule}")).succeeds().says("derived");
     site.run("plan --cloud-only --detailed-exitcode").succeeds();
@@ -77,7 +77,7 @@ fn objects_change_and_go(site: &Site, kubectl: &Kubectl) {
 
 fn a_name_that_somebody_took_is_refused(site: &Site, kubectl: &Kubectl) {
     kubectl.run(&format!("create {THEME} --from-literal colour=blue"));
-    site.run("apply --yes").is_refused().says("already exists");
+    site.run("apply --yes").refuses().says("already exists");
     assert_eq!(kubectl.get(THEME)["data"]["colour"], "blue");
     kubectl.run(&format!("delete {THEME}"));
     site.apply();
