@@ -197,3 +197,23 @@ fn local_backends_that_share_a_folder_do_not_share_a_state() {
         );
     }
 }
+
+#[test]
+fn the_estates_triggers_and_generated_values_of_format_1_survive_a_write() {
+    let site = Site::copy_of("tests/samples/estate-v1");
+    let read = |name: &str| {
+        serde_json::from_str::<Value>(&site.read(&format!("state/default/{name}"))).unwrap()
+    };
+    let secrets = |state: &Value| read(&format!("secrets/{}", state["secrets"].as_str().unwrap()));
+    let before = read("state.json");
+    let generated = secrets(&before)["generated"].clone();
+    assert!(generated["random_id.r"]["hex"].is_string());
+
+    site.run("state rm google_service_account.nodes --state state").succeeds();
+    let after = read("state.json");
+    assert_ne!(after["serial"], before["serial"]);
+    assert_eq!(after["estates"].as_object().unwrap().len(), 1);
+    assert_eq!(after["estates"], before["estates"]);
+    assert_eq!(after["records"]["terraform_data.d"], before["records"]["terraform_data.d"]);
+    assert_eq!(secrets(&after)["generated"], generated);
+}
