@@ -74,8 +74,8 @@ pub trait Model: Send + Sync {
         Vec::new()
     }
 
-    /// What goes with a deletion that no record speaks of. `is_ours` tells ids in the ledger.
-    fn delete_warnings(&self, _live: &Live, _is_ours: &dyn Fn(&ResourceId) -> bool) -> Vec<String> {
+    /// What goes with a deletion that no record speaks of.
+    fn delete_warnings(&self, _live: &Live) -> Vec<String> {
         Vec::new()
     }
 }

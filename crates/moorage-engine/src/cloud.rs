@@ -122,10 +122,19 @@ pub enum Freshness {
     AfterDelete,
 }
 
-impl Freshness {
-    pub(crate) fn for_record(self, record: Option<&Record>) -> Self {
-        if record.is_some_and(|record| record.delete_sent) { Self::AfterDelete } else { self }
-    }
+/// Reads `id`, telling the cloud what its record says: an open intent, its values, a delete sent.
+pub(crate) async fn read_with_record(
+    cloud: &dyn Cloud,
+    kind: &KindName,
+    id: &ResourceId,
+    record: Option<&Record>,
+    freshness: Freshness,
+) -> Result<Option<Live>, Problem> {
+    let (token, values) = (record.and_then(Record::token), record.and_then(Record::values));
+    let is_doomed = record.is_some_and(|record| record.delete_sent);
+    let freshness = if is_doomed { Freshness::AfterDelete } else { freshness };
+    let live = cloud.read(&Read { kind, id, token, recorded: values.as_ref(), freshness }).await;
+    live.map_err(|error| error.into_problem(format_args!("cannot read {id}")))
 }
 
 pub struct Create<'a> {

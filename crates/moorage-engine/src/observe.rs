@@ -11,7 +11,9 @@ use moorage_core::{
     ResourceId,
 };
 
-use crate::{Engine, Evaluation, Freshness, Goal, Read, World, connections::Connections};
+use crate::{
+    Engine, Evaluation, Freshness, Goal, World, cloud::read_with_record, connections::Connections,
+};
 
 pub(crate) struct Observer<'a> {
     pub engine: Engine<'a>,
@@ -106,16 +108,8 @@ impl<'a> Observer<'a> {
 
         let read = async |(id, target): (&ResourceId, &Target)| {
             let Target { kind, connection, record, .. } = *target;
-            let (token, values) = (record.and_then(Record::token), record.and_then(Record::values));
-            let request = Read {
-                kind,
-                id,
-                token,
-                recorded: values.as_ref(),
-                freshness: Freshness::Survey.for_record(record),
-            };
-            let live = connections.get(connection, kind).await?.read(&request).await;
-            Ok((id.clone(), live.map_err(|e| e.into_problem(format_args!("cannot read {id}")))?))
+            let cloud = connections.get(connection, kind).await?;
+            Ok((id.clone(), read_with_record(&*cloud, kind, id, record, Freshness::Survey).await?))
         };
         let (reads, answers) =
             join(join_all(to_read.into_iter().map(read)), connections.ask(questions)).await;

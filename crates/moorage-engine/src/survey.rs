@@ -111,15 +111,10 @@ impl<'a> Engine<'a> {
             let mut known = plan.ledger.clone();
             warnings.extend(observer.identify(&mut known, &unvisited, options).await?);
             ledger.estates.extend(known.estates);
-            let list = async |(scope, (connection, kind))| {
-                Ok::<_, Problem>((
-                    Clone::clone(scope),
-                    observer.connections.list(scope, connection, kind).await?,
-                ))
-            };
-            let unlisted =
-                plan.unlisted.iter().map(|(scope, (connection, kind))| (scope, (connection, kind)));
-            listings.extend(try_join_all(unlisted.map(list)).await?);
+            let unlisted = plan.unlisted.iter();
+            let lists =
+                unlisted.map(|(scope, (name, kind))| observer.connections.list(scope, name, kind));
+            listings.extend(plan.unlisted.keys().cloned().zip(try_join_all(lists).await?));
         }
     }
 

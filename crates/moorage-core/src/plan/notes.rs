@@ -1,7 +1,7 @@
 //! What the user should know that is no change: drift, settings that stay, side effects.
 
 use super::{Decision, Note, Planner, pairing::is_scaffold};
-use crate::{Address, Comparison, Desired, Difference, Phase, Problem, ResourceId, Succession};
+use crate::{Address, Comparison, Desired, Difference, Phase, Problem, Succession};
 
 impl Planner<'_> {
     pub(super) fn notes(&self) -> Vec<Note> {
@@ -38,10 +38,9 @@ impl Planner<'_> {
                 _ => {}
             }
         }
-        let is_ours = |id: &ResourceId| self.ledger.records.values().any(|record| record.id == *id);
         for (address, record) in self.ledger.records.iter().filter(|(a, _)| self.goes(a)) {
             let model = self.model(&record.kind);
-            let warnings = self.ours(address).map(|live| model.delete_warnings(live, &is_ours));
+            let warnings = self.ours(address).map(|live| model.delete_warnings(live));
             warnings.into_iter().flatten().for_each(|warning| note(address, Problem::new(warning)));
         }
         notes

@@ -8,7 +8,7 @@ use moorage_core::{
 };
 
 use super::{Activity, Run};
-use crate::{Cloud, Freshness, Read};
+use crate::{Cloud, Freshness, cloud::read_with_record};
 
 /// Something that is there and is ours.
 pub(super) struct Held {
@@ -89,19 +89,9 @@ impl Run<'_> {
         id: &ResourceId,
         record: Option<&Record>,
     ) -> Result<Option<Live>, Problem> {
-        let (token, values) = (record.and_then(Record::token), record.and_then(Record::values));
-        let request = Read {
-            kind,
-            id,
-            token,
-            recorded: values.as_ref(),
-            freshness: Freshness::Fresh.for_record(record),
-        };
         let (mut patience, mut waiting) = (Patience::for_operation(), None);
         loop {
-            let live = cloud.read(&request).await;
-            let live =
-                live.map_err(|error| error.into_problem(format_args!("cannot read {id}")))?;
+            let live = read_with_record(cloud, kind, id, record, Freshness::Fresh).await?;
             if !live.as_ref().is_some_and(|l| matches!(l.phase, Phase::Creating | Phase::Deleting))
             {
                 waiting.into_iter().for_each(super::progress::Task::succeed);

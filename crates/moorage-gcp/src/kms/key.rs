@@ -103,7 +103,7 @@ impl Model for Key {
         Succession::CreateFirst
     }
 
-    fn delete_warnings(&self, live: &Live, _: &dyn Fn(&ResourceId) -> bool) -> Vec<String> {
+    fn delete_warnings(&self, live: &Live) -> Vec<String> {
         let wait = live.fields.text("destroy_scheduled_duration").and_then(seconds);
         let days = (wait.unwrap_or(30.0 * DAY) / DAY).floor();
         vec![format!(

@@ -175,7 +175,7 @@ impl Model for Object {
         breaks_seal(updates, live).then(|| SEALED.to_owned()).into_iter().collect()
     }
 
-    fn delete_warnings(&self, _: &Live, _: &dyn Fn(&ResourceId) -> bool) -> Vec<String> {
+    fn delete_warnings(&self, _: &Live) -> Vec<String> {
         let warning =
             "everything in this namespace goes with it; its volumes only with --delete-data";
         (self.collection == Collection::NAMESPACES).then(|| warning.into()).into_iter().collect()
