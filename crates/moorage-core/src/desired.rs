@@ -43,6 +43,11 @@ impl Desired {
         comparison
     }
 
+    /// The id that it will have, unless that is unknown or the server's to choose.
+    pub fn lasting_id(&self) -> Option<&ResourceId> {
+        self.id.as_ref().filter(|id| id.provisional_name().is_none())
+    }
+
     pub fn is_known(&self) -> bool {
         self.id.is_some()
             && self.declared.fields.is_known()

@@ -53,11 +53,22 @@ names! {
 }
 
 const STAND_IN: &str = " (stand-in)";
+const PROVISIONAL: &str = "provisional/";
 
 impl ResourceId {
     /// The id of something that exists only in the ledger, and so has no name but its address.
     pub fn of_address(address: &Address) -> Self {
         Self::new(format!("local/{address}"))
+    }
+
+    /// What an intent is recorded under where the server will choose the id. `name` tells the
+    /// cloud where to look, and [`crate::Live::assigned`] what it found there.
+    pub fn provisional(name: impl fmt::Display) -> Self {
+        Self::new(format!("{PROVISIONAL}{name}"))
+    }
+
+    pub fn provisional_name(&self) -> Option<&str> {
+        self.as_str().strip_prefix(PROVISIONAL)
     }
 }
 

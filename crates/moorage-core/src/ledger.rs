@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Address, ConnectionName, Desired, Estate, Fields, KindName, Model, ResourceId, ServerId, Tie,
+    Address, ConnectionName, Desired, Estate, Fields, KindName, Live, Model, Phase, ResourceId, ServerId, Tie,
     Token, Traits, Uid,
 };
 
@@ -145,6 +145,17 @@ impl Record {
     pub fn values(&self) -> Option<Fields> {
         let values = self.applied.clone().into_iter().chain(self.generated.clone());
         self.token().is_none().then(|| values.collect())
+    }
+
+    /// Takes the ids of `live`, which has been proved to be what this records. A failed create
+    /// keeps its intent, which is what marks it for replacement.
+    pub fn confirm(&mut self, live: &Live) {
+        if let Some(assigned) = &live.assigned {
+            self.id = assigned.clone();
+        }
+        if !matches!(live.phase, Phase::Failed(_)) {
+            self.claim = Claim::Owned(live.server_id.clone());
+        }
     }
 
     pub fn token(&self) -> Option<&Token> {

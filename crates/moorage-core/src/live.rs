@@ -12,6 +12,8 @@ pub type Observed = BTreeMap<ResourceId, Option<Live>>;
 pub struct Live {
     /// For an entry or a pool, which have none of their own, that of their container.
     pub server_id: ServerId,
+    /// Its real id, if it was found by a [provisional](ResourceId::provisional) one.
+    pub assigned: Option<ResourceId>,
     pub stamp: Option<Uid>,
     /// The token of the create that made this very resource, where the server vouches for it.
     pub token: Option<Token>,
@@ -26,8 +28,8 @@ pub struct Live {
 
 impl Live {
     pub fn new(server_id: ServerId, fields: Fields, body: Json) -> Self {
-        let holders = Vec::new();
-        Self { server_id, stamp: None, token: None, phase: Phase::Ready, fields, holders, body }
+        let (assigned, holders, phase) = (None, Vec::new(), Phase::Ready);
+        Self { server_id, assigned, stamp: None, token: None, phase, fields, holders, body }
     }
 }
 

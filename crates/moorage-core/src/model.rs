@@ -13,7 +13,7 @@ pub trait Model: Send + Sync {
     fn marking(&self) -> Marking;
 
     /// Whether it holds what cannot be made again, so that losing it takes explicit consent.
-    fn is_stateful(&self) -> bool {
+    fn is_stateful(&self, _fields: &Fields) -> bool {
         false
     }
 
@@ -37,6 +37,7 @@ pub trait Model: Send + Sync {
     fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid>;
 
     /// `None` while a part of the name is unknown. Every field it reads is an immutable row.
+    /// Where the server chooses the id, a [provisional](ResourceId::provisional) one.
     fn identify(&self, fields: &Fields) -> Option<ResourceId>;
 
     /// The computed fields that follow from the declared ones, and so are known before a create.

@@ -73,7 +73,8 @@ pub fn judge(ledger: &Ledger, record: Option<&Record>, marking: Marking, live: &
         };
     };
     let owned = |because: &str| {
-        let (id, server_id) = (record.id.clone(), live.server_id.clone());
+        let id = live.assigned.as_ref().unwrap_or(&record.id).clone();
+        let server_id = live.server_id.clone();
         Verdict::Owned(Proof { id, server_id, because: because.to_owned() })
     };
     match &record.claim {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use futures::future::{join, join_all};
 use moorage_core::{
     Claim, ConnectionName, Json, KindName, Ledger, Live, Mode, Options, Phase, Problem, Record,
-    ResourceId,
+    ResourceId, Standing,
 };
 
 use crate::{
@@ -79,7 +79,7 @@ impl<'a> Observer<'a> {
         last_resort: bool,
     ) -> Result<bool, Vec<Problem>> {
         let Self { engine, connections, world } = self;
-        let (all, before) = (targets(evaluation, ledger, options), world.observed.len());
+        let (all, before) = (targets(evaluation, ledger, world, options), world.observed.len());
         let mut to_read = Vec::new();
         for (&id, target) in &all {
             let Some(model) = engine.catalogue.get(target.kind) else { continue };
@@ -117,7 +117,7 @@ impl<'a> Observer<'a> {
         let mut errors: Vec<Problem> = Vec::new();
         for read in reads {
             match read {
-                Ok((id, live)) => _ = world.observed.insert(id, live),
+                Ok((id, live)) => world.observe(id, live),
                 Err(problem) if errors.contains(&problem) => {}
                 Err(problem) => errors.push(problem),
             }
@@ -178,6 +178,7 @@ fn as_recorded(record: &Record) -> Option<Live> {
 fn targets<'a>(
     evaluation: &'a Evaluation,
     ledger: &'a Ledger,
+    world: &World,
     options: &Options,
 ) -> BTreeMap<&'a ResourceId, Target<'a>> {
     let mut targets = BTreeMap::new();
@@ -194,6 +195,12 @@ fn targets<'a>(
     }
     for desired in &evaluation.desired {
         let Some(id) = &desired.id else { continue };
+        // The search for a namesake matters only to a create.
+        let is_kept = ledger.records.contains_key(&desired.address)
+            && world.standings.get(&desired.address) != Some(&Standing::Renewed);
+        if desired.lasting_id().is_none() && is_kept {
+            continue;
+        }
         let record = targets.get(id).and_then(|target| target.record);
         if options.mode == Mode::Apply || targets.contains_key(id) {
             let (kind, connection) = (&desired.kind, &desired.connection);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use async_trait::async_trait;
 use moorage_core::{
     Address, ConnectionName, Declared, Desired, Fields, Json, KindName, Ledger, Live, Observed,
-    Place, Problem, ResourceId, Standing,
+    Place, Problem, ResourceId, Standing, Uid,
 };
 use serde::{Deserialize, Serialize};
 
@@ -110,25 +110,57 @@ pub struct Question {
 }
 
 /// What is known so far.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct World {
     pub(crate) observed: Observed,
     pub(crate) answers: BTreeMap<Address, (Question, Result<Fields, CloudError>)>,
     pub(crate) standings: BTreeMap<Address, Standing>,
+    /// Where each address's resource is, as this run last learnt.
+    pub(crate) ids: BTreeMap<Address, ResourceId>,
     applied: BTreeMap<Address, Fields>,
+    unused_uid: Uid,
 }
 
 impl World {
-    pub(crate) fn new(ledger: &Ledger) -> Self {
-        let records = ledger.records.iter();
-        let applied = records.map(|(address, record)| (address.clone(), record.applied.clone()));
-        Self { applied: applied.collect(), ..Self::default() }
+    /// Before anything is read.
+    pub fn new(ledger: &Ledger) -> Self {
+        let records = || ledger.records.iter().map(|(address, record)| (address.clone(), record));
+        Self {
+            observed: Observed::new(),
+            answers: BTreeMap::new(),
+            standings: BTreeMap::new(),
+            ids: records().map(|(address, record)| (address, record.id.clone())).collect(),
+            applied: records().map(|(address, record)| (address, record.applied.clone())).collect(),
+            unused_uid: unused_uid(ledger),
+        }
+    }
+
+    /// As [`live`](Self::live), for what the ledger has at `address`, whatever its id.
+    pub fn live_at(&self, address: &Address) -> Option<&Live> {
+        self.live(address, self.ids.get(address)?)
+    }
+
+    /// Every address in the ledger when the run began, with its last applied values.
+    pub fn recorded(&self) -> impl Iterator<Item = (&Address, &Fields)> {
+        self.applied.iter()
+    }
+
+    /// A UID for a new cluster, which no cluster on record has had.
+    pub fn unused_uid(&self) -> &Uid {
+        &self.unused_uid
     }
 
     /// The resource as others will find it: `None` if it is yet to be made, or made again.
     pub fn live(&self, address: &Address, id: &ResourceId) -> Option<&Live> {
         let is_renewed = self.standings.get(address) == Some(&Standing::Renewed);
         self.observed.get(id)?.as_ref().filter(|_| !is_renewed)
+    }
+
+    pub(crate) fn observe(&mut self, id: ResourceId, live: Option<Live>) {
+        if let Some(assigned) = live.as_ref().and_then(|live| live.assigned.clone()) {
+            self.observed.entry(assigned).or_insert_with(|| live.clone());
+        }
+        self.observed.insert(id, live);
     }
 
     /// Whether a change to it is planned and not yet made.
@@ -143,5 +175,24 @@ impl World {
     pub fn answer(&self, question: &Question) -> Option<&Result<Fields, CloudError>> {
         let (asked, answer) = self.answers.get(&question.address)?;
         (asked == question).then_some(answer)
+    }
+}
+
+/// The deployment's own, unless an earlier cluster's estate is still open: a sweep of that estate
+/// would take what a new cluster with the same UID makes.
+fn unused_uid(ledger: &Ledger) -> Uid {
+    if ledger.estates.is_empty() {
+        return ledger.owner.clone();
+    }
+    let earlier = ledger.estates.keys().map(|cluster| cluster.as_str());
+    let seed: Vec<_> = [ledger.owner.as_str()].into_iter().chain(earlier).collect();
+    let uid = uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_OID, seed.join(" ").as_bytes());
+    Uid::new(uid.simple().to_string())
+}
+
+impl Default for World {
+    /// For checking files with no state at hand.
+    fn default() -> Self {
+        Self::new(&Ledger::new(Uid::new(uuid::Uuid::nil().simple().to_string())))
     }
 }

@@ -114,7 +114,7 @@ impl Planner<'_> {
 
     /// Whether what is at `id` is replaced by something that has, or may have, the same id.
     fn is_remade(&self, id: &ResourceId) -> bool {
-        self.wanted.iter().any(|(address, desired)| match &desired.id {
+        self.wanted.iter().any(|(address, desired)| match desired.lasting_id() {
             Some(wanted) => wanted == id,
             None => self.ledger.records.get(address).is_some_and(|record| record.id == *id),
         })

@@ -32,6 +32,21 @@ impl Planner<'_> {
                         revised
                             .push((address, Decision::Replace { comparison, cause, succession }));
                     }
+                    // What is unknown is the successor's id, which only comes once this has gone.
+                    Decision::Replace { comparison, cause: Cause::Edited, .. }
+                        if tie.tie != Tie::Uses
+                            && vacated
+                            && self.wanted[other].lasting_id().is_none()
+                            && desired.depends_on.contains(other)
+                            && desired.lifecycle.create_before_destroy.is_none()
+                            && comparison.causes.iter().all(|cause| !cause.to.is_known()) =>
+                    {
+                        let (comparison, cause) =
+                            (comparison.clone(), Cause::Follows(other.clone()));
+                        let succession = Succession::DeleteFirst;
+                        revised
+                            .push((address, Decision::Replace { comparison, cause, succession }));
+                    }
                     Decision::Replace {
                         comparison,
                         cause,
@@ -59,7 +74,7 @@ impl Planner<'_> {
     /// moment at which both exist for it to change over.
     fn follows(&self, desired: &Desired, other: &Address, id: &ResourceId, vacated: bool) -> bool {
         let names = |id| self.names(desired, &desired.declared.fields, id);
-        match &self.wanted[other].id {
+        match self.wanted[other].lasting_id() {
             Some(next) => names(next) && (vacated || next == id),
             None => names(id) || (vacated && desired.depends_on.contains(other)),
         }

@@ -99,7 +99,7 @@ impl Planner<'_> {
             Phase::Failed(why) if record.token().is_some() => Cause::FailedCreate(why.clone()),
             _ if self.inputs.options.replace.contains(address) => Cause::Asked,
             _ if !comparison.causes.is_empty() => Cause::Edited,
-            _ => match &desired.id {
+            _ => match desired.lasting_id() {
                 Some(id) if *id != record.id => return Err(moved_unasked(desired, record, id)),
                 _ => return Ok(Decision::Keep { comparison, unfinished }),
             },
@@ -132,7 +132,9 @@ impl Planner<'_> {
         let Some(id) = &desired.id else { return };
         let is_new_name = match self.decisions.get(address) {
             Some(Decision::Create(_)) => self.ours(address).is_none(),
-            Some(Decision::Replace { .. }) => self.ledger.records[address].id != *id,
+            Some(Decision::Replace { .. }) => {
+                desired.lasting_id().is_some_and(|id| self.ledger.records[address].id != *id)
+            }
             _ => false,
         };
         if !is_new_name {
@@ -141,9 +143,11 @@ impl Planner<'_> {
         let live = match self.observed(id) {
             Ok(Some(live)) => live,
             Ok(None) => return,
+            // It is read once the files are known to need a new one.
+            Err(_) if desired.lasting_id().is_none() => return,
             Err(problem) => return self.errors.push(problem),
         };
-        let model = self.model(&desired.kind);
+        let (model, id) = (self.model(&desired.kind), live.assigned.as_ref().unwrap_or(id));
         let references = model.references(&desired.declared.fields);
         let container = references.iter().find(|reference| reference.tie == Tie::Within);
         if self.is_going(id) || container.is_some_and(|container| self.is_going(&container.id)) {

@@ -102,7 +102,7 @@ impl Planner<'_> {
         }
         let gate = |(address, action): (&Address, Action)| {
             let record = &self.ledger.records[address];
-            let because = if self.model(&record.kind).is_stateful() {
+            let because = if self.model(&record.kind).is_stateful(&record.applied) {
                 "which holds state that cannot be made again"
             } else if record.prevent_destroy && !self.wanted.contains_key(address) {
                 "which had prevent_destroy when it was last applied"

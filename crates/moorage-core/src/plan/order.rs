@@ -184,7 +184,10 @@ impl Planner<'_> {
     fn free_names_and_holds(&self, graph: &mut Graph) -> Result<(), Problem> {
         let mut edges = Vec::new();
         for (address, &make) in &graph.makes {
-            let id = self.wanted[*address].id.as_ref();
+            let id = self.wanted[*address].id.as_ref().map(|id| {
+                let namesake = self.inputs.observed.get(id).and_then(Option::as_ref);
+                namesake.and_then(|live| live.assigned.as_ref()).unwrap_or(id)
+            });
             edges.extend(id.and_then(|id| graph.deletion_of.get(id)).map(|&gone| (gone, make)));
 
             let Some(live) = self.ours(address).filter(|_| !self.goes(address)) else { continue };
@@ -270,7 +273,7 @@ impl Planner<'_> {
                 let are_neighbours =
                     named.iter().any(|r| r.tie != Tie::Uses && record.needs.contains(&r.id));
                 if create_first
-                    && (are_neighbours || record.within.is_none() || desired.id.is_none())
+                    && (are_neighbours || record.within.is_none() || desired.lasting_id().is_none())
                 {
                     edges.push((make, *node));
                 } else if are_neighbours {

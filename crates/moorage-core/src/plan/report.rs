@@ -125,7 +125,11 @@ impl Planner<'_> {
                 self.why_replaced(address),
             ),
         };
-        let (kind, id) = (desired.kind.clone(), desired.id.clone());
+        let kept = || {
+            let record = self.ledger.records.get(address);
+            record.filter(|_| matches!(decision, Decision::Keep { .. })).map(|record| &record.id)
+        };
+        let (kind, id) = (desired.kind.clone(), desired.lasting_id().or_else(kept).cloned());
         Some(Change { address: address.clone(), kind, action, id, fields, because })
     }
 

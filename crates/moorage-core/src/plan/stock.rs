@@ -34,7 +34,7 @@ impl<'a> Planner<'a> {
             let held = match verdict {
                 _ if record.claim == Claim::Shared => Held::Shared,
                 Verdict::Owned(_) => self.claim(address, live),
-                Verdict::Likely(_) if include.contains(&record.id) => self.claim(address, live),
+                Verdict::Likely(_) if include.contains(live.assigned.as_ref().unwrap_or(&record.id)) => self.claim(address, live),
                 verdict => Held::Lost(verdict),
             };
             self.held.insert(address.clone(), held);
@@ -47,7 +47,7 @@ impl<'a> Planner<'a> {
         if self.scopes().keys().any(|scope| !self.inputs.listings.contains_key(scope)) {
             return;
         }
-        let recorded = self.inputs.ledger.records.values().map(|record| &record.id);
+        let recorded = self.ledger.records.values().map(|record| &record.id);
         let sighted = self.leftovers.iter().map(|leftover| &leftover.sighting.id);
         let known: BTreeSet<_> = recorded.chain(sighted).collect();
         let stray = self.inputs.options.include.iter().filter(|id| !known.contains(id));
@@ -100,10 +100,7 @@ impl<'a> Planner<'a> {
         let mut unfinished = live.phase == Phase::Creating;
         if let Some(record) = self.ledger.records.get_mut(address) {
             unfinished |= record.token().is_some() || record.awaits_commands;
-            // A failed create keeps its intent, which is what marks it for replacement.
-            if !matches!(live.phase, Phase::Failed(_)) {
-                record.claim = Claim::Owned(live.server_id.clone());
-            }
+            record.confirm(live);
         }
         Held::Ours { live, unfinished }
     }

@@ -28,6 +28,7 @@ impl Run<'_> {
             let marking = self.model(&desired.kind).marking();
             if marking != Marking::Shareable {
                 let verdict = judge(&self.plan.ledger, None, marking, &live);
+                let id = live.assigned.as_ref().unwrap_or(id);
                 return Err(name_taken(desired, id, verdict.because()).into());
             }
             let record = self.new_record(desired, id, Claim::Shared);

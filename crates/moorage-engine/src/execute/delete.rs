@@ -1,6 +1,6 @@
 //! Deleting: only with a fresh proof, and only done once it reads as gone.
 
-use moorage_core::{Action, Address, Declared, Mode, Mutability, Problem, Record, ResourceId};
+use moorage_core::{Action, Address, Declared, Desired, Mode, Mutability, Problem, Record, ResourceId};
 
 use super::{
     Activity, Run,
@@ -44,7 +44,8 @@ impl Run<'_> {
             CloudError { message: applied.scrub(&error.message), ..error }
                 .into_problem(format_args!("cannot delete {address}"))
         };
-        let declared = self.desired.get(address).filter(|d| d.id.as_ref() == Some(&record.id));
+        let declares_it = |d: &&&Desired| d.id.is_some() && d.lasting_id().is_none_or(|id| *id == record.id);
+        let declared = self.desired.get(address).filter(declares_it);
         let mut fields = record.applied.clone();
         let known =
             declared.iter().flat_map(|d| d.declared.fields.clone()).filter(|(_, v)| v.is_known());

@@ -68,15 +68,16 @@ impl Run<'_> {
         if record.claim == Claim::Shared {
             return Ok(Finding::Shared);
         }
-        let ledger = &mut self.journal.state().ledger;
-        let proof = match judge(ledger, Some(&record), self.model(&record.kind).marking(), &live) {
+        let marking = self.model(&record.kind).marking();
+        let proof = match judge(&self.journal.state().ledger, Some(&record), marking, &live) {
             Verdict::Owned(proof) => proof,
             verdict => return Ok(Finding::NotOurs(verdict.because().to_owned())),
         };
-        if record.token().is_some() && !matches!(live.phase, Phase::Failed(_)) {
-            record.claim = Claim::Owned(live.server_id.clone());
-            ledger.records.entry(address.clone()).and_modify(|r| r.claim = record.claim.clone());
-        }
+        record.confirm(&live);
+        self.journal.state().ledger.records.entry(address.clone()).and_modify(|r| r.confirm(&live));
+        let mut world = self.world();
+        world.ids.insert(address.clone(), record.id.clone());
+        world.observed.insert(record.id.clone(), Some(live.clone()));
         Ok(Finding::Ours(Box::new(Held { record, live, proof })))
     }
 

@@ -48,7 +48,7 @@ impl Model for Kind {
         if *self == Kind::Pool { Marking::Unmarked } else { Marking::Marked }
     }
 
-    fn is_stateful(&self) -> bool {
+    fn is_stateful(&self, _fields: &Fields) -> bool {
         *self == Kind::Cluster
     }
 

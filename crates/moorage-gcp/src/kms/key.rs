@@ -73,7 +73,7 @@ impl Model for Key {
         Marking::Marked
     }
 
-    fn is_stateful(&self) -> bool {
+    fn is_stateful(&self, _fields: &Fields) -> bool {
         true
     }
 

@@ -35,7 +35,7 @@ impl Model for Cluster {
         Marking::Marked
     }
 
-    fn is_stateful(&self) -> bool {
+    fn is_stateful(&self, _fields: &Fields) -> bool {
         true
     }
 
