@@ -1,7 +1,8 @@
 //! Versioned, locked documents in a folder, GCS or S3.
 //!
-//! A [`Store`] holds one document, its earlier revisions, and secrets. It knows nothing of
-//! their content. Anyone may read; writing takes a [`Lease`], which one run holds at a time.
+//! A [`Store`] holds one document, its earlier revisions, its companions, and secrets. It knows
+//! nothing of their content. Anyone may read; writing the document takes a [`Lease`], which one
+//! run holds at a time.
 //! The lease keeps runs out of each other's way, but safety does not rest on it: every write
 //! is also a compare-and-swap.
 //!
@@ -18,6 +19,7 @@
 //! # }
 //! ```
 
+mod companion;
 mod error;
 mod lease;
 mod location;
@@ -27,6 +29,7 @@ mod revisions;
 mod slot;
 mod store;
 
+pub use companion::Companion;
 pub use error::Error;
 pub use lease::Lease;
 pub use location::{BucketPath, Location};

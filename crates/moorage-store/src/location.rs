@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use object_store::path::Path as ObjectPath;
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -93,6 +93,13 @@ pub(crate) fn escape_segment(text: &str) -> String {
         "" => "%".into(),
         "." | ".." => text.replace('.', "%2E"),
         _ => utf8_percent_encode(text, SPECIAL).to_string(),
+    }
+}
+
+pub(crate) fn unescape_segment(segment: &str) -> String {
+    match segment {
+        "%" => String::new(),
+        _ => percent_decode_str(segment).decode_utf8_lossy().into_owned(),
     }
 }
 

@@ -6,11 +6,11 @@ use std::time::Duration;
 use bytes::Bytes;
 use google_cloud_auth::credentials::Credentials;
 
-use crate::location::escape_segment;
+use crate::location::{escape_segment, unescape_segment};
 use crate::lock::{self, Lock};
 use crate::objects::{Bucket, Folder, Objects};
 use crate::slot::{Slot, Swap};
-use crate::{Error, Holder, Lease, Location, Revision, revisions};
+use crate::{Companion, Error, Holder, Lease, Location, Revision, revisions};
 
 const DOCUMENT: &str = "state.json";
 const DEFAULT_TERM: Duration = Duration::from_secs(15);
@@ -91,6 +91,25 @@ impl Store {
     /// The document as it was in an earlier revision, if that is still kept.
     pub async fn read_revision(&self, number: u64) -> Result<Option<Vec<u8>>, Error> {
         self.objects.bytes(&revisions::key(number)).await
+    }
+
+    /// Reads the object `name`, which lies beside the document.
+    pub async fn companion(&self, name: &str) -> Result<Companion, Error> {
+        Slot::read(self.objects.clone(), escape_segment(name)).await.map(Companion)
+    }
+
+    /// The store at [`Location::join`] of this one's, reached with the same credentials.
+    #[must_use]
+    pub fn child(&self, segment: &str) -> Self {
+        Self { objects: self.objects.child(&escape_segment(segment)), term: self.term }
+    }
+
+    /// The names of the [children](Self::child) that exist, in order.
+    pub async fn children(&self) -> Result<Vec<String>, Error> {
+        let mut names: Vec<_> =
+            self.objects.children().await?.iter().map(|name| unescape_segment(name)).collect();
+        names.sort();
+        Ok(names)
     }
 
     /// Stores a secret, unless there is one of that name.

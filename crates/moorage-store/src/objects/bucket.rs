@@ -120,6 +120,17 @@ impl Bucket {
         Ok(entries.collect())
     }
 
+    pub(super) fn child(&self, segment: &str) -> Self {
+        let (prefix, url) = (descend(&self.prefix, segment), format!("{}/{segment}", self.url));
+        Self { prefix, url, ..self.clone() }
+    }
+
+    pub(super) async fn children(&self) -> Result<Vec<String>, Error> {
+        let listing = self.client.list_with_delimiter(Some(&self.prefix)).await;
+        let prefixes = listing.map_err(|error| self.error("list", "", &error))?.common_prefixes;
+        Ok(prefixes.iter().filter_map(ObjectPath::filename).map(String::from).collect())
+    }
+
     fn is_missing_key(&self, error: &StoreError) -> bool {
         matches!(error, StoreError::NotFound { .. })
             && (!self.over_http || element(&explain(error), "Code") == Some("NoSuchKey"))

@@ -95,6 +95,16 @@ impl Folder {
         })
         .await
     }
+
+    pub(super) async fn children(&self) -> Result<Vec<String>, Error> {
+        self.with_file("list", "", |path| {
+            let entries = if_present(fs::read_dir(path))?.into_iter().flatten();
+            let entries = entries.collect::<io::Result<Vec<_>>>()?;
+            let folders = entries.iter().filter(|entry| entry.path().is_dir());
+            Ok(folders.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect())
+        })
+        .await
+    }
 }
 
 /// Opens a file to read and write, making it (0600) and its folders (0700) if need be.

@@ -77,6 +77,21 @@ impl Objects {
         }
     }
 
+    pub(crate) fn child(&self, segment: &str) -> Self {
+        match self {
+            Self::Folder(folder) => Self::Folder(Folder::new(folder.root().join(segment))),
+            Self::Bucket(bucket) => Self::Bucket(bucket.child(segment)),
+        }
+    }
+
+    /// The folders or prefixes one level down.
+    pub(crate) async fn children(&self) -> Result<Vec<String>, Error> {
+        match self {
+            Self::Folder(folder) => folder.children().await,
+            Self::Bucket(bucket) => bucket.children().await,
+        }
+    }
+
     /// Whether a write that reports failure may yet be durable. In a folder it is not, even if
     /// it can be read back: the failure may have been the sync.
     pub(crate) fn can_lose_replies(&self) -> bool {

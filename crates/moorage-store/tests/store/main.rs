@@ -1,6 +1,7 @@
 //! The store in a folder, and in the sandbox's GCS and S3.
 
 mod backend;
+mod companions;
 mod credentials;
 mod documents;
 mod faults;

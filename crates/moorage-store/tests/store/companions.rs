@@ -1,0 +1,46 @@
+use moorage_store::Error;
+
+use crate::backend::{Backend, on_backends, text};
+
+on_backends!([folder, gcs, s3]:
+    a_companion_is_written_while_another_holds_the_lock,
+    a_companion_that_changed_since_it_was_read_is_not_overwritten,
+    children_are_listed_by_the_names_they_were_given,
+);
+
+async fn a_companion_is_written_while_another_holds_the_lock(backend: Backend) {
+    let store = backend.open().await;
+    let lease = store.lock("apply").await.unwrap();
+    let mut notes = store.companion("notes.json").await.unwrap();
+    assert_eq!(notes.bytes(), None);
+    for contents in ["first", "second"] {
+        notes.write(contents).await.unwrap();
+        notes.confirm().await.unwrap();
+        assert_eq!(backend.fetch("notes.json").await, contents);
+    }
+    lease.release().await.unwrap();
+}
+
+async fn a_companion_that_changed_since_it_was_read_is_not_overwritten(backend: Backend) {
+    let store = backend.open().await;
+    let mut slow = store.companion("notes.json").await.unwrap();
+    store.companion("notes.json").await.unwrap().write("quick").await.unwrap();
+
+    assert!(matches!(slow.confirm().await, Err(Error::Changed { .. })));
+    assert!(matches!(slow.write("slow").await, Err(Error::Changed { .. })));
+    assert_eq!(backend.fetch("notes.json").await, "quick");
+}
+
+async fn children_are_listed_by_the_names_they_were_given(backend: Backend) {
+    let store = backend.open().await;
+    assert_eq!(store.children().await.unwrap(), [""; 0]);
+    backend.plant("state.json", "{}").await;
+    let names = ["..", "a.example.com", "a/b"];
+    for name in names {
+        store.child(name).put_secret("key", name).await.unwrap();
+        assert_eq!(store.child(name).to_string(), backend.location().join(name).to_string());
+    }
+
+    assert_eq!(store.children().await.unwrap(), names);
+    assert_eq!(text(store.child("a/b").secret("key").await), "a/b");
+}
