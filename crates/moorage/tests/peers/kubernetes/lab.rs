@@ -54,7 +54,9 @@ pub fn claim_volume(kubectl: &Kubectl, name: &str) -> String {
             "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": name}}],
         },
     }));
-    let claim = kubectl.wait_for(&format!("pvc {name}"), |pvc| pvc["status"]["phase"] == "Bound");
+    // The disk is attached some time after the claim is bound, and before the pod runs.
+    kubectl.wait_for(&format!("pod {name}"), |pod| pod["status"]["phase"] == "Running");
+    let claim = kubectl.get(&format!("pvc {name}"));
     let volume = kubectl.get(&format!("pv {}", claim["spec"]["volumeName"].as_str().unwrap()));
     volume["spec"]["csi"]["volumeHandle"].as_str().unwrap().to_owned()
 }

@@ -36,7 +36,8 @@ fn open_shop(site: &Site, name: &str) -> Vec<Resource> {
     let kubectl = Kubectl::configured(site, &deployment(name));
     lab::publish(&kubectl);
     kubectl.expose("shop", json!({"cloud.google.com/l4-rbs": "enabled"}), None);
-    lab::claim_volume(&kubectl, "orders");
+    let disk = lab::claim_volume(&kubectl, "orders");
+    assert!(site.cloud.body(&disk)["users"].is_array(), "the controllers are still at work");
     let mut added = site.cloud.resources();
     added.retain(|resource| !before.contains(&resource.id));
     for kind in ["route", "network_endpoint_group", "url_map", "target_pool", "disk"] {
@@ -54,7 +55,9 @@ fn close_shop(site: &Site, name: &str, network: &[String], theirs: &[Resource]) 
     }
     let mut left = site.cloud.resources();
     left.retain(|resource| !network.contains(&resource.id));
-    assert_eq!(left, theirs, "{run}");
+    let stray: Vec<_> = left.iter().filter(|it| !theirs.contains(it)).collect();
+    let harmed: Vec<_> = theirs.iter().filter(|it| !left.contains(it)).collect();
+    assert!(stray.is_empty() && harmed.is_empty(), "left: {stray:#?}\nlost: {harmed:#?}\n{run}");
 }
 
 #[test]
