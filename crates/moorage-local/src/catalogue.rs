@@ -1,4 +1,4 @@
-//! Every kind and data source of this crate, by Terraform type.
+//! Every kind and data source of this crate.
 
 use std::sync::LazyLock;
 
@@ -23,6 +23,13 @@ static KINDS: LazyLock<Vec<(&str, Kind)>> = LazyLock::new(|| {
     ]
 });
 
+static SIGNING_KEY: LazyLock<Kind> = LazyLock::new(crate::signing_key::kind);
+
+/// The key that signs a cluster's service account tokens. It has no Terraform type.
+pub fn signing_key() -> &'static dyn Model {
+    &*SIGNING_KEY
+}
+
 /// The kinds of resource, by Terraform type.
 pub fn resources() -> &'static [(&'static str, &'static dyn Model)] {
     static ALL: LazyLock<Vec<(&str, &dyn Model)>> =
@@ -36,5 +43,5 @@ pub fn data_sources() -> &'static [(&'static str, &'static dyn DataSource)] {
 }
 
 pub(crate) fn kind(name: &KindName) -> Option<&'static Kind> {
-    KINDS.iter().map(|(_, kind)| kind).find(|kind| kind.name == name.as_str())
+    KINDS.iter().map(|(_, kind)| kind).chain([&*SIGNING_KEY]).find(|kind| kind.name == name.as_str())
 }

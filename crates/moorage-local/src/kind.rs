@@ -10,6 +10,7 @@ const MAX_SIZE: i64 = 65_536;
 pub(crate) struct Kind {
     pub name: &'static str,
     pub schema: Schema,
+    pub is_stateful: bool,
     /// Checks the rules that span fields, and fills in arguments that follow from others.
     pub rules: fn(&mut Fields) -> Vec<Invalid>,
     /// The results that follow from the arguments alone.
@@ -27,7 +28,8 @@ impl Kind {
     ) -> Self {
         rows.push(result("id", Type::Text));
         let schema = Schema::new(rows);
-        Self { name, schema, rules: |_| Vec::new(), derive: |_| Fields::new(), choose }
+        let (rules, derive) = (|_: &mut Fields| Vec::new(), |_: &Fields| Fields::new());
+        Self { name, schema, is_stateful: false, rules, derive, choose }
     }
 
     /// Checks the arguments again first: some were unknown when the plan checked them.
@@ -61,6 +63,10 @@ impl Model for Kind {
 
     fn marking(&self) -> Marking {
         Marking::Recorded
+    }
+
+    fn is_stateful(&self, _fields: &Fields) -> bool {
+        self.is_stateful
     }
 
     fn complete(&self, fields: &mut Fields, _settings: &Fields) -> Vec<Invalid> {

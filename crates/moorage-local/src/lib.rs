@@ -8,8 +8,9 @@ mod placeholders;
 mod process;
 mod random;
 mod script;
+mod signing_key;
 mod time;
 
-pub use catalogue::{data_sources, resources};
+pub use catalogue::{data_sources, resources, signing_key};
 pub use connection::Local;
 pub use script::{Script, run};

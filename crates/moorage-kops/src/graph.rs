@@ -1,0 +1,278 @@
+//! Where a cloud's model declares its resources.
+//!
+//! A model is a plain function of the manifests and of what is known so far. It runs again
+//! whenever the engine has learnt more, so it never waits: what it cannot know yet is unknown.
+
+use std::collections::BTreeSet;
+
+use moorage_core::{
+    Address, Birth, Catalogue, ConnectionName, DataSource, Declared, Desired, Fields, Invalid,
+    KindName, Lifecycle, Live, Mutability, Place, Problem, ResourceId, Schema, Value,
+};
+use moorage_engine::{Evaluation, Question, World};
+
+use crate::term::Term;
+
+/// The address of the record that stands for the cluster as a whole.
+pub(crate) const CLUSTER: &str = "cluster";
+
+/// The connection of what exists only in the ledger.
+const LOCAL: &str = "local";
+
+pub(crate) struct Graph<'a> {
+    pub world: &'a World,
+    catalogue: &'a Catalogue,
+    data_sources: &'a [&'static dyn DataSource],
+    connection: ConnectionName,
+    settings: Fields,
+    evaluation: Evaluation,
+}
+
+/// A resource or look-up that is being written.
+#[must_use]
+pub(crate) struct Block {
+    kind: KindName,
+    address: Address,
+    place: Place,
+    declared: Declared,
+    needs: BTreeSet<Address>,
+}
+
+/// A declared resource, as others may refer to it.
+#[derive(Clone, Debug)]
+pub(crate) struct Handle {
+    pub address: Address,
+    /// `None` while it is unknown, or the server's to choose.
+    pub id: Option<ResourceId>,
+    values: Fields,
+}
+
+impl Block {
+    /// `place` is what asks for it: a subnet's entry, a group, or the cluster.
+    pub fn new(kind: &str, address: impl Into<String>, place: &Place) -> Self {
+        Self {
+            kind: KindName::new(kind),
+            address: Address::new(address.into()),
+            place: place.clone(),
+            declared: Declared::default(),
+            needs: BTreeSet::new(),
+        }
+    }
+
+    pub fn set(mut self, path: &str, term: impl Into<Term>) -> Self {
+        let Term { value, place, is_default, needs } = term.into();
+        self.declared.fields.set(path, value);
+        self.needs.extend(needs);
+        if is_default {
+            self.declared.defaulted.insert(path.to_owned());
+        } else {
+            self.declared.defaulted.remove(path);
+            self.declared.places.extend(place.map(|place| (path.to_owned(), place)));
+        }
+        self
+    }
+
+    pub fn set_some(self, path: &str, term: Option<impl Into<Term>>) -> Self {
+        match term {
+            Some(term) => self.set(path, term),
+            None => self,
+        }
+    }
+
+    /// It is made after `others`, and deleted before them, though none of its fields names them.
+    pub fn after<'h>(mut self, others: impl IntoIterator<Item = &'h Handle>) -> Self {
+        self.needs.extend(others.into_iter().map(|other| other.address.clone()));
+        self
+    }
+
+    pub fn fields(&self) -> &Fields {
+        &self.declared.fields
+    }
+
+    /// Applies the table's defaults and checks, then the kind's own completion.
+    fn complete(
+        &mut self,
+        schema: &Schema,
+        completion: impl FnOnce(&mut Fields) -> Vec<Invalid>,
+    ) -> Vec<Invalid> {
+        let Declared { fields, defaulted, sensitive, .. } = &mut self.declared;
+        // A field with no row would be dropped in silence, which no manifest must ever suffer.
+        let mut faults: Vec<_> = (fields.keys())
+            .filter(|path| schema.row(path).is_none_or(|r| r.mutability == Mutability::Computed))
+            .map(|path| Invalid::new(path, "cannot be set").hint("this is a fault in moorage"))
+            .collect();
+        for row in schema.rows() {
+            let is_in_use = row.block().is_none_or(|block| fields.has_block(block));
+            match (fields.get(&row.path), &row.default) {
+                (Some(value), _) => {
+                    let items = value.as_list().unwrap_or(std::slice::from_ref(value));
+                    let known = items.iter().filter(|item| item.is_known());
+                    let wrong = known.filter_map(|item| row.check?(item));
+                    faults.extend(wrong.map(|message| Invalid::new(&row.path, message)));
+                    sensitive.extend(row.secret.then(|| row.path.clone()));
+                }
+                (None, Some(default)) if is_in_use => {
+                    fields.set(&row.path, default.clone());
+                    defaulted.insert(row.path.clone());
+                }
+                (None, _) => {}
+            }
+        }
+        faults.extend(completion(fields));
+        faults
+    }
+}
+
+impl Handle {
+    /// A declared or computed field. What takes it is made after this resource.
+    pub fn get(&self, path: &str) -> Term {
+        let value = self.values.get(path).cloned().unwrap_or(Value::Unknown);
+        Term { needs: [self.address.clone()].into(), ..value.into() }
+    }
+
+    /// The resource's id, as a field that names it.
+    pub fn reference(&self) -> Term {
+        let value = self.id.as_ref().map_or(Value::Unknown, |id| id.as_str().into());
+        Term { needs: [self.address.clone()].into(), ..value.into() }
+    }
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(
+        world: &'a World,
+        catalogue: &'a Catalogue,
+        data_sources: &'a [&'static dyn DataSource],
+    ) -> Self {
+        let (connection, settings) = (ConnectionName::new(LOCAL), Fields::new());
+        let connections = [(connection.clone(), settings.clone())].into();
+        let evaluation = Evaluation { connections, ..Evaluation::default() };
+        Self { world, catalogue, data_sources, connection, settings, evaluation }
+    }
+
+    /// Sets the connection that reaches all that is declared from here on.
+    pub fn connect(&mut self, name: &str, settings: Fields) {
+        self.connection = ConnectionName::new(name);
+        self.evaluation.connections.insert(self.connection.clone(), settings.clone());
+        self.settings = settings;
+    }
+
+    /// Adds to what kinds complete their fields from, with no new connection.
+    pub fn assume(&mut self, setting: &str, value: impl Into<Value>) {
+        self.settings.set(setting, value);
+    }
+
+    /// What sets this cluster apart from every other of its name.
+    pub fn cluster_uid(&self) -> String {
+        let recorded = self.world.last_applied(&Address::new(CLUSTER));
+        let uid = recorded.and_then(|fields| fields.text("uid"));
+        uid.unwrap_or(self.world.unused_uid().as_str()).to_owned()
+    }
+
+    pub fn resource(&mut self, mut block: Block) -> Handle {
+        let Some(model) = self.catalogue.get(&block.kind) else {
+            self.error(Problem::new(format!("this moorage has no kind {}", block.kind)));
+            return Handle { address: block.address, id: None, values: Fields::new() };
+        };
+        let faults = block.complete(model.schema(), |fields| model.complete(fields, &self.settings));
+        self.report(&block, faults);
+        let Block { kind, address, place, declared, needs } = block;
+        let is_local = kind.as_str().starts_with("local.");
+        let in_ledger = || is_local.then(|| ResourceId::of_address(&address));
+        let connection = if is_local { ConnectionName::new(LOCAL) } else { self.connection.clone() };
+        let desired = Desired {
+            id: model.identify(&declared.fields).or_else(in_ledger),
+            address: address.clone(),
+            kind,
+            connection,
+            declared,
+            depends_on: needs,
+            birth: Birth::Alone,
+            lifecycle: Lifecycle::default(),
+            place,
+        };
+        let id = desired.lasting_id().cloned();
+        let live = match &id {
+            Some(id) => self.world.live(&address, id),
+            None => self.world.live_at(&address),
+        };
+        let mut values = live.map(|live| live.fields.clone()).unwrap_or_default();
+        values.extend(model.predict(&desired.declared.fields));
+        values.extend(desired.declared.fields.clone());
+        self.evaluation.desired.push(desired);
+        Handle { address, id, values }
+    }
+
+    /// What the cloud now holds of a resource that is there, and is not about to be made again.
+    pub fn live(&self, resource: &Handle) -> Option<&'a Live> {
+        self.world.live_at(&resource.address)
+    }
+
+    /// `None` until it is answered, and for good if it fails. A failure stops an apply, but not a
+    /// destroy: the image or zone that a cluster was made with may be long gone.
+    pub fn look_up(&mut self, mut block: Block) -> Option<Fields> {
+        let Some(source) = self.data_sources.iter().find(|s| s.kind() == block.kind) else {
+            self.error(Problem::new(format!("this moorage cannot look up a {}", block.kind)));
+            return None;
+        };
+        let faults = block.complete(source.schema(), |args| source.complete(args, &self.settings));
+        self.report(&block, faults);
+        if !block.declared.fields.is_known() {
+            return None;
+        }
+        let Block { kind, address, place, declared, .. } = block;
+        let (connection, arguments) = (self.connection.clone(), declared.fields);
+        let question = Question { address, connection, kind, arguments };
+        let answer = self.world.answer(&question).cloned();
+        let doing = format!("cannot look up {}", question.address);
+        if !self.evaluation.questions.contains(&question) {
+            self.evaluation.questions.push(question);
+        }
+        answer?.map_err(|error| self.cannot_apply(error.into_problem(doing).at(&place))).ok()
+    }
+
+    pub fn output(&mut self, name: &str, term: impl Into<Term>) {
+        let value = term.into().value;
+        if value.is_known() {
+            let output = moorage_engine::Output { value: value.to_json(), sensitive: false };
+            self.evaluation.outputs.insert(name.to_owned(), output);
+        }
+    }
+
+    pub fn warn(&mut self, problem: Problem) {
+        add_once(&mut self.evaluation.warnings, problem);
+    }
+
+    /// Something wrong with the manifests themselves, which stops every command.
+    pub fn error(&mut self, problem: Problem) {
+        add_once(&mut self.evaluation.errors, problem);
+    }
+
+    /// Something in the cloud that is not as the manifests need it. A destroy goes ahead.
+    pub fn cannot_apply(&mut self, problem: Problem) {
+        add_once(&mut self.evaluation.undecided, problem);
+    }
+
+    pub fn finish(self) -> Evaluation {
+        self.evaluation
+    }
+
+    fn report(&mut self, block: &Block, faults: Vec<Invalid>) {
+        for Invalid { path, message, hint, is_warning } in faults {
+            let place = Some(block.declared.places.get(&path).unwrap_or(&block.place).clone());
+            let message = format!("{path} of {} {message}", block.address);
+            let problem = Problem { message, hint, place };
+            if is_warning { self.warn(problem) } else { self.error(problem) }
+        }
+    }
+}
+
+/// `kind["key"]`, as one step of an address.
+pub(crate) fn keyed(kind: &str, key: impl std::fmt::Display) -> String {
+    format!("{kind}[{:?}]", key.to_string())
+}
+
+fn add_once(problems: &mut Vec<Problem>, problem: Problem) {
+    if !problems.contains(&problem) {
+        problems.push(problem);
+    }
+}
