@@ -37,7 +37,7 @@ impl Comparison {
     /// the run dies now, the next knows that any of them may be ours.
     pub fn pending(&self, schema: &Schema, declared: &Declared, earlier: &Fields) -> Fields {
         let mut pending = earlier.clone();
-        for Difference { path, .. } in &self.updates {
+        for Difference { path, .. } in self.updates.iter().filter(|u| schema.records(&u.path)) {
             let (Some(row), Some(value)) = (schema.row(path), declared.fields.get(path)) else {
                 continue;
             };

@@ -48,6 +48,10 @@ impl Desired {
         self.id.as_ref().filter(|id| id.provisional_name().is_none())
     }
 
+    pub fn is_server_named(&self) -> bool {
+        self.id.as_ref().is_some_and(|id| id.provisional_name().is_some())
+    }
+
     pub fn is_known(&self) -> bool {
         self.id.is_some()
             && self.declared.fields.is_known()

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Address, ConnectionName, Desired, Estate, Fields, KindName, Live, Model, Phase, ResourceId, ServerId, Tie,
-    Token, Traits, Uid,
+    Address, ConnectionName, Desired, Estate, Fields, KindName, Live, Model, Phase, ResourceId,
+    ServerId, Tie, Token, Traits, Uid,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,7 +118,7 @@ impl Record {
     /// The record of `desired` once all its known values are applied.
     pub fn new(model: &dyn Model, desired: &Desired, id: ResourceId, claim: Claim) -> Self {
         let mut applied = desired.declared.fields.clone();
-        applied.retain(|_, value| value.is_known());
+        applied.retain(|path, value| value.is_known() && model.schema().records(path));
         let references = model.references(&applied);
         Self {
             kind: desired.kind.clone(),

@@ -54,6 +54,12 @@ pub trait Model: Send + Sync {
         Disposal::Delete
     }
 
+    /// Why it stays though it is no longer wanted, such as a definition that others' objects
+    /// still use. It stays on record too, and `--include` deletes it.
+    fn reason_to_stay(&self, _live: &Live) -> Option<String> {
+        None
+    }
+
     /// The order of a replacement under a new name.
     fn succession(&self, _fields: &Fields) -> Succession {
         Succession::DeleteFirst

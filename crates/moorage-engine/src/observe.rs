@@ -198,7 +198,7 @@ fn targets<'a>(
         // The search for a namesake matters only to a create.
         let is_kept = ledger.records.contains_key(&desired.address)
             && world.standings.get(&desired.address) != Some(&Standing::Renewed);
-        if desired.lasting_id().is_none() && is_kept {
+        if desired.is_server_named() && is_kept {
             continue;
         }
         let record = targets.get(id).and_then(|target| target.record);

@@ -26,6 +26,11 @@ pub trait Source: Send + Sync {
         None
     }
 
+    /// Whether the files can hold conditions, to be checked again as values become known.
+    fn has_conditions(&self) -> bool {
+        true
+    }
+
     /// Whether the files have commands to run before what `address` records is deleted.
     fn has_parting_commands(&self, _address: &Address) -> bool {
         false

@@ -43,5 +43,9 @@ pub fn data_sources() -> &'static [(&'static str, &'static dyn DataSource)] {
 }
 
 pub(crate) fn kind(name: &KindName) -> Option<&'static Kind> {
-    KINDS.iter().map(|(_, kind)| kind).chain([&*SIGNING_KEY]).find(|kind| kind.name == name.as_str())
+    KINDS
+        .iter()
+        .map(|(_, kind)| kind)
+        .chain([&*SIGNING_KEY])
+        .find(|kind| kind.name == name.as_str())
 }

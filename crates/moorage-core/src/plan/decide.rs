@@ -58,12 +58,13 @@ impl Planner<'_> {
             self.settle_birth(desired);
             self.check_name_is_free(desired);
         }
-        let left_alone = self.exits.keys().filter(|address| {
-            let is_off_limits = self.is_off_limits(&self.ledger.records[*address].kind);
-            (is_off_limits && self.carrier(address).is_none()) || self.is_ignored_part(address)
-        });
-        for address in left_alone.cloned().collect::<Vec<_>>() {
-            self.exits.remove(&address);
+        for address in self.exits.keys().cloned().collect::<Vec<_>>() {
+            let is_off_limits = self.is_off_limits(&self.ledger.records[&address].kind);
+            if is_off_limits && self.carrier(&address).is_none() {
+                self.put_off(&address);
+            } else if self.is_ignored_part(&address) {
+                self.exits.remove(&address);
+            }
         }
         for asked in &self.inputs.options.replace {
             if !self.decisions.contains_key(asked) && self.errors.is_empty() {
@@ -110,7 +111,8 @@ impl Planner<'_> {
 
     fn succession(&self, desired: &Desired, record: &Record) -> Result<Succession, Problem> {
         let (model, fields) = (self.model(&desired.kind), &desired.declared.fields);
-        let same_name = desired.id.as_ref() == Some(&record.id);
+        // The search for a provisional id would find the old one, and take it for a namesake.
+        let same_name = desired.is_server_named() || desired.id.as_ref() == Some(&record.id);
         let can_overlap = !same_name || model.stand_in(fields, &self.ledger.owner).is_some();
         match &desired.lifecycle.create_before_destroy {
             Some(_) if can_overlap => Ok(Succession::CreateFirst),
@@ -144,7 +146,7 @@ impl Planner<'_> {
             Ok(Some(live)) => live,
             Ok(None) => return,
             // It is read once the files are known to need a new one.
-            Err(_) if desired.lasting_id().is_none() => return,
+            Err(_) if desired.is_server_named() => return,
             Err(problem) => return self.errors.push(problem),
         };
         let (model, id) = (self.model(&desired.kind), live.assigned.as_ref().unwrap_or(id));

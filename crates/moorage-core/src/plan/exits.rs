@@ -10,8 +10,11 @@ pub(super) enum Exit {
         kept: Option<&'static str>,
         because: String,
     },
-    /// Likely ours. Its record stays, as the evidence for `--include`.
-    Linger(String),
+    /// It stays, and so does its record, for a later run or for `--include`.
+    Linger {
+        verdict: &'static str,
+        because: String,
+    },
 }
 
 impl Planner<'_> {
@@ -33,17 +36,46 @@ impl Planner<'_> {
 
     pub(super) fn exit(&self, address: &Address) -> Exit {
         let forget = |kept, because: &str| Exit::Forget { kept, because: because.to_owned() };
+        let linger = |verdict, because: &str| Exit::Linger {
+            verdict,
+            because: format!("{because} (--include removes it)"),
+        };
+        let record = &self.ledger.records[address];
+        let reason_to_stay = |live| {
+            let is_included = self.inputs.options.include.contains(&record.id);
+            self.model(&record.kind).reason_to_stay(live).filter(|_| !is_included)
+        };
         match &self.held[address] {
             Held::Missing => forget(None, "it is not in the cloud"),
             Held::Shared => {
                 forget(Some("foreign"), "it was there before we declared it, and stays")
             }
-            Held::Lost(Verdict::Likely(because)) => Exit::Linger(because.clone()),
+            Held::Lost(Verdict::Likely(because)) => linger("likely", because),
             Held::Lost(verdict) => forget(Some("foreign"), verdict.because()),
-            Held::Ours { .. } => match self.abandonment(address) {
-                Some(because) => forget(Some("owned"), &because),
-                None => Exit::Delete,
+            Held::Ours { live, .. } => match (self.abandonment(address), reason_to_stay(live)) {
+                (Some(because), _) => forget(Some("owned"), &because),
+                (None, Some(because)) => linger("owned", &because),
+                (None, None) => Exit::Delete,
             },
+        }
+    }
+
+    /// Leaves the record at `address` as it is, for a run that may contact its cluster. What it
+    /// needs stays meanwhile: a workload must not lose its role while it runs.
+    pub(super) fn put_off(&mut self, address: &Address) {
+        self.exits.remove(address);
+        let records = &self.ledger.records;
+        let mut needed: Vec<_> = records[address].needs.iter().collect();
+        while let Some(id) = needed.pop() {
+            let Some((other, record)) = records.iter().find(|(_, r)| r.id == *id) else { continue };
+            let is_in_cluster = self.model(&record.kind).is_in_cluster();
+            if let Some(exit @ Exit::Delete) = self.exits.get_mut(other).filter(|_| !is_in_cluster)
+            {
+                let because =
+                    format!("{address} needs it, and is in a cluster that is not contacted");
+                *exit = Exit::Linger { verdict: "owned", because };
+                needed.extend(&record.needs);
+            }
         }
     }
 

@@ -95,9 +95,9 @@ impl<'a> Planner<'a> {
     fn is_predecessor(&self, desired: &Desired, record: &Record, held: &Held) -> bool {
         let disposal = self.model(&record.kind).disposal(&record.applied);
         // With no id to go by, the address is all that says which one has gone missing.
-        let is_server_named = desired.id.is_some() && desired.lasting_id().is_none();
+        let is_missed = desired.is_server_named() && matches!(held, Held::Missing);
         record.kind == desired.kind
-            && (matches!(held, Held::Ours { .. }) || is_server_named && matches!(held, Held::Missing))
+            && (matches!(held, Held::Ours { .. }) || is_missed)
             && !self.is_shareable(record)
             && !matches!(disposal, Disposal::Abandon(_))
     }

@@ -231,7 +231,7 @@ impl Planner<'_> {
     fn exit_change(&self, address: &Address, exit: &Exit) -> Option<Change> {
         let record = &self.ledger.records[address];
         let (action, because) = match exit {
-            Exit::Linger(_) => return None,
+            Exit::Linger { .. } => return None,
             Exit::Forget { because, .. } => (Action::Forget, because.clone()),
             Exit::Delete => (Action::Delete, self.why_deleted(address)),
         };
@@ -262,7 +262,7 @@ impl Planner<'_> {
             let (verdict, because) = match exit {
                 Exit::Delete => return None,
                 Exit::Forget { kept, because } => ((*kept)?, because.clone()),
-                Exit::Linger(because) => ("likely", format!("{because} (--include removes it)")),
+                Exit::Linger { verdict, because } => (*verdict, because.clone()),
             };
             Some(Kept { id: self.ledger.records[address].id.clone(), verdict, because })
         });

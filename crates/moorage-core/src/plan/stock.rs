@@ -34,7 +34,11 @@ impl<'a> Planner<'a> {
             let held = match verdict {
                 _ if record.claim == Claim::Shared => Held::Shared,
                 Verdict::Owned(_) => self.claim(address, live),
-                Verdict::Likely(_) if include.contains(live.assigned.as_ref().unwrap_or(&record.id)) => self.claim(address, live),
+                Verdict::Likely(_)
+                    if include.contains(live.assigned.as_ref().unwrap_or(&record.id)) =>
+                {
+                    self.claim(address, live)
+                }
                 verdict => Held::Lost(verdict),
             };
             self.held.insert(address.clone(), held);

@@ -40,6 +40,8 @@ pub struct Field {
     pub met_when_edited: Option<fn(&Value, &Value) -> bool>,
     /// The create call does not take it, so an update has to follow the create.
     pub after_create: bool,
+    /// Sent and compared, and too large to record. Another row must tell when it is edited.
+    pub transient: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -172,6 +174,7 @@ impl Field {
             exact: false,
             met_when_edited: None,
             after_create: false,
+            transient: false,
         }
     }
 
@@ -272,6 +275,10 @@ impl Field {
 
     pub fn after_create(self) -> Self {
         Self { after_create: true, ..self }
+    }
+
+    pub fn transient(self) -> Self {
+        Self { transient: true, ..self }
     }
 
     /// The same row inside the block `path`, which the API carries at `api`.

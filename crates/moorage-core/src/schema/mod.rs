@@ -37,6 +37,11 @@ impl Schema {
         self.by_path.get(path).map(|&index| &self.rows[index])
     }
 
+    /// Whether the ledger keeps the value at `path`.
+    pub fn records(&self, path: &str) -> bool {
+        self.row(path).is_none_or(|row| !row.transient)
+    }
+
     /// The rows inside the single block at `path`, at any depth, each with the rest of its path.
     /// The empty path is the resource itself.
     pub fn rows_in<'a>(&'a self, path: &'a str) -> impl Iterator<Item = (&'a str, &'a Field)> {

@@ -1,6 +1,8 @@
 //! Deleting: only with a fresh proof, and only done once it reads as gone.
 
-use moorage_core::{Action, Address, Declared, Desired, Mode, Mutability, Problem, Record, ResourceId};
+use moorage_core::{
+    Action, Address, Declared, Desired, Mode, Mutability, Problem, Record, ResourceId,
+};
 
 use super::{
     Activity, Run,
@@ -44,7 +46,8 @@ impl Run<'_> {
             CloudError { message: applied.scrub(&error.message), ..error }
                 .into_problem(format_args!("cannot delete {address}"))
         };
-        let declares_it = |d: &&&Desired| d.id.is_some() && d.lasting_id().is_none_or(|id| *id == record.id);
+        let declares_it =
+            |d: &&&Desired| d.id.is_some() && d.lasting_id().is_none_or(|id| *id == record.id);
         let declared = self.desired.get(address).filter(declares_it);
         let mut fields = record.applied.clone();
         let known =

@@ -198,6 +198,7 @@ impl Run<'_> {
     ) {
         let mut record = self.new_record(desired, &earlier.id, earlier.claim.clone());
         record.applied = comparison.applied(&desired.declared, &earlier.applied);
+        record.applied.retain(|path, _| self.model(&desired.kind).schema().records(path));
         record.generated = earlier.generated.clone();
         record.awaits_commands = earlier.awaits_commands;
         // A trigger that is unknown for now keeps the digest that it is to be compared with.

@@ -32,9 +32,9 @@ impl Run<'_> {
         let planned = self.desired[address];
         let is_settled =
             planned.is_known() && self.survey.connections.is_known(&planned.connection);
-        if is_settled
-            && planned.depends_on.iter().all(|other| !self.plan.standings.contains_key(other))
-        {
+        let may_fail_now = self.survey.engine.source.has_conditions()
+            && planned.depends_on.iter().any(|other| self.plan.standings.contains_key(other));
+        if is_settled && !may_fail_now {
             return Ok(planned.clone());
         }
         let goal = Goal::One(planned.birth.whole().unwrap_or(address));

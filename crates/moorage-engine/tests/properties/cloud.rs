@@ -30,6 +30,8 @@ pub struct Thing {
     pub body: Json,
     server_id: ServerId,
     stamp: Option<Uid>,
+    /// The id that it was created by, which is provisional if the server chose another.
+    asked_as: ResourceId,
 }
 
 #[derive(Clone, Debug)]
@@ -97,8 +99,12 @@ impl Cloud for Toy {
     async fn read(&self, request: &Read<'_>) -> Result<Option<Live>, CloudError> {
         // Lets other steps run in between, as a network would.
         tokio::task::yield_now().await;
-        Ok(self.contents().things.get(request.id).map(|Thing { body, server_id, stamp }| Live {
+        let contents = self.contents();
+        let found =
+            contents.things.iter().find(|(id, it)| [id, &it.asked_as].contains(&request.id));
+        Ok(found.map(|(id, Thing { body, server_id, stamp, .. })| Live {
             stamp: stamp.clone(),
+            assigned: (id != request.id).then(|| id.clone()),
             ..Live::new(server_id.clone(), SCHEMA.decode(body), body.clone())
         }))
     }
@@ -118,8 +124,12 @@ impl Cloud for Toy {
                 ("Pool", Some(cluster)) => (cluster.server_id.clone(), None),
                 _ => (ServerId::new(made.to_string()), Some((*owner).clone())),
             };
-            let thing = Thing { body: as_the_server_keeps_it(sent.clone()), server_id, stamp };
-            assert!(things.insert((*id).clone(), thing).is_none(), "{id} was created twice");
+            assert!(things.values().all(|it| it.asked_as != **id), "{id} was created twice");
+            let assigned = id.provisional_name().map(|_| ResourceId::new(format!("{kind}-{made}")));
+            let (asked_as, id) = ((*id).clone(), assigned.unwrap_or_else(|| (*id).clone()));
+            let mut body = as_the_server_keeps_it(sent.clone());
+            body["id"] = id.as_str().into();
+            things.insert(id, Thing { body, server_id, stamp, asked_as });
         }
         self.log(Write::Create((*id).clone(), sent)).await
     }

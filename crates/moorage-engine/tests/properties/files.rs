@@ -1,10 +1,11 @@
 //! Generated deployments, standing in for a user's files.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use moorage_core::{
-    Address, Birth, ConnectionName, Declared, Desired, Fields, Lifecycle, Model, Place, Value,
+    Address, Birth, ConnectionName, Declared, Desired, Fields, Lifecycle, Model, Place, ResourceId,
+    Value,
 };
 use moorage_engine::{Command, Evaluation, Goal, Shell, Source, World};
 use proptest::{collection, option, prelude::*, sample::select};
@@ -75,11 +76,35 @@ pub fn files() -> impl Strategy<Value = Files> {
     )
 }
 
+impl Files {
+    /// As on a cloud that chooses the ids of networks and clusters: a parent is named by its
+    /// address, and its id is unknown until it exists.
+    pub fn server_named(mut self) -> Self {
+        let address_of =
+            |block: &Block| (block.kind.identify(&block.fields), block.address.clone());
+        let addresses: BTreeMap<_, _> = self.0.iter().map(address_of).collect();
+        for Block { address, fields, .. } in &mut self.0 {
+            if let Some(parent) = fields.text("parent").map(ResourceId::new) {
+                fields.set("parent", addresses[&Some(parent)].as_str());
+            }
+            fields.set("name", address.as_str());
+            fields.set("server_named", true);
+        }
+        self
+    }
+}
+
 impl Source for Files {
-    fn evaluate(&self, _: &World, _: Goal) -> Evaluation {
+    fn evaluate(&self, world: &World, _: Goal) -> Evaluation {
         let connection = ConnectionName::new("toy");
         let desired = self.0.iter().enumerate().map(|(line, Block { address, kind, fields })| {
             let mut declared = Declared::from(fields.clone());
+            let parent = fields.text("parent").filter(|_| fields.contains_key("server_named"));
+            let parent = parent.map(Address::new);
+            if let Some(parent) = &parent {
+                let id = world.live_at(parent).and_then(|live| live.body["id"].as_str());
+                declared.fields.set("parent", id.map_or(Value::Unknown, Value::from));
+            }
             for row in SCHEMA.rows().iter().filter(|row| !fields.contains_key(&row.path)) {
                 if let Some(default) = &row.default {
                     declared.fields.set(&row.path, default.clone());
@@ -90,9 +115,9 @@ impl Source for Files {
                 address: address.clone(),
                 kind: kind.kind(),
                 connection: connection.clone(),
-                id: kind.identify(fields),
+                id: kind.identify(&declared.fields),
                 declared,
-                depends_on: BTreeSet::new(),
+                depends_on: parent.into_iter().collect(),
                 birth: Birth::Alone,
                 lifecycle: Lifecycle::default(),
                 place: Place { file: "main.tf".into(), line: line + 1, bytes: 0..0 },

@@ -22,6 +22,7 @@ pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     Schema::new(vec![
         Field::new("name", Type::Text),
         Field::new("parent", Type::Text),
+        Field::new("server_named", Type::Bool).local(),
         Field::new("protected", Type::Bool).local(),
         Field::new("tracked", Type::Bool).in_place(patch),
         Field::new("plain.on", Type::Bool).in_place(patch).zero_dropped().resets(),
@@ -58,6 +59,9 @@ impl Model for Kind {
 
     fn identify(&self, fields: &Fields) -> Option<ResourceId> {
         let name = fields.text("name")?;
+        if fields.contains_key("server_named") && *self != Kind::Pool {
+            return Some(ResourceId::provisional(format_args!("{self:?}/{name}")));
+        }
         Some(ResourceId::new(match self {
             Kind::Pool => format!("{}/pools/{name}", fields.text("parent")?),
             _ => format!("{self:?}/{name}"),

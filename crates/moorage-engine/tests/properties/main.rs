@@ -182,6 +182,25 @@ proptest! {
     }
 
     #[test]
+    fn with_ids_that_the_server_chooses_whatever_follows_a_stopped_run_finishes(
+        edits in prop::collection::vec((files(), 0..12_usize), 1..4),
+    ) {
+        let deployment = Deployment::empty();
+        let edits: Vec<_> = edits.into_iter().map(|(files, cut)| (files.server_named(), cut)).collect();
+        for (files, writes) in &edits {
+            deployment.run(files, Mode::Apply, Go::CutAfter(*writes)).unwrap();
+            deployment.apply(files);
+            let changes = deployment.plan(files).changes;
+            prop_assert!(changes.is_empty(), "{changes:#?}");
+            prop_assert_eq!(live_ids(&deployment).len(), files.0.len());
+        }
+        let (first, writes) = &edits[0];
+        deployment.run(first, Mode::Apply, Go::CutAfter(*writes)).unwrap();
+        deployment.run(first, Mode::Destroy, Go::Asked).unwrap();
+        prop_assert_eq!(live_ids(&deployment), BTreeSet::new());
+    }
+
+    #[test]
     fn a_cluster_that_keeps_pools_is_never_left_without_one(before in files(), after in files()) {
         let deployment = Deployment::of(&before);
         let mut live = live_ids(&deployment);
