@@ -12,7 +12,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about)]
 enum Task {
-    /// Install OpenTofu, its Google provider, Kubernetes and Google's discovery documents, all pinned
+    /// Install OpenTofu, Kubernetes, gcloud, boto3, moto and Google's discovery documents, all pinned
     Tools,
     /// Install the tools, then run the tests that need them
     Peers {

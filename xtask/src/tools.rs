@@ -3,12 +3,14 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::thread;
 
 use anyhow::{Context, Result};
 use moorage_testbed::{
-    DISCOVERY_DOCUMENTS, ETCD_VERSION, GOOGLE_PROVIDER_VERSION, KUBERNETES_VERSION,
-    OPENTOFU_VERSION, SIDE_PROVIDERS, discovery, discovery_folder, google_provider, kubernetes_bin,
-    kubernetes_folder, provider, tofu_binary, tools_folder,
+    DISCOVERY_DOCUMENTS, ETCD_VERSION, GCLOUD_VERSION, GOOGLE_PROVIDER_VERSION, KUBERNETES_VERSION,
+    OPENTOFU_VERSION, SIDE_PROVIDERS, discovery, discovery_folder, gcloud_bin, gcloud_folder,
+    google_provider, kubernetes_bin, kubernetes_folder, provider, python_binary, python_folder,
+    tofu_binary, tools_folder,
 };
 
 use crate::programs;
@@ -16,17 +18,36 @@ use crate::programs;
 /// Google's own Python client carries every API's discovery document.
 const DISCOVERY_PACKAGE: &str = "google-api-python-client==2.204.1";
 
+const PYTHON_PACKAGES: &str = include_str!("../requirements.txt");
+
 pub fn install() -> Result<()> {
     let folder = tools_folder();
     fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
     // Two runs at once take turns.
     let turn = File::create(folder.join("install.lock"))?;
     turn.lock()?;
+    thread::scope(|scope| {
+        let pip = scope.spawn(install_with_pip);
+        install_with_micromamba().and(pip.join().expect("installing does not panic"))
+    })
+}
+
+fn install_with_micromamba() -> Result<()> {
     if !has_opentofu() {
         install_opentofu()?;
     }
     if !has_kubernetes() {
         install_kubernetes()?;
+    }
+    if !has_gcloud() {
+        install_gcloud()?;
+    }
+    Ok(())
+}
+
+fn install_with_pip() -> Result<()> {
+    if !has_python() {
+        install_python()?;
     }
     if !has_discovery_documents() {
         install_discovery_documents()?;
@@ -76,6 +97,21 @@ fn install_kubernetes() -> Result<()> {
     kubernetes_bin().map(drop).context("the packages' layout has changed")
 }
 
+fn has_gcloud() -> bool {
+    // Running it takes seconds. micromamba writes a package's record once its files are in place.
+    let record = format!("google-cloud-sdk-{GCLOUD_VERSION}-");
+    let mut records =
+        fs::read_dir(gcloud_folder().join("conda-meta")).into_iter().flatten().flatten();
+    gcloud_bin().is_ok()
+        && records.any(|file| file.file_name().to_string_lossy().starts_with(&record))
+}
+
+fn install_gcloud() -> Result<()> {
+    let packages = [format!("google-cloud-sdk=={GCLOUD_VERSION}"), "python=3.12".to_owned()];
+    install_from_conda_forge("gcloud", &gcloud_folder(), &packages)?;
+    gcloud_bin().map(drop).context("the package's layout has changed")
+}
+
 fn install_from_conda_forge(what: &str, folder: &Path, packages: &[String]) -> Result<()> {
     let advice =
         format!("It installs {what} from conda-forge: install micromamba, then run this again");
@@ -92,6 +128,28 @@ fn install_from_conda_forge(what: &str, folder: &Path, packages: &[String]) -> R
             .arg(folder)
             .args(packages),
     )
+}
+
+fn has_python() -> bool {
+    let installed = fs::read_to_string(python_folder().join("requirements.txt"));
+    python_binary().is_ok() && installed.is_ok_and(|installed| installed == PYTHON_PACKAGES)
+}
+
+fn install_python() -> Result<()> {
+    let mut python = programs::require("python3", "It runs boto3: install Python 3 with pip")?;
+    let folder = python_folder();
+    eprintln!("Installing boto3 and moto in {}", folder.display());
+    programs::output(python.args(["-m", "venv", "--clear", "--without-pip"]).arg(&folder))?;
+    let pinned = PYTHON_PACKAGES.lines().filter(|line| !line.starts_with('#'));
+    programs::output(
+        Command::new("python3")
+            .args(["-m", "pip", "--python"])
+            .arg(python_binary()?)
+            .args(["install", "--no-deps", "--no-compile", "--only-binary=:all:"])
+            .args(pinned),
+    )?;
+    // Last, so that an interrupted install is done again.
+    Ok(fs::write(folder.join("requirements.txt"), PYTHON_PACKAGES)?)
 }
 
 fn has_discovery_documents() -> bool {

@@ -4,13 +4,13 @@ use std::ffi::OsStr;
 use std::fs;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{RefusingProxy, kubernetes_bin};
+use crate::{RefusingProxy, isolation, kubernetes_bin};
 
 /// Runs kubectl against one cluster. Keep it alive until its commands have ended.
 #[derive(Debug)]
@@ -55,20 +55,9 @@ impl Kubectl {
 
     /// `kubectl ARGS`, with no input and nothing of the caller's environment.
     pub fn command(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
-        let mut command = Command::new(&self.binary);
+        let mut command = isolation::cut_off(&self.binary, self.home.path(), &self.proxy);
         // As a flag, a missing file is an error. Otherwise kubectl would try localhost:8080.
-        command
-            .arg("--kubeconfig")
-            .arg(&self.kubeconfig)
-            .args(args)
-            .stdin(Stdio::null())
-            .env_clear();
-        command
-            .env("PATH", "/usr/bin:/bin")
-            .env("HOME", self.home.path())
-            .env("GCE_METADATA_HOST", self.proxy.address().to_string())
-            .env("HTTP_PROXY", self.proxy.url())
-            .env("HTTPS_PROXY", self.proxy.url());
+        command.arg("--kubeconfig").arg(&self.kubeconfig).args(args);
         command
     }
 
@@ -94,14 +83,5 @@ impl Kubectl {
 }
 
 fn finish(command: &mut Command, args: &[&str]) -> Result<String> {
-    let output = command.output().context("cannot start kubectl")?;
-    let (stdout, stderr) =
-        (String::from_utf8(output.stdout)?, String::from_utf8_lossy(&output.stderr));
-    ensure!(
-        output.status.success(),
-        "`kubectl {}` ended with {}\n{stdout}{stderr}",
-        args.join(" "),
-        output.status
-    );
-    Ok(stdout)
+    isolation::finish(command, &format!("kubectl {}", args.join(" ")))
 }

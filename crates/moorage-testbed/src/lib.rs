@@ -4,18 +4,25 @@
 //! it, so that a peer test fails rather than skips.
 
 mod cases;
+mod gcloud;
+mod isolation;
 mod kubectl;
+mod moto;
 mod paths;
 mod proxy;
+mod python;
 mod tofu;
 
 pub use cases::{copy_case, copy_terraform_files, copy_tree};
+pub use gcloud::Gcloud;
 pub use kubectl::Kubectl;
+pub use moto::Moto;
 pub use paths::{
-    DISCOVERY_DOCUMENTS, ETCD_VERSION, GOOGLE_PROVIDER_VERSION, KUBERNETES_VERSION,
-    OPENTOFU_VERSION, SIDE_PROVIDERS, discovery, discovery_document, discovery_folder,
-    google_provider, kubernetes_bin, kubernetes_folder, provider, shared, tofu_binary,
-    tools_folder, workspace_root,
+    DISCOVERY_DOCUMENTS, ETCD_VERSION, GCLOUD_VERSION, GOOGLE_PROVIDER_VERSION, KUBERNETES_VERSION,
+    OPENTOFU_VERSION, SIDE_PROVIDERS, discovery, discovery_document, discovery_folder, gcloud_bin,
+    gcloud_folder, google_provider, kubernetes_bin, kubernetes_folder, provider, python_binary,
+    python_folder, shared, tofu_binary, tools_folder, workspace_root,
 };
 pub use proxy::RefusingProxy;
+pub use python::Python;
 pub use tofu::{Answer, Tofu};

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 pub const OPENTOFU_VERSION: &str = "1.11.5";
 pub const GOOGLE_PROVIDER_VERSION: &str = "7.33.0";
 pub const ETCD_VERSION: &str = "3.4.16";
+pub const GCLOUD_VERSION: &str = "588.0.0";
 pub const KUBERNETES_VERSION: &str = "1.34.3";
 
 /// The discovery documents that `cargo xtask tools` installs, as `API.VERSION`.
@@ -20,10 +21,12 @@ pub const DISCOVERY_DOCUMENTS: &[&str] = &[
     "compute.v1",
     "container.v1",
     "container.v1beta1",
+    "dns.v1",
     "iam.v1",
     "pubsub.v1",
     "serviceusage.v1",
     "serviceusage.v1beta1",
+    "storage.v1",
 ];
 
 pub fn workspace_root() -> &'static Path {
@@ -59,6 +62,27 @@ pub fn kubernetes_bin() -> Result<PathBuf> {
         installed(bin.join(program))?;
     }
     Ok(bin)
+}
+
+/// Where gcloud is installed, whether or not it is yet.
+pub fn gcloud_folder() -> PathBuf {
+    tools_folder().join("gcloud")
+}
+
+/// The folder of gcloud and of the Python that it runs on.
+pub fn gcloud_bin() -> Result<PathBuf> {
+    let bin = gcloud_folder().join("bin");
+    installed(bin.join("gcloud")).and(Ok(bin))
+}
+
+/// Where Python's environment is installed, whether or not it is yet.
+pub fn python_folder() -> PathBuf {
+    tools_folder().join("python")
+}
+
+/// The Python that has boto3 and moto.
+pub fn python_binary() -> Result<PathBuf> {
+    installed(python_folder().join("bin/python"))
 }
 
 /// The pinned Google provider's folder.

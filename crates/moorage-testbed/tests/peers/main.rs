@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use moorage_testbed::{
-    Answer, DISCOVERY_DOCUMENTS, GOOGLE_PROVIDER_VERSION, OPENTOFU_VERSION, Tofu, copy_case,
-    discovery_document,
+    Answer, DISCOVERY_DOCUMENTS, GOOGLE_PROVIDER_VERSION, Moto, OPENTOFU_VERSION, Python, Tofu,
+    copy_case, discovery_document,
 };
 
 #[test]
@@ -27,6 +27,18 @@ fn the_console_tells_values_from_errors() -> Result<()> {
     assert_eq!(tofu.console(r#"upper("a")"#)?, Answer::Value(r#""A""#.into()));
     let answer = tofu.console("nonesuch(1)")?;
     assert!(matches!(&answer, Answer::Error(text) if text.contains("nonesuch")), "{answer:?}");
+    Ok(())
+}
+
+#[test]
+fn boto3_reaches_moto_and_nothing_else() -> Result<()> {
+    let moto = Moto::start()?;
+    let python = Python::new()?.with_endpoint(moto.url());
+
+    let script = "import boto3; print(boto3.client('sts').get_caller_identity()['Account'])";
+    assert_eq!(python.run(script)?, "123456789012\n");
+    assert_eq!(python.refused(), [""; 0]);
+    assert!(python.botocore_data()?.join("ec2").is_dir());
     Ok(())
 }
 
