@@ -76,10 +76,17 @@ impl Call {
 
     /// A query parameter, unless it is absent or empty.
     pub fn parameter(&self, name: &str) -> Option<&str> {
-        self.query
-            .iter()
-            .find(|(key, value)| key == name && !value.is_empty())
-            .map(|(_, value)| value.as_str())
+        self.parameters(name).next()
+    }
+
+    /// Each value of a query parameter that may be repeated.
+    pub fn parameters<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
+        let given = self.query.iter().filter(move |(key, value)| key == name && !value.is_empty());
+        given.map(|(_, value)| value.as_str())
+    }
+
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.parameter(name).map(|text| text.eq_ignore_ascii_case("true"))
     }
 
     pub fn integer_parameter(&self, name: &str) -> Option<i64> {

@@ -7,7 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::compute::{default_network, route, subnetwork, users};
+use super::compute::managed::{self, Roster};
+use super::compute::{default_network, image, route, subnetwork, users};
 use super::container::{ControlPlane, machines};
 use super::controllers::identity_service;
 use super::operation::{Finished, Operation};
@@ -38,6 +39,11 @@ pub enum Change {
     Found {
         id: String,
         plane: ControlPlane,
+    },
+    /// Sets what the instance group manager `id` knows of its instances.
+    Enrol {
+        id: String,
+        roster: Roster,
     },
 }
 
@@ -78,6 +84,9 @@ pub struct Cloud {
     /// By their cluster's id.
     #[serde(default)]
     pub control_planes: BTreeMap<String, ControlPlane>,
+    /// By their instance group manager's id.
+    #[serde(default)]
+    pub(super) rosters: BTreeMap<String, Roster>,
     /// Where the Kubernetes APIs of new clusters will listen, if they get one.
     #[serde(skip)]
     pub api_port: Option<u16>,
@@ -102,7 +111,8 @@ impl Cloud {
             let all = is_candidate.then(|| self.generated(id::project(id), id::collection(id)))?;
             all.into_iter().find(|(other, _)| other == id).map(|(_, body)| body)
         };
-        default_network::part(id).or_else(generated).filter(|_| !self.deleted_defaults.contains(id))
+        let fixed = default_network::part(id).or_else(|| image::public(id));
+        fixed.or_else(generated).filter(|_| !self.deleted_defaults.contains(id))
     }
 
     /// The members of a collection that follow from other resources, and so are not stored.
@@ -165,6 +175,7 @@ impl Cloud {
                 Change::Status { id, status } => self.edit(&id, |body| body.set("status", status)),
                 Change::Remove { id } => self.remove(&id),
                 Change::Found { id, plane } => drop(self.control_planes.insert(id, plane)),
+                Change::Enrol { id, roster } => drop(self.rosters.insert(id, roster)),
                 Change::Lend(loan) => {
                     if let Some(range) = &loan.range {
                         self.edit(&loan.subnetwork, |body| {
@@ -290,6 +301,7 @@ impl Cloud {
     }
 
     fn react_to(&mut self, changed: &str) {
+        managed::settle(self, id::project(changed));
         identity_service::stand_in(
             self,
             if is_pool(changed) { id::scope(changed) } else { changed },
@@ -367,6 +379,9 @@ impl Cloud {
     pub fn uproot(&mut self, id: &str) -> Result<(), String> {
         let body = self.get(id).ok_or_else(|| format!("`{id}` does not exist"))?;
         self.apply(container::removal(id, &body));
+        if self.rosters.contains_key(id) {
+            managed::settle(self, id::project(id));
+        }
         Ok(())
     }
 }

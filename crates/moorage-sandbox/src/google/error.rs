@@ -81,6 +81,16 @@ impl ApiError {
         Self { status: None, ..self }
     }
 
+    /// The error as work in the background reports it.
+    pub fn into_entry(self) -> Value {
+        let code = match self.reason {
+            "notFound" => "RESOURCE_NOT_FOUND".to_owned(),
+            "invalid" => "INVALID_FIELD_VALUE".to_owned(),
+            reason => super::id::snake_case(reason).to_uppercase(),
+        };
+        json!({ "code": code, "message": self.message })
+    }
+
     pub fn into_reply(self) -> Reply {
         let mut error = json!({
             "code": self.code.as_u16(),

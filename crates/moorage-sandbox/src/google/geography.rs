@@ -50,8 +50,13 @@ pub fn regions() -> impl Iterator<Item = &'static str> {
     REGIONS.iter().map(|&(region, _)| region)
 }
 
+/// Google keeps opening regions, so every well-formed name on a known continent is one.
 pub fn is_region(name: &str) -> bool {
-    regions().any(|region| region == name)
+    let Some((continent, rest)) = name.split_once('-') else { return false };
+    let direction = rest.trim_end_matches(|digit: char| digit.is_ascii_digit());
+    (1..rest.len()).contains(&direction.len())
+        && direction.bytes().all(|letter| letter.is_ascii_lowercase())
+        && regions().any(|region| region.split('-').next() == Some(continent))
 }
 
 pub fn zones(region: &str) -> Vec<String> {

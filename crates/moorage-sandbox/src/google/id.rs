@@ -68,6 +68,9 @@ pub fn kind(id: &str) -> Option<String> {
         ["projects", _, "locations", _, "clusters", _, "nodePools", _] => {
             ("container", "nodePools")
         }
+        ["projects", _, "managedZones", _] => ("dns", "managedZones"),
+        ["projects", _, "managedZones", _, "rrsets", _, _] => ("dns", "recordSets"),
+        ["projects", "_", "buckets", _] => ("storage", "buckets"),
         ["projects", _, "topics", _] => ("pubsub", "topics"),
         ["projects", _, "locations", _, "keyRings", _]
         | ["projects", _, "locations", _, "keyRings", _, "cryptoKeys", _]

@@ -4,11 +4,13 @@
 //! handler then only reads the [`Cloud`], and returns its changes as data. So a request that fails
 //! changes nothing, and an operation is just changes that wait for their time.
 
+mod buckets;
 mod call;
 mod cloud;
 mod compute;
 pub mod container;
 pub mod controllers;
+mod dns;
 mod error;
 mod field_mask;
 mod geography;
@@ -76,11 +78,13 @@ fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     match call.endpoint.api {
         Api::Compute => compute::handle(cloud, call),
         Api::Container => container::handle(cloud, call),
+        Api::Dns => dns::handle(cloud, call),
         Api::Iam => service_accounts::handle(cloud, call),
         Api::Kms => keys::handle(cloud, call),
         Api::PubSub => topics::handle(cloud, call),
         Api::ResourceManager | Api::Billing => projects::handle(cloud, call),
         Api::ServiceUsage => services::handle(cloud, call),
+        Api::Storage => buckets::handle(cloud, call),
     }
 }
 
@@ -107,7 +111,9 @@ pub fn is_place(name: &str) -> bool {
 pub fn only_reads(request: &Request) -> bool {
     Endpoint::of(request.uri().path())
         .and_then(|(endpoint, path)| endpoint.schema().method(request.method(), path))
-        .is_some_and(|(method, _)| matches!(method.verb(), "getIamPolicy" | "wait"))
+        .is_some_and(|(method, _)| {
+            matches!(method.verb(), "getIamPolicy" | "wait") || method.verb().starts_with("list")
+        })
 }
 
 /// What the API behind a request would say when failing with `status`.

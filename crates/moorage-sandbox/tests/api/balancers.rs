@@ -134,3 +134,55 @@ fn a_networks_own_routes_go_with_it_and_any_other_holds_it() {
     client.delete(&format!("{NETWORKS}/n")).ok();
     assert_eq!(client.get(&path("global/routes")).ok()["items"], Value::Null);
 }
+
+#[test]
+fn internal_rules_share_an_address_only_if_it_is_meant_for_that_and_their_ports_differ() {
+    let client = Client::start();
+    let post = |collection: &str, body| {
+        client.post(&path(&format!("regions/us-east1/{collection}")), body)
+    };
+    post("backendServices", json!({ "name": "b", "loadBalancingScheme": "INTERNAL" })).ok();
+    let rule = |name: &str, address: &str, port: &str| {
+        let body = json!({
+            "name": name,
+            "IPAddress": format!("regions/us-east1/addresses/{address}"),
+            "backendService": "regions/us-east1/backendServices/b",
+            "loadBalancingScheme": "INTERNAL",
+            "ports": [port],
+        });
+        post("forwardingRules", body)
+    };
+    for (name, purpose) in [("single", "GCE_ENDPOINT"), ("shared", "SHARED_LOADBALANCER_VIP")] {
+        post("addresses", json!({ "name": name, "addressType": "INTERNAL", "purpose": purpose }))
+            .ok();
+        rule(name, name, "443").ok();
+    }
+    rule("second", "single", "3988").refused(400, "invalid", "in-use");
+    rule("second", "shared", "443").refused(400, "invalid", "in-use");
+    rule("second", "shared", "3988").ok();
+}
+
+#[test]
+fn a_forwarding_rule_gets_its_labels_from_set_labels_alone() {
+    let client = Client::start();
+    client.post(&path("regions/us-east1/targetPools"), json!({ "name": "t" })).ok();
+    let (rules, labels) = (path("regions/us-east1/forwardingRules"), json!({ "a": "b" }));
+    let target = "regions/us-east1/targetPools/t";
+    client
+        .post(
+            &rules,
+            json!({ "name": "f", "target": target, "portRange": "443", "labels": labels }),
+        )
+        .ok();
+    let made = client.get(&format!("{rules}/f")).ok();
+    assert_eq!((&made["labels"], &made["portRange"]), (&Value::Null, &json!("443-443")));
+
+    let request = json!({ "labels": labels, "labelFingerprint": made["labelFingerprint"] });
+    client.post(&format!("{rules}/f/setLabels"), request.clone()).ok();
+    client.post(&format!("{rules}/f/setLabels"), request).refused(
+        412,
+        "conditionNotMet",
+        "fingerprint",
+    );
+    assert_eq!(client.get(&format!("{rules}/f")).ok()["labels"], labels);
+}

@@ -119,3 +119,15 @@ fn services_are_enabled_and_disabled_by_operations() {
         client.get(&format!("{services}?filter=state:ENABLED&fields=services/config")).ok();
     assert_eq!(enabled["services"], json!([{ "config": { "name": "iam.googleapis.com" } }]));
 }
+
+#[test]
+fn a_buckets_policy_is_guarded_by_its_etag() {
+    let (client, path) = (Client::start(), "storage/v1/b/state/iam");
+    let mut policy = client.get(path).ok();
+    policy["bindings"] =
+        json!([{ "role": "roles/storage.objectViewer", "members": ["user:a@example.com"] }]);
+
+    client.send("PUT", path, policy.clone()).ok();
+    assert_eq!(client.get(path).ok()["bindings"], policy["bindings"]);
+    assert_eq!(client.send("PUT", path, policy).status, 409);
+}

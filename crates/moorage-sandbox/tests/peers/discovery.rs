@@ -10,15 +10,17 @@ use regex::Regex;
 use serde_json::Value;
 
 /// Each API, and the name of its beta version.
-const APIS: [(&str, Option<&str>); 8] = [
+const APIS: [(&str, Option<&str>); 10] = [
     ("cloudbilling", None),
     ("cloudkms", None),
     ("cloudresourcemanager", None),
     ("compute", Some("beta")),
     ("container", Some("v1beta1")),
+    ("dns", None),
     ("iam", None),
     ("pubsub", None),
     ("serviceusage", Some("v1beta1")),
+    ("storage", None),
 ];
 
 /// Each heading, with its `name type` lines.
@@ -101,7 +103,7 @@ fn read_document(
             .filter_map(|line| line.strip_prefix("method "))
             .any(|line| line.split([' ', '@']).next() == Some(id))
     };
-    let (variable, version) = (Regex::new(r"\{[^}]*\}").unwrap(), Regex::new(r"^v1\w*/").unwrap());
+    let (variable, version) = (Regex::new(r"\{[^}]*\}").unwrap(), Regex::new(r"^(dns/)?v1\w*/").unwrap());
     let mut sections = Sections::new();
     add_section(&mut sections, document, "parameters".into(), &document["parameters"]);
     for method in methods(document) {

@@ -10,11 +10,10 @@ use crate::google::{geography, id};
 
 /// Refuses a list that an unreachable place would leave incomplete, unless that was asked for.
 pub fn check_reachable(call: &Call) -> Result<()> {
-    let partial = call.parameter("returnPartialSuccess");
     let refused = match call.verb() {
         "aggregatedList" => {
             scopes(call).iter().any(|scope| !call.reaches(id::name(scope)))
-                && !partial.is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
+                && call.flag("returnPartialSuccess") != Some(true)
         }
         _ => !call.reaches(id::place(&call.path)),
     };
@@ -63,8 +62,7 @@ pub fn arrange(call: &Call, members: Vec<(Value, String)>, reply: &mut Value) {
 
 /// The scopes in which the listed collection exists, or all of them if that is asked for.
 fn scopes(call: &Call) -> Vec<String> {
-    let all =
-        call.parameter("includeAllScopes").is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
+    let all = call.flag("includeAllScopes") == Some(true);
     let exists_in = |scope: &str| {
         let path = format!("projects/p/{scope}/{}", id::name(&call.path));
         all || call.schema().method(&Method::GET, &path).is_some()

@@ -2,28 +2,25 @@
 
 use serde_json::{Value, json};
 
-use super::collection::{Collection, Draft};
+use super::collection::{Collection, Draft, Fingerprint};
 use super::errors;
-use crate::document::Document;
+use super::write::check_fingerprint;
+use crate::document::{Document, entries};
+use crate::google::call::Call;
 use crate::google::cloud::Cloud;
 use crate::google::error::Result;
 
 const BACKENDS: &str = "backendServices|backendBuckets";
 
-pub const TARGET_POOLS: Collection = Collection {
-    links: &[("backupPool", "targetPools"), ("healthChecks", "httpHealthChecks")],
-    ..Collection::plain("targetPools", |_, draft| fill(draft, json!({ "sessionAffinity": "NONE" })))
-};
-
 pub const HTTP_PROXIES: Collection = Collection {
     links: &[("urlMap", "urlMaps")],
-    fingerprinted: true,
+    fingerprint: Fingerprint::Required,
     ..Collection::plain("targetHttpProxies", |_, draft| require(draft, "urlMap"))
 };
 
 pub const HTTPS_PROXIES: Collection = Collection {
     links: &[("sslCertificates", "sslCertificates"), ("urlMap", "urlMaps")],
-    fingerprinted: true,
+    fingerprint: Fingerprint::Required,
     ..Collection::plain("targetHttpsProxies", |_, draft| {
         require(draft, "urlMap")?;
         fill(draft, json!({ "quicOverride": "NONE" }))
@@ -37,7 +34,7 @@ pub const URL_MAPS: Collection = Collection {
         ("pathMatchers.pathRules.service", BACKENDS),
         ("pathMatchers.routeRules.service", BACKENDS),
     ],
-    fingerprinted: true,
+    fingerprint: Fingerprint::Required,
     ..Collection::plain("urlMaps", admit_url_map)
 };
 
@@ -46,29 +43,9 @@ pub const CERTIFICATES: Collection = Collection {
     ..Collection::plain("sslCertificates", admit_certificate)
 };
 
-pub const BACKEND_SERVICES: Collection = Collection {
-    links: &[
-        ("backends.group", "instanceGroups|networkEndpointGroups"),
-        ("healthChecks", "healthChecks|httpHealthChecks|httpsHealthChecks"),
-        ("network", "networks"),
-    ],
-    output: &["usedBy"],
-    fingerprinted: true,
-    ..Collection::plain("backendServices", |_, draft| {
-        let defaults = json!({
-            "connectionDraining.drainingTimeoutSec": 0,
-            "description": "",
-            "loadBalancingScheme": "EXTERNAL",
-            "protocol": "HTTP",
-            "sessionAffinity": "NONE",
-            "timeoutSec": 30,
-        });
-        fill(draft, defaults)
-    })
-};
-
 pub const HEALTH_CHECKS: Collection = Collection::plain("healthChecks", |_, draft| {
     require(draft, "type")?;
+    admit_probe(&mut draft.body)?;
     admit_check(draft)
 });
 
@@ -80,7 +57,8 @@ pub const HTTP_HEALTH_CHECKS: Collection = Collection::plain("httpHealthChecks",
 pub const INSTANCE_GROUPS: Collection = Collection {
     links: &[("network", "networks")],
     output: &["size", "subnetwork"],
-    fingerprinted: true,
+    fingerprint: Fingerprint::Required,
+    act: set_named_ports,
     ..Collection::plain("instanceGroups", |_, draft| fill(draft, json!({ "size": 0 })))
 };
 
@@ -122,6 +100,44 @@ fn admit_certificate(_: &Cloud, draft: &mut Draft) -> Result<()> {
     body.fill("certificate", body.at("selfManaged.certificate").clone());
     body.fill("selfManaged.certificate", body.at("certificate").clone());
     require(draft, "certificate")
+}
+
+fn set_named_ports(_: &Cloud, call: &Call, draft: &mut Draft) -> Result<()> {
+    if call.body.has("fingerprint") {
+        check_fingerprint(&call.body, "fingerprint", &draft.body)?;
+    }
+    draft.body.set("namedPorts", call.body["namedPorts"].clone());
+    Ok(())
+}
+
+/// A health check has the settings of its own type, and of no other.
+fn admit_probe(body: &mut Value) -> Result<()> {
+    let (field, defaults) = match body.text("type") {
+        "TCP" => ("tcpHealthCheck", json!({ "port": 80, "proxyHeader": "NONE" })),
+        "SSL" => ("sslHealthCheck", json!({ "port": 443, "proxyHeader": "NONE" })),
+        "HTTP" => {
+            ("httpHealthCheck", json!({ "port": 80, "proxyHeader": "NONE", "requestPath": "/" }))
+        }
+        "HTTPS" => {
+            ("httpsHealthCheck", json!({ "port": 443, "proxyHeader": "NONE", "requestPath": "/" }))
+        }
+        "HTTP2" => {
+            ("http2HealthCheck", json!({ "port": 443, "proxyHeader": "NONE", "requestPath": "/" }))
+        }
+        "GRPC" => ("grpcHealthCheck", json!({})),
+        _ => ("grpcTlsHealthCheck", json!({})),
+    };
+    if entries(body).any(|(name, _)| name.ends_with("HealthCheck") && name != field) {
+        let why = format!("Only {field} can be specified with this type.");
+        return Err(errors::invalid("type", &body["type"], &why));
+    }
+    let probe = &mut body[field];
+    let has_no_port = probe["portSpecification"] == "USE_SERVING_PORT" || probe.has("portName");
+    for (name, value) in entries(&defaults).filter(|(name, _)| *name != "port" || !has_no_port) {
+        probe.fill(name, value.clone());
+    }
+    body.fill(field, json!({}));
+    Ok(())
 }
 
 fn admit_check(draft: &mut Draft) -> Result<()> {

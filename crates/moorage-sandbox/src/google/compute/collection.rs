@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::google::call::Call;
 use crate::google::cloud::{Change, Cloud};
 use crate::google::error::Result;
 
@@ -15,29 +16,41 @@ pub struct Collection {
     pub fixed: &'static [&'static str],
     /// The fields that the server sets, beside those of every resource. A request's are ignored.
     pub output: &'static [&'static str],
-    /// Whether it has a `fingerprint`, which a patch must repeat.
-    pub fingerprinted: bool,
+    pub fingerprint: Fingerprint,
     pub in_use: InUse,
     /// Fills in defaults and checks the result, on every write.
     pub admit: fn(&Cloud, &mut Draft) -> Result<()>,
+    /// Makes the change that one of its own methods asks for, such as `resize`.
+    pub act: fn(&Cloud, &Call, &mut Draft) -> Result<()>,
+    pub check_deletable: fn(&Cloud, &str, &Value) -> Result<()>,
     /// The ids of what is deleted along with a resource.
     pub parts: fn(&Cloud, &str) -> Vec<String>,
 }
 
 impl Collection {
-    /// One that refers to nothing, and that no patch reaches.
+    /// One that refers to nothing and has no methods of its own.
     pub const fn plain(name: &'static str, admit: fn(&Cloud, &mut Draft) -> Result<()>) -> Self {
         Self {
             name,
             links: &[],
             fixed: &[],
             output: &[],
-            fingerprinted: false,
+            fingerprint: Fingerprint::None,
             in_use: InUse::AtOnce,
             admit,
-            parts: no_parts,
+            act: |_, call, _| Err(call.unhandled()),
+            check_deletable: |_, _, _| Ok(()),
+            parts: |_, _| Vec::new(),
         }
     }
+}
+
+/// Whether a resource has a `fingerprint`, and whether a patch must repeat it.
+#[derive(PartialEq)]
+pub enum Fingerprint {
+    None,
+    Optional,
+    Required,
 }
 
 /// When a client learns that what it is deleting is in use.
@@ -56,6 +69,8 @@ pub struct Draft<'a> {
     pub parts: Vec<Change>,
 }
 
-pub fn no_parts(_: &Cloud, _: &str) -> Vec<String> {
-    Vec::new()
+impl<'a> Draft<'a> {
+    pub fn new(id: &'a str, body: Value) -> Self {
+        Self { id, body, before: None, parts: Vec::new() }
+    }
 }

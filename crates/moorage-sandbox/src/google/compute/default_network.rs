@@ -36,6 +36,7 @@ pub fn part(id: &str) -> Option<Value> {
     if id == network {
         return Some(body);
     }
-    (geography::is_region(region) && id == network::auto_subnetwork_id(&network, region))
-        .then(|| subnetwork::automatic(id, &network, &body))
+    (geography::auto_mode_range(region).is_some()
+        && id == network::auto_subnetwork_id(&network, region))
+    .then(|| subnetwork::automatic(id, &network, &body))
 }

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use serde_json::{Value, json};
 
-use super::collection::{Collection, Draft, InUse, no_parts};
+use super::collection::{Collection, Draft};
 use super::{errors, link};
 use crate::document::Document;
 use crate::google::cloud::Cloud;
@@ -13,14 +13,9 @@ use crate::google::error::Result;
 use crate::google::id;
 
 pub(super) const FIREWALLS: Collection = Collection {
-    name: "firewalls",
     links: &[("network", "networks")],
     fixed: &["direction", "network"],
-    output: &[],
-    fingerprinted: false,
-    in_use: InUse::AtOnce,
-    admit,
-    parts: no_parts,
+    ..Collection::plain("firewalls", admit)
 };
 
 fn admit(_: &Cloud, draft: &mut Draft) -> Result<()> {

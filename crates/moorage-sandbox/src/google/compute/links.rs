@@ -11,8 +11,17 @@ use crate::google::error::Result;
 use crate::google::{container, id};
 
 /// Fields that may hold a resource's id without keeping that resource in use.
-const NOT_HOLDING: [&str; 7] =
-    ["description", "metadata", "selfLink", "selfLinkWithId", "sourceDisk", "usedBy", "users"];
+const NOT_HOLDING: [&str; 9] = [
+    "description",
+    "instances",
+    "metadata",
+    "selfLink",
+    "selfLinkWithId",
+    "sourceDisk",
+    "sourceImage",
+    "usedBy",
+    "users",
+];
 
 /// Turns a draft's references into full URLs, and checks that what they newly name can be used.
 pub fn resolve(cloud: &Cloud, collection: &Collection, draft: &mut Draft) -> Result<()> {
@@ -64,6 +73,8 @@ pub fn holder(cloud: &Cloud, target: &str, leaving: &[String]) -> Option<String>
     let holds = |id: &str, body: &Value| match id::collection(id) {
         // A network lists its subnetworks and peers, but holds neither.
         "networks" => false,
+        // These name what may be gone by the time that it is needed.
+        "instanceTemplates" | "managedZones" => false,
         // A route outlives its next hop.
         "routes" => mentions(&body["network"], target),
         "clusters" => {
@@ -73,8 +84,10 @@ pub fn holder(cloud: &Cloud, target: &str, leaving: &[String]) -> Option<String>
         _ => mentions(body, target),
     };
     let mut others = cloud.stored().filter(|(id, _)| !leaving.iter().any(|gone| gone == id));
-    let user =
-        || Users::of(cloud, id::collection(target)).using(target, &*cloud.get(target)?).pop_first();
+    let user = || {
+        let users = Users::of(cloud, id::collection(target)).using(target, &*cloud.get(target)?);
+        users.into_iter().find(|user| !leaving.contains(user))
+    };
     others.find(|(id, body)| holds(id, body)).map(|(id, _)| id.to_owned()).or_else(user)
 }
 

@@ -5,6 +5,7 @@
 
 pub mod address;
 mod aggregated;
+mod backend_service;
 mod balancing;
 mod collection;
 pub mod default_network;
@@ -13,7 +14,11 @@ mod errors;
 mod filter;
 pub mod firewall;
 mod forwarding_rule;
+mod hardware;
+pub mod image;
+mod instance;
 mod links;
+pub mod managed;
 mod network;
 mod operations;
 mod places;
@@ -21,6 +26,8 @@ mod read;
 pub mod route;
 mod router;
 pub mod subnetwork;
+mod target_pool;
+mod template;
 pub mod users;
 mod write;
 
@@ -40,7 +47,7 @@ pub const LINK_ROOT: &str = "https://www.googleapis.com/compute/v1/";
 /// The collections that can be written to. Reading one takes only its methods in the schema.
 const COLLECTIONS: &[Collection] = &[
     address::ADDRESSES,
-    balancing::BACKEND_SERVICES,
+    backend_service::BACKEND_SERVICES,
     balancing::CERTIFICATES,
     balancing::ENDPOINT_GROUPS,
     balancing::HEALTH_CHECKS,
@@ -48,15 +55,19 @@ const COLLECTIONS: &[Collection] = &[
     balancing::HTTP_PROXIES,
     balancing::HTTPS_PROXIES,
     balancing::INSTANCE_GROUPS,
-    balancing::TARGET_POOLS,
     balancing::URL_MAPS,
     disk::DISKS,
     firewall::FIREWALLS,
     forwarding_rule::FORWARDING_RULES,
+    image::IMAGES,
+    instance::INSTANCES,
+    managed::MANAGERS,
     network::NETWORKS,
     route::ROUTES,
     router::ROUTERS,
     subnetwork::SUBNETWORKS,
+    target_pool::TARGET_POOLS,
+    template::TEMPLATES,
 ];
 
 pub fn link(id: &str) -> String {
@@ -77,6 +88,9 @@ pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
         ("globalOperations" | "regionOperations" | "zoneOperations", _) => {
             operations::handle(cloud, call)
         }
+        ("acceleratorTypes" | "diskTypes" | "machineTypes", _) => hardware::handle(call),
+        ("imageFamilyViews", _) | (_, "getFromFamily") => image::of_family(cloud, call),
+        (_, verb) if managed::READS.contains(&verb) => managed::read(cloud, call),
         (_, "get") => read::get(cloud, call),
         (_, "list" | "aggregatedList") => read::list(cloud, call),
         (_, "getIamPolicy") => {

@@ -10,14 +10,11 @@ use crate::google::error::Result;
 use crate::google::{geography, id, token};
 
 pub const NETWORKS: Collection = Collection {
-    name: "networks",
-    links: &[],
     fixed: &["autoCreateSubnetworks", "description", "networkProfile"],
     output: &["firewallPolicy", "gatewayIPv4", "peerings", "selfLinkWithId", "subnetworks"],
-    fingerprinted: false,
     in_use: InUse::InTheOperation,
-    admit,
     parts,
+    ..Collection::plain("networks", admit)
 };
 
 fn admit(_: &Cloud, draft: &mut Draft) -> Result<()> {

@@ -50,11 +50,13 @@ pub fn start(call: &Call, target: &str, body: &Value, on_finish: Vec<Change>) ->
     Operation { id, target: target.to_owned(), due: call.due, on_finish, running, done }
 }
 
-fn operation_type(call: &Call) -> &'static str {
-    match call.method.id {
-        "networks.patch" if call.body.has("routingConfig") => "compute.networks.patch",
-        "networks.patch" => "updateNetwork",
-        _ => call.verb(),
+fn operation_type(call: &Call) -> String {
+    let in_full = format!("compute.{}", call.method.id);
+    match (call.method.resource(), call.verb()) {
+        ("instanceGroupManagers" | "instanceTemplates", _) => in_full,
+        ("networks", "patch") if call.body.has("routingConfig") => in_full,
+        ("networks", "patch") => "updateNetwork".to_owned(),
+        (_, verb) => verb.to_owned(),
     }
 }
 
@@ -79,7 +81,10 @@ pub fn repeated(cloud: &Cloud, call: &Call, target: &str) -> Result<Option<Value
 
 pub fn is_coming_or_going(cloud: &Cloud, id: &str) -> bool {
     let mut running = cloud.running().iter().filter(|operation| operation.target == id);
-    running.any(|operation| matches!(operation.running.text("operationType"), "insert" | "delete"))
+    running.any(|operation| {
+        let verb = operation.running.text("operationType").rsplit('.').next();
+        matches!(verb, Some("insert" | "delete"))
+    })
 }
 
 pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {

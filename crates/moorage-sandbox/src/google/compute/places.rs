@@ -26,11 +26,16 @@ pub fn check(call: &Call) -> Result<()> {
 }
 
 pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
+    let used = cloud.stored().filter(|(id, _)| id::project(id) == call.project());
+    let used = used.map(|(id, _)| geography::region_of(id::place(id)));
+    let regions = used
+        .filter(|place| geography::is_region(place))
+        .chain(geography::regions().map(|region| region as &str));
     let names: Vec<_> = match call.method.id {
         "projects.get" => return Ok(Outcome::read(project(cloud, &call.path))),
         "regions.get" | "zones.get" => return Ok(Outcome::read(place(&call.path))),
-        "regions.list" => geography::regions().map(str::to_owned).collect(),
-        "zones.list" => geography::regions().flat_map(geography::zones).collect(),
+        "regions.list" => regions.map(str::to_owned).collect(),
+        "zones.list" => regions.flat_map(geography::zones).collect(),
         _ => return Err(call.unhandled()),
     };
     let members = names.iter().map(|name| (format!("{}/{name}", call.path), ()));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::filter::Filter;
 use super::users::Users;
-use super::{aggregated, errors, link, subnetwork};
+use super::{aggregated, errors, link, subnetwork, target_pool};
 use crate::document::Document;
 use crate::google::call::{Call, Outcome};
 use crate::google::cloud::Cloud;
@@ -15,7 +15,7 @@ use crate::google::page::{self, Page};
 use crate::google::projects::EPOCH;
 use crate::google::{id, token};
 
-const MAX_RESULTS: usize = 500;
+pub const MAX_RESULTS: usize = 500;
 
 pub fn get(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     let body = cloud.get(&call.path).ok_or_else(|| errors::not_found(&call.path))?;
@@ -66,6 +66,9 @@ fn view(cloud: &Cloud, call: &Call, users: &Users, id: &str, body: Value) -> Val
     if id::collection(id) == "networks" {
         let subnetworks = subnetwork::all_in(cloud, id).into_keys().map(|id| link(&id).into());
         body.set_items("subnetworks", subnetworks.collect());
+    }
+    if id::collection(id) == "targetPools" {
+        target_pool::show_members(cloud, id, &mut body);
     }
     let mut message = id::singular(id::collection(id));
     message[..1].make_ascii_uppercase();

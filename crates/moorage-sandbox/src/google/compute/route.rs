@@ -13,6 +13,7 @@ use crate::google::{id, ranges, token};
 pub(super) const ROUTES: Collection = Collection {
     links: &[("network", "networks")],
     output: &["nextHopNetwork", "nextHopPeering", "routeStatus", "routeType", "warnings"],
+    check_deletable,
     ..Collection::plain("routes", admit)
 };
 
@@ -34,8 +35,8 @@ fn admit(_: &Cloud, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn check_deletable(id: &str, body: &Value) -> Result<()> {
-    if id::collection(id) == ROUTES.name && body.has("nextHopNetwork") {
+fn check_deletable(_: &Cloud, id: &str, body: &Value) -> Result<()> {
+    if body.has("nextHopNetwork") {
         return Err(errors::invalid_parameter("route", id, "The local route cannot be deleted."));
     }
     Ok(())

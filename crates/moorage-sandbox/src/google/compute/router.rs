@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::collection::{Collection, Draft, InUse, no_parts};
+use super::collection::{Collection, Draft};
 use super::errors;
 use super::write::valid_name;
 use crate::document::Document;
@@ -10,7 +10,6 @@ use crate::google::cloud::Cloud;
 use crate::google::error::Result;
 
 pub const ROUTERS: Collection = Collection {
-    name: "routers",
     links: &[
         ("network", "networks"),
         ("nats.natIps", "addresses"),
@@ -23,11 +22,7 @@ pub const ROUTERS: Collection = Collection {
         ("nats.rules.action.sourceNatDrainRanges", "subnetworks"),
     ],
     fixed: &["encryptedInterconnectRouter", "network"],
-    output: &[],
-    fingerprinted: false,
-    in_use: InUse::AtOnce,
-    admit,
-    parts: no_parts,
+    ..Collection::plain("routers", admit)
 };
 
 fn admit(_: &Cloud, draft: &mut Draft) -> Result<()> {

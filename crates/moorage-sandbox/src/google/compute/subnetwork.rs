@@ -6,26 +6,37 @@ use std::collections::BTreeMap;
 use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 
-use super::collection::{Collection, Draft, InUse, no_parts};
+use super::collection::{Collection, Draft, Fingerprint};
 use super::write::{refresh_fingerprint, valid_name};
 use super::{default_network, errors, link, read};
 use crate::document::Document;
+use crate::google::call::Call;
 use crate::google::cloud::Cloud;
 use crate::google::error::Result;
 use crate::google::{container, geography, id, ranges, token};
 
 pub(super) const SUBNETWORKS: Collection = Collection {
-    name: "subnetworks",
     links: &[("network", "networks")],
     fixed: &["description", "ipCidrRange", "network"],
     output: &["gatewayAddress", "ipv6CidrRange", "state", "utilizationDetails"],
-    fingerprinted: true,
-    in_use: InUse::AtOnce,
-    admit,
-    parts: no_parts,
+    fingerprint: Fingerprint::Required,
+    act,
+    check_deletable,
+    ..Collection::plain("subnetworks", admit)
 };
 
 const SECONDARY: &str = "secondaryIpRanges";
+
+fn act(_: &Cloud, call: &Call, draft: &mut Draft) -> Result<()> {
+    match call.verb() {
+        "expandIpCidrRange" => expand(&mut draft.body, call.body.at("ipCidrRange"))?,
+        "setPrivateIpGoogleAccess" => {
+            draft.body.set("privateIpGoogleAccess", call.body.flag("privateIpGoogleAccess"));
+        }
+        _ => return Err(call.unhandled()),
+    }
+    Ok(())
+}
 
 fn admit(cloud: &Cloud, draft: &mut Draft) -> Result<()> {
     if draft.before.is_none() && !draft.body.has("network") {
@@ -134,7 +145,7 @@ fn check_range_changes(cloud: &Cloud, draft: &Draft, before: &Value) -> Result<(
     Ok(())
 }
 
-pub(super) fn expand(body: &mut Value, wanted: &Value) -> Result<()> {
+fn expand(body: &mut Value, wanted: &Value) -> Result<()> {
     let (old, new) =
         (ranges::parse(body.text("ipCidrRange")), wanted.as_str().and_then(ranges::parse));
     if !old.zip(new).is_some_and(|(old, new)| new != old && new.contains(&old)) {
@@ -148,8 +159,8 @@ pub(super) fn expand(body: &mut Value, wanted: &Value) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn check_deletable(cloud: &Cloud, id: &str, body: &Value) -> Result<()> {
-    if id::collection(id) == SUBNETWORKS.name && is_automatic(cloud, id, body) {
+fn check_deletable(cloud: &Cloud, id: &str, body: &Value) -> Result<()> {
+    if is_automatic(cloud, id, body) {
         let why = "Cannot delete auto subnetwork from an auto subnet mode network.";
         return Err(errors::invalid_parameter("subnetwork", id, why));
     }

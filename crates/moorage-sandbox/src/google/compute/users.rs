@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
-use super::link;
+use super::{address, link};
 use crate::document::Document;
 use crate::google::cloud::Cloud;
 use crate::google::id;
@@ -16,18 +16,18 @@ pub struct Users<'a>(HashMap<Used<'a>, Vec<&'a str>>);
 #[derive(PartialEq, Eq, Hash)]
 enum Used<'a> {
     Resource(&'a str),
-    /// A forwarding rule shows the address itself, which is unique in its scope and subnetwork.
+    /// A user shows the address itself, which is unique in its project, region and subnetwork.
     Address {
-        scope: &'a str,
-        subnetwork: &'a str,
+        project: &'a str,
+        region: &'a str,
+        subnetwork: Option<&'a str>,
         address: &'a str,
     },
 }
 
 impl<'a> Used<'a> {
-    fn address(id: &'a str, body: &'a Value, field: &str) -> Option<Self> {
-        let subnetwork = id::from_link(body.text("subnetwork"));
-        Some(Self::Address { scope: id::scope(id), subnetwork, address: body.given(field)? })
+    fn address(id: &'a str, (subnetwork, address): (Option<&'a str>, &'a str)) -> Self {
+        Self::Address { project: id::project(id), region: address::region(id), subnetwork, address }
     }
 }
 
@@ -39,17 +39,15 @@ impl<'a> Users<'a> {
         }
         let named = |link| Used::Resource(id::from_link(link));
         for (id, body) in cloud.stored() {
-            let used: Vec<_> = match id::collection(id) {
-                "forwardingRules" => {
-                    let literal = Used::address(id, body, "IPAddress");
-                    literal.into_iter().chain(body.given("IPAddress").map(named)).collect()
-                }
-                "instances" => {
-                    body.items("disks").iter().map(|disk| named(disk.text("source"))).collect()
-                }
+            let links: Vec<_> = match id::collection(id) {
+                "forwardingRules" => Vec::from_iter(body.given("IPAddress")),
+                "instances" => body.items("disks").iter().map(|disk| disk.text("source")).collect(),
                 _ => continue,
             };
-            used.into_iter().for_each(|used| users.0.entry(used).or_default().push(id));
+            let literals = address::shown_by(body).map(|shown| Used::address(id, shown));
+            for used in links.into_iter().map(named).chain(literals) {
+                users.0.entry(used).or_default().push(id);
+            }
         }
         users
     }
@@ -59,7 +57,8 @@ impl<'a> Users<'a> {
         if !has_users(id::collection(id)) {
             return BTreeSet::new();
         }
-        let keys = [Some(Used::Resource(id)), Used::address(id, body, "address")];
+        let literal = address::shown_by(body).next().map(|shown| Used::address(id, shown));
+        let keys = [Some(Used::Resource(id)), literal];
         let found = keys.iter().flatten().filter_map(|key| self.0.get(key)).flatten().copied();
         found.chain(body.texts("users").into_iter().map(id::from_link)).map(str::to_owned).collect()
     }

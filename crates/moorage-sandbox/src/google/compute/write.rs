@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::collection::{Collection, Draft, InUse};
-use super::{COLLECTIONS, errors, links, made, operations, read, route, subnetwork};
+use super::collection::{Collection, Draft, Fingerprint, InUse};
+use super::{COLLECTIONS, errors, links, made, operations, read, template};
 use crate::document::{Document, merge_patch};
 use crate::google::call::{Call, Outcome};
 use crate::google::cloud::{Change, Cloud};
@@ -21,6 +21,9 @@ const OUTPUT: [&str; 8] = [
     "selfLink",
     "zone",
 ];
+
+/// The query parameters that say what a new resource is made from.
+const SOURCES: [&str; 3] = ["sourceImage", "sourceInstanceTemplate", "sourceMachineImage"];
 
 pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     let id = match call.verb() {
@@ -47,6 +50,41 @@ pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
         ("delete", Some(before)) => write.delete(&before),
         (_, Some(before)) => write.change(&before),
     }
+}
+
+/// A draft with its links resolved and its defaults filled in, if its collection allows it.
+pub fn admitted<'a>(
+    cloud: &Cloud,
+    collection: &Collection,
+    mut draft: Draft<'a>,
+) -> Result<Draft<'a>> {
+    drop_empty(&mut draft.body);
+    check_labels(&draft.body)?;
+    links::resolve(cloud, collection, &mut draft)?;
+    (collection.admit)(cloud, &mut draft)?;
+    if collection.fingerprint != Fingerprint::None {
+        refresh_fingerprint(&mut draft.body);
+    }
+    Ok(draft)
+}
+
+fn take_source(cloud: &Cloud, call: &Call, parameter: &str, body: &mut Value) -> Result<()> {
+    let reference = call.parameter(parameter).unwrap_or_default();
+    if parameter == "sourceImage" {
+        body.fill(parameter, reference);
+        return Ok(());
+    }
+    let id = links::qualify(reference, call.project());
+    let source = cloud.get(&id).ok_or_else(|| errors::not_found(&id))?;
+    body.fill_all(&template::instantiate(&source, id::parent(&call.path)));
+    Ok(())
+}
+
+pub fn check_labels(body: &Value) -> Result<()> {
+    let why = "Label keys start with a lowercase letter, and keys and values hold at most 63 \
+               lowercase letters, digits, underscores and dashes.";
+    id::bad_resource_label(body.at("labels"))
+        .map_or(Ok(()), |key| Err(errors::invalid("labels", &key.into(), why)))
 }
 
 /// The name in `field`, if Compute allows it.
@@ -81,8 +119,13 @@ struct Write<'a> {
 impl Write<'_> {
     /// The name is taken from the start, though the resource cannot be used until it is done.
     fn insert(&self) -> Result<Outcome> {
-        let body = made(self.id, self.sent(), &token::time(self.call.now));
-        let Draft { body, mut parts, .. } = self.admit(body, None)?;
+        let mut body = self.sent();
+        if let Some(source) = SOURCES.into_iter().find(|name| self.call.parameter(name).is_some()) {
+            take_source(self.cloud, self.call, source, &mut body)?;
+        }
+        let body = made(self.id, body, &token::time(self.call.now));
+        let Draft { body, mut parts, .. } =
+            admitted(self.cloud, self.collection, Draft::new(self.id, body))?;
         let operation = operations::start(self.call, self.id, &body, Vec::new());
         parts.push(Change::put(self.id, body));
         Ok(Outcome::start(operation, parts))
@@ -90,28 +133,25 @@ impl Write<'_> {
 
     fn change(&self, before: &Value) -> Result<Outcome> {
         let request = &self.call.body;
-        let mut body = before.clone();
-        match self.call.verb() {
-            "patch" => merge_patch(&mut body, &self.sent()),
-            "update" => {
-                body = self.sent();
-                for field in self.output().chain(self.fixed()) {
-                    body.fill(field, before.at(field).clone());
-                }
+        let mut draft = Draft { before: Some(before), ..Draft::new(self.id, before.clone()) };
+        let is_patch = self.call.verb() == "patch";
+        let is_replacement = self.call.method.http_method == "PUT";
+        if is_patch {
+            merge_patch(&mut draft.body, &self.sent());
+        } else if is_replacement {
+            draft.body = self.sent();
+            for field in self.output().chain(self.fixed()) {
+                draft.body.fill(field, before.at(field).clone());
             }
-            "setLabels" => {
-                check_fingerprint(request, "labelFingerprint", before)?;
-                body.set("labels", request.at("labels").clone());
-            }
-            "setPrivateIpGoogleAccess" => {
-                body.set("privateIpGoogleAccess", request.flag("privateIpGoogleAccess"))
-            }
-            "expandIpCidrRange" => subnetwork::expand(&mut body, request.at("ipCidrRange"))?,
-            _ => return Err(self.call.unhandled()),
+        } else if self.call.verb() == "setLabels" {
+            check_fingerprint(request, "labelFingerprint", before)?;
+            draft.body.set("labels", request.at("labels").clone());
+        } else {
+            (self.collection.act)(self.cloud, self.call, &mut draft)?;
         }
-        let Draft { body, mut parts, .. } = self.admit(body, Some(before))?;
-        if matches!(self.call.verb(), "patch" | "update") {
-            if self.collection.fingerprinted {
+        let Draft { body, mut parts, .. } = admitted(self.cloud, self.collection, draft)?;
+        if is_patch || is_replacement {
+            if self.collection.fingerprint == Fingerprint::Required || request.has("fingerprint") {
                 check_fingerprint(request, "fingerprint", before)?;
             }
             self.check_fixed(before, &body)?;
@@ -121,8 +161,7 @@ impl Write<'_> {
     }
 
     fn delete(&self, body: &Value) -> Result<Outcome> {
-        subnetwork::check_deletable(self.cloud, self.id, body)?;
-        route::check_deletable(self.id, body)?;
+        (self.collection.check_deletable)(self.cloud, self.id, body)?;
         let leaving =
             [vec![self.id.to_owned()], (self.collection.parts)(self.cloud, self.id)].concat();
         let held =
@@ -134,7 +173,7 @@ impl Write<'_> {
                 body,
                 leaving.iter().map(|id| Change::remove(id)).collect(),
             ),
-            (Some((id, holder)), InUse::AtOnce) => return Err(errors::in_use(id, &holder)),
+            (Some((_, holder)), InUse::AtOnce) => return Err(errors::in_use(self.id, &holder)),
             (Some((id, holder)), InUse::InTheOperation) => {
                 let mut operation = operations::start(self.call, self.id, body, Vec::new());
                 let message = errors::in_use_message(id, &holder);
@@ -166,22 +205,6 @@ impl Write<'_> {
         body
     }
 
-    fn admit<'a>(&'a self, mut body: Value, before: Option<&'a Value>) -> Result<Draft<'a>> {
-        drop_empty(&mut body);
-        if let Some(key) = id::bad_resource_label(body.at("labels")) {
-            let why = "Label keys start with a lowercase letter, and keys and values hold at most 63 \
-                       lowercase letters, digits, underscores and dashes.";
-            return Err(errors::invalid("labels", &key.into(), why));
-        }
-        let mut draft = Draft { id: self.id, body, before, parts: Vec::new() };
-        links::resolve(self.cloud, self.collection, &mut draft)?;
-        (self.collection.admit)(self.cloud, &mut draft)?;
-        if self.collection.fingerprinted {
-            refresh_fingerprint(&mut draft.body);
-        }
-        Ok(draft)
-    }
-
     fn check_fixed(&self, before: &Value, after: &Value) -> Result<()> {
         let same = |old: &Value, new: &Value| match (old, new) {
             (Value::String(old), Value::String(new)) => id::from_link(old) == id::from_link(new),
@@ -202,7 +225,7 @@ impl Write<'_> {
     }
 }
 
-fn check_fingerprint(request: &Value, field: &str, current: &Value) -> Result<()> {
+pub fn check_fingerprint(request: &Value, field: &str, current: &Value) -> Result<()> {
     match (request.given(field), current.given(field)) {
         (None, Some(_)) => Err(errors::required(field)),
         (Some(sent), Some(current)) if sent != current => Err(errors::stale_fingerprint()),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::document::Document;
 use crate::google::call::Call;
 use crate::google::cloud::{Change, Cloud};
-use crate::google::compute::link;
+use crate::google::compute::{link, managed};
 use crate::google::{geography, id, projects, token};
 
 pub fn ids(pool: &Value) -> impl Iterator<Item = &str> {
@@ -74,43 +74,16 @@ fn new_group(cloud: &Cloud, call: &Call, pool_id: &str, zone: &str, size: i64) -
         "creationTimestamp": token::time(call.now),
         "fingerprint": token::fingerprint(&unique.into()),
         "baseInstanceName": base,
+        "instanceLifecyclePolicy": { "forceUpdateOnRepair": "YES" },
+        "listManagedInstancesResults": "PAGINATED",
         "instanceGroup": link(&format!("{project}/zones/{zone}/instanceGroups/{base}-grp")),
         "instanceTemplate": template,
         "versions": [{ "instanceTemplate": template }],
         "serviceAccount": format!("service-{number}@container-engine-robot.iam.gserviceaccount.com"),
     });
-    group.fill_all(&settled());
+    group.fill_all(&managed::at_rest());
     set_size(&mut group, size);
     (id, group)
-}
-
-/// What every group at rest has in common.
-fn settled() -> Value {
-    json!({
-        "currentActions": {
-            "abandoning": 0, "creating": 0, "creatingWithoutRetries": 0, "deleting": 0, "recreating": 0,
-            "refreshing": 0, "restarting": 0, "resuming": 0, "starting": 0, "stopping": 0, "suspending": 0,
-            "verifying": 0,
-        },
-        "instanceLifecyclePolicy.defaultActionOnFailure": "REPAIR",
-        "instanceLifecyclePolicy.forceUpdateOnRepair": "YES",
-        "instanceLifecyclePolicy.onFailedHealthCheck": "DEFAULT_ACTION",
-        "listManagedInstancesResults": "PAGINATED",
-        "standbyPolicy.mode": "MANUAL",
-        "status.allInstancesConfig.effective": true,
-        "status.isStable": true,
-        "status.stateful.hasStatefulConfig": false,
-        "status.stateful.perInstanceConfigs.allEffective": true,
-        "status.versionTarget.isReached": true,
-        "targetSizePolicy.mode": "INDIVIDUAL",
-        "targetStoppedSize": 0,
-        "targetSuspendedSize": 0,
-        "updatePolicy.maxSurge": { "calculated": 1, "fixed": 1 },
-        "updatePolicy.maxUnavailable": { "calculated": 1, "fixed": 1 },
-        "updatePolicy.minimalAction": "REPLACE",
-        "updatePolicy.replacementMethod": "SUBSTITUTE",
-        "updatePolicy.type": "OPPORTUNISTIC",
-    })
 }
 
 /// The two names share 32 characters, and the longer gives way.

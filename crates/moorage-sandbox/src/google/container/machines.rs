@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{groups, marks, networks_of};
 use crate::document::{Document, entries};
 use crate::google::cloud::Cloud;
-use crate::google::compute::link;
+use crate::google::compute::{link, managed};
 use crate::google::{id, ranges, token};
 
 /// GKE's limit on a pool's nodes in one zone.
@@ -132,14 +132,9 @@ pub fn instance_groups(cloud: &Cloud, project: &str) -> Vec<(String, Value)> {
         let managers = cluster.items("nodePools").iter().flat_map(groups::ids);
         for manager in managers.filter_map(|id| cloud.get(id)) {
             let Some(group) = manager.given("instanceGroup").map(id::from_link) else { continue };
-            let description = format!(
-                "This instance group is controlled by Instance Group Manager '{}'. To modify \
-                 instances in this group, use the Instance Group Manager API.",
-                id::name(group)
-            );
             let body = json!({
                 "creationTimestamp": manager["creationTimestamp"],
-                "description": description,
+                "description": managed::group_description(id::name(group)),
                 "network": link(&network),
                 "size": manager.integer("targetSize"),
                 "subnetwork": link(&subnetwork),

@@ -21,6 +21,8 @@ pub enum Api {
     Billing,
     Kms,
     PubSub,
+    Dns,
+    Storage,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -30,7 +32,7 @@ enum Edition {
 }
 
 /// Each API, with its root path and the name of its beta version.
-const APIS: [(Api, &str, Option<&str>); 8] = [
+const APIS: [(Api, &str, Option<&str>); 10] = [
     (Api::Compute, "compute", Some("beta")),
     (Api::Container, "container", Some("v1beta1")),
     (Api::Iam, "iam", None),
@@ -39,6 +41,8 @@ const APIS: [(Api, &str, Option<&str>); 8] = [
     (Api::Billing, "cloudbilling", None),
     (Api::Kms, "cloudkms", None),
     (Api::PubSub, "pubsub", None),
+    (Api::Dns, "dns", None),
+    (Api::Storage, "storage", None),
 ];
 
 /// One version of one API.
@@ -79,6 +83,8 @@ impl Endpoint {
             Api::ServiceUsage => include_str!("serviceusage.schema"),
             Api::Billing => include_str!("cloudbilling.schema"),
             Api::Kms => include_str!("cloudkms.schema"),
+            Api::Dns => include_str!("dns.schema"),
+            Api::Storage => include_str!("storage.schema"),
             Api::PubSub => include_str!("pubsub.schema"),
         };
         PARSED[self.api as usize][self.edition as usize]
@@ -119,7 +125,7 @@ pub struct Schema {
 pub struct Method {
     /// As in the API's reference: `subnetworks.patch`.
     pub id: &'static str,
-    http_method: &'static str,
+    pub http_method: &'static str,
     path: &'static str,
     request: Option<&'static str>,
     parameters: Fields,
