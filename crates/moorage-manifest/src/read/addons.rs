@@ -1,0 +1,128 @@
+//! Which addons are on, and which they need beside them.
+
+use crate::{
+    Addons, CertManager, Cloud, DnsKind, DnsProvider, Iam, LoadBalancerController,
+    NodeTerminationHandler, Written,
+    field::{Field, choose},
+    syntax,
+};
+
+pub(super) fn read(spec: &Field<'_>, cloud: Cloud, dns: DnsKind, iam: &Iam) -> Addons {
+    let enabled = |block: &str| spec.get(block).get("enabled").flag(false);
+    let karpenter = enabled("karpenter");
+    let (controller, issuer) = (spec.get("awsLoadBalancerController"), spec.get("certManager"));
+    let ebs = spec.get("cloudConfig.awsEBSCSIDriver");
+    if !*ebs.get("enabled").flag(true) {
+        let hint = "remove it, or write `managed: false` to install the driver yourself";
+        ebs.get("enabled").error("cannot be false: Kubernetes has no other driver for EBS", hint);
+    }
+    let addons = Addons {
+        node_termination_handler: match cloud {
+            Cloud::Aws => termination_handler(&spec.get("nodeTerminationHandler"), *karpenter),
+            Cloud::Gce => None,
+        },
+        load_balancer_controller: enabled("awsLoadBalancerController").then(|| {
+            LoadBalancerController {
+                place: controller.get("enabled").place.clone(),
+                waf: controller.get("enableWAF").flag(false),
+                waf_v2: controller.get("enableWAFv2").flag(false),
+                shield: controller.get("enableShield").flag(false),
+            }
+        }),
+        cert_manager: enabled("certManager").then(|| CertManager {
+            place: issuer.get("enabled").place.clone(),
+            managed: issuer.get("managed").flag(true),
+            hosted_zone_ids: issuer.get("hostedZoneIDs").parse_each(syntax::name),
+        }),
+        external_dns: dns_provider(&spec.get("externalDns"), dns),
+        cluster_autoscaler: enabled("clusterAutoscaler"),
+        karpenter,
+        ebs_csi_driver: ebs.get("managed").flag(cloud == Cloud::Aws),
+        pd_csi_driver: spec.get("cloudConfig.gcpPDCSIDriver.enabled").flag(cloud == Cloud::Gce),
+        snapshot_controller: enabled("snapshotController"),
+        pod_identity_webhook: enabled("podIdentityWebhook"),
+        metrics_server: enabled("metricsServer"),
+        node_problem_detector: enabled("nodeProblemDetector"),
+    };
+    check_needs(spec, cloud, &addons, iam);
+    addons
+}
+
+fn termination_handler(block: &Field<'_>, has_karpenter: bool) -> Option<NodeTerminationHandler> {
+    let enabled = block.get("enabled");
+    if !*enabled.flag(!has_karpenter) {
+        return None;
+    }
+    if has_karpenter {
+        enabled.error("cannot be true beside Karpenter, which does that work", "turn one off");
+    }
+    let (tag, spot) = (block.get("managedASGTag"), block.get("enableSpotInterruptionDraining"));
+    let monitoring = block.get("enableRebalanceMonitoring");
+    let handler = NodeTerminationHandler {
+        place: enabled.place.clone(),
+        queue_mode: block.get("enableSQSTerminationDraining").flag(true),
+        managed_asg_tag: tag
+            .or(tag.parse(syntax::line), "aws-node-termination-handler/managed".into()),
+        spot_interruption_draining: spot.flag(true),
+        scheduled_event_draining: block.get("enableScheduledEventDraining").flag(true),
+        rebalance_monitoring: monitoring.flag(false),
+        rebalance_draining: block.get("enableRebalanceDraining").flag(false),
+    };
+    if *handler.queue_mode {
+        let hint = "remove it, or set `enableSQSTerminationDraining` to false";
+        if !*handler.spot_interruption_draining {
+            spot.error("cannot be false while the handler reads a queue", hint);
+        }
+        if *handler.rebalance_monitoring && !*handler.rebalance_draining {
+            monitoring
+                .error("needs `enableRebalanceDraining` while the handler reads a queue", hint);
+        }
+    }
+    Some(handler)
+}
+
+fn dns_provider(block: &Field<'_>, dns: DnsKind) -> Option<Written<DnsProvider>> {
+    const PROVIDERS: [(&str, Option<DnsProvider>); 3] = [
+        ("dns-controller", Some(DnsProvider::DnsController)),
+        ("external-dns", Some(DnsProvider::ExternalDns)),
+        ("none", None),
+    ];
+    let field = block.get("provider");
+    let provider = field.parse(|text| choose(text, &PROVIDERS));
+    let provider = field.or(provider, Some(DnsProvider::DnsController));
+    if dns == DnsKind::None && *provider == Some(DnsProvider::ExternalDns) {
+        field.error("cannot be `external-dns` in a cluster without DNS", "set `topology.dns.type`");
+    }
+    let is_on = dns != DnsKind::None && !*block.get("disable").flag(false);
+    provider.filter(|_| is_on).map(|value| provider.with(value))
+}
+
+fn check_needs(spec: &Field<'_>, cloud: Cloud, addons: &Addons, iam: &Iam) {
+    let needs_certificates = [
+        ("awsLoadBalancerController", true),
+        ("snapshotController", true),
+        ("podIdentityWebhook", true),
+        ("networking.cilium.hubble", true),
+        ("metricsServer", !*spec.get("metricsServer.insecure").flag(true)),
+    ];
+    for (block, needs) in needs_certificates {
+        let enabled = spec.get(block).get("enabled");
+        if needs && *enabled.flag(false) && addons.cert_manager.is_none() {
+            enabled.error("needs cert-manager", "set `certManager.enabled` to true");
+        }
+    }
+    if cloud == Cloud::Aws && !*iam.use_service_account_external_permissions {
+        let hint = "set `iam.useServiceAccountExternalPermissions` to true";
+        if *addons.karpenter {
+            spec.get("karpenter.enabled").error("needs a role for its service account", hint);
+        }
+        if addons.cert_manager.as_ref().is_some_and(|addon| !addon.hosted_zone_ids.is_empty()) {
+            spec.get("certManager.hostedZoneIDs")
+                .error("needs a role for its service account", hint);
+        }
+    }
+    spec.get("clusterAutoscaler.expander").one_of(match cloud {
+        Cloud::Aws => &["least-waste", "random", "most-pods", "priority"],
+        Cloud::Gce => &["least-waste", "random", "most-pods", "priority", "price"],
+    });
+}

@@ -1,0 +1,10 @@
+//! Every field of the manifests: its type, and what moorage does with it on each cloud.
+
+mod check;
+mod mark;
+mod page;
+mod shape;
+
+pub(crate) use check::check;
+pub use page::support_page;
+pub use shape::Shape;
