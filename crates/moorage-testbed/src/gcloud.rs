@@ -1,5 +1,6 @@
 //! Real gcloud, cut off from everything but the sandbox.
 
+use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -41,11 +42,15 @@ pub struct Gcloud {
 
 impl Gcloud {
     pub fn new(sandbox_url: &str, project: &str) -> Result<Self> {
+        let home = tempfile::Builder::new().prefix("gcloud-").tempdir()?;
+        // Whatever its properties say, gcloud looks for a metadata server unless this file of its
+        // own says that there is none.
+        fs::write(home.path().join("gce"), "False")?;
         Ok(Self {
             bin: gcloud_bin()?,
             url: sandbox_url.trim_end_matches('/').into(),
             project: project.into(),
-            home: tempfile::Builder::new().prefix("gcloud-").tempdir()?,
+            home,
             proxy: RefusingProxy::start()?,
         })
     }
@@ -57,6 +62,7 @@ impl Gcloud {
             isolation::cut_off(&self.bin.join("gcloud"), self.home.path(), &self.proxy);
         command.args(line.split_whitespace());
         command.env("CLOUDSDK_PYTHON", self.bin.join("python3"));
+        command.env("CLOUDSDK_CONFIG", self.home.path());
         command.env("CLOUDSDK_CORE_PROJECT", &self.project);
         for (name, value) in PROPERTIES {
             command.env(format!("CLOUDSDK_{name}"), value);

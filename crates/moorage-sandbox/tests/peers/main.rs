@@ -4,6 +4,7 @@
 #[path = "../api/client.rs"]
 mod client;
 mod discovery;
+mod gcloud;
 mod kubernetes;
 mod opentofu;
 mod recording;

@@ -46,7 +46,9 @@ pub fn public(id: &str) -> Option<Value> {
 pub(super) fn find(cloud: &Cloud, reference: &str, project: &str) -> Result<Value> {
     let named = links::qualify(reference, project);
     let id = match named.split('/').collect::<Vec<_>>()[2..] {
-        ["global", "images", "family", family] => newest(cloud, id::project(&named), family),
+        ["global", "images", "family", family] | ["zones", _, "imageFamilyViews", family] => {
+            newest(cloud, id::project(&named), family)
+        }
         ["global", "images", _] => Some(named.clone()),
         _ => {
             return Err(errors::invalid("sourceImage", &reference.into(), "The URL is malformed."));

@@ -100,7 +100,7 @@ impl Schema {
     }
 }
 
-/// A number may come quoted or not, whatever its size.
+/// A number may come quoted or not, whatever its size, and bytes in either base64 alphabet.
 fn canonical_scalar(kind: &Type, value: &Value) -> Option<Value> {
     let text = value.as_str();
     let digits = || text.map_or_else(|| value.to_string(), str::to_owned);
@@ -121,7 +121,9 @@ fn canonical_scalar(kind: &Type, value: &Value) -> Option<Value> {
         Type::Bool => value.is_boolean(),
         Type::String => text.is_some(),
         Type::Bytes => {
-            text?.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/-_=".contains(&byte))
+            let standard = text?.replace('-', "+").replace('_', "/");
+            let fits = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
+            return standard.bytes().all(fits).then(|| standard.into());
         }
         Type::Duration => text?.strip_suffix('s')?.parse::<f64>().is_ok_and(f64::is_finite),
         Type::Time => text?.parse::<jiff::Timestamp>().is_ok(),

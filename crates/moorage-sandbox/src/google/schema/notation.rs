@@ -13,7 +13,7 @@
 //!
 //! `@beta` or `@stable` after a method's id, a field's name or an enum value limits it to that
 //! edition. `@undocumented` marks a field that a discovery document lacks, but that Google's own
-//! clients send or recommend. A trailing `?` marks a scalar of GKE's whose zero value is told from
+//! clients send or recommend, or that recordings show. A trailing `?` marks a scalar of GKE's whose zero value is told from
 //! its absence.
 //!
 //! The scalars are `bool`, `int`, `int64`, `float`, `string`, `bytes`, `duration`, `time`, `any`.

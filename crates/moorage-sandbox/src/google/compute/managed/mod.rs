@@ -30,7 +30,6 @@ pub(super) const MANAGERS: Collection = Collection {
         ("targetPools", "targetPools"),
         ("versions.instanceTemplate", "instanceTemplates"),
     ],
-    fixed: &["description"],
     output: &["currentActions", "instanceGroup", "status"],
     fingerprint: Fingerprint::Optional,
     act: actions::act,
