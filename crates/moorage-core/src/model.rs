@@ -54,10 +54,10 @@ pub trait Model: Send + Sync {
         Disposal::Delete
     }
 
-    /// Why it stays though it is no longer wanted, such as a definition that others' objects
-    /// still use. It stays on record too, and `--include` deletes it.
-    fn reason_to_stay(&self, _live: &Live) -> Option<String> {
-        None
+    /// Whether its [holders](Live::holders) would be lost with it, and not stop it. It then stays
+    /// while it has any, without blocking the rest, unless `--include` names it.
+    fn stays_while_held(&self) -> bool {
+        false
     }
 
     /// The order of a replacement under a new name.

@@ -80,8 +80,11 @@ impl Cloud for Connection {
         kind(request.kind)?.delete(&self.api, request).await
     }
 
-    async fn look_up(&self, kind: &KindName, _: &Fields) -> Result<Fields, CloudError> {
-        Err(unknown(kind))
+    async fn look_up(&self, kind: &KindName, arguments: &Fields) -> Result<Fields, CloudError> {
+        if *kind != kinds::listing().kind() {
+            return Err(unknown(kind));
+        }
+        kinds::list(&self.api, arguments).await
     }
 }
 

@@ -105,7 +105,8 @@ impl Planner<'_> {
         let is_whole = |record: &Record, live: &Live| {
             record.token().is_none() && live.phase != Phase::Deleting
         };
-        for (_, record, live) in going.iter().filter(|(_, record, live)| is_whole(record, live)) {
+        let going = going.iter().filter(|(_, r, _)| !self.model(&r.kind).stays_while_held());
+        for (_, record, live) in going.filter(|(_, record, live)| is_whole(record, live)) {
             let holders = live.holders.iter().filter(|id| !staying_ids.contains(id));
             holders.for_each(|holder| blocks(holder, &record.id, "it is not ours"));
         }

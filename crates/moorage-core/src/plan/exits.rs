@@ -1,7 +1,7 @@
 //! What becomes of a record that nothing desires.
 
 use super::{Held, Planner};
-use crate::{Address, Desired, Disposal, Verdict};
+use crate::{Address, Desired, Disposal, Live, Record, ResourceId, Verdict};
 
 #[derive(Clone, Debug)]
 pub(super) enum Exit {
@@ -40,11 +40,6 @@ impl Planner<'_> {
             verdict,
             because: format!("{because} (--include removes it)"),
         };
-        let record = &self.ledger.records[address];
-        let reason_to_stay = |live| {
-            let is_included = self.inputs.options.include.contains(&record.id);
-            self.model(&record.kind).reason_to_stay(live).filter(|_| !is_included)
-        };
         match &self.held[address] {
             Held::Missing => forget(None, "it is not in the cloud"),
             Held::Shared => {
@@ -52,12 +47,30 @@ impl Planner<'_> {
             }
             Held::Lost(Verdict::Likely(because)) => linger("likely", because),
             Held::Lost(verdict) => forget(Some("foreign"), verdict.because()),
-            Held::Ours { live, .. } => match (self.abandonment(address), reason_to_stay(live)) {
-                (Some(because), _) => forget(Some("owned"), &because),
-                (None, Some(because)) => linger("owned", &because),
-                (None, None) => Exit::Delete,
-            },
+            Held::Ours { live, .. } => {
+                match (self.abandonment(address), self.in_use(address, live)) {
+                    (Some(because), _) => forget(Some("owned"), &because),
+                    (None, Some(because)) => linger("owned", &because),
+                    (None, None) => Exit::Delete,
+                }
+            }
         }
+    }
+
+    /// Says what would be lost with the record at `address`, other than what goes anyway.
+    fn in_use(&self, address: &Address, live: &Live) -> Option<String> {
+        let Record { kind, id, .. } = &self.ledger.records[address];
+        if !self.model(kind).stays_while_held() || self.inputs.options.include.contains(id) {
+            return None;
+        }
+        let goes = |holder: &&ResourceId| {
+            let mut unwanted = self.ledger.records.keys().filter(|a| !self.wanted.contains_key(*a));
+            unwanted.any(|a| self.ledger.records[a].id == **holder && self.ours(a).is_some())
+        };
+        let mut staying = live.holders.iter().filter(|holder| !goes(holder));
+        let (first, more) =
+            (staying.next()?, if staying.next().is_some() { " and more" } else { "" });
+        Some(format!("{first}{more} would be lost with it"))
     }
 
     /// Leaves the record at `address` as it is, for a run that may contact its cluster. What it

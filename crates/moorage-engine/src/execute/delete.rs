@@ -6,7 +6,7 @@ use moorage_core::{
 
 use super::{
     Activity, Run,
-    inspect::{Finding, Held, Patience},
+    inspect::{Finding, Held, Patience, overtaken},
     progress::Task,
 };
 use crate::{CloudError, Delete, Fate};
@@ -16,6 +16,12 @@ impl Run<'_> {
     pub(super) async fn remove(&self, address: &Address) -> Result<(), Vec<Problem>> {
         let mut task = None;
         if let Finding::Ours(held) = self.inspect(address).await? {
+            if let Some(holder) = held.live.holders.first()
+                && self.model(&held.record.kind).stays_while_held()
+                && !self.survey.options.include.contains(&held.record.id)
+            {
+                return Err(overtaken(address, &format!("{holder} would be lost with it")).into());
+            }
             // A proof that rests on an intent must not be lost once the deletion has begun.
             self.journal.commit().await?;
             self.run_parting_commands(address, &held).await?;

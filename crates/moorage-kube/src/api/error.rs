@@ -120,6 +120,11 @@ impl ApiError {
         self.fate == Fate::Stale
     }
 
+    /// Whether the server turned a write away because a webhook did not answer it.
+    pub(crate) fn is_from_a_silent_webhook(&self) -> bool {
+        self.code() == Some(500) && self.message.contains("failed calling webhook")
+    }
+
     /// Whether an apply was refused because another manager holds one of its fields.
     pub(crate) fn is_contested(&self) -> bool {
         self.cause("FieldManagerConflict").is_some()
@@ -152,7 +157,7 @@ impl From<ApiError> for CloudError {
         } else if error.is_contested() {
             Some("another client manages that key; set `force = true` to take it over")
         } else if error.code() == Some(401) {
-            Some("check the credentials in the `kubernetes` provider block")
+            Some("check the credentials in the kubeconfig, or the `kubernetes` provider block")
         } else {
             None
         };

@@ -1,13 +1,10 @@
 //! JSON over HTTP to one cluster's API server: paging, retries and errors.
 
+mod discovery;
 mod error;
 mod path;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    net::IpAddr,
-    time::Duration,
-};
+use std::{collections::BTreeSet, net::IpAddr, time::Duration};
 
 pub use error::ApiError;
 use http::{Method, Uri, header};
@@ -17,7 +14,7 @@ use moorage_engine::Fate;
 pub use path::Collection;
 pub(crate) use path::Path;
 use serde_json::json;
-use tokio::sync::{Mutex, OnceCell, Semaphore};
+use tokio::sync::{OnceCell, Semaphore};
 
 use crate::{Entry, credentials, patience::Patience};
 
@@ -31,7 +28,7 @@ const PAGE_SIZE: &str = "500";
 const JSON: &str = "application/json";
 
 /// The field manager of the writes that no file names one for.
-const MANAGER: &str = "moorage";
+pub(crate) const MANAGER: &str = "moorage";
 
 /// Which API servers may be contacted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,8 +56,7 @@ pub struct ClusterApi {
     /// Made at the first request, since that may run a credential plugin.
     client: OnceCell<Result<Client, ApiError>>,
     permits: Semaphore,
-    /// By API version and kind.
-    discovered: Mutex<BTreeMap<(String, String), Collection>>,
+    discovered: discovery::Discovered,
 }
 
 impl ClusterApi {
@@ -78,7 +74,7 @@ impl ClusterApi {
             header::HeaderValue::from_static(concat!("moorage/", env!("CARGO_PKG_VERSION"))),
         ));
         let permits = Semaphore::new(MOST_REQUESTS_AT_ONCE);
-        Self { config, reach, client: OnceCell::new(), permits, discovered: Mutex::default() }
+        Self { config, reach, client: OnceCell::new(), permits, discovered: Default::default() }
     }
 
     /// `None` only when the server says that it is not there.
@@ -117,37 +113,7 @@ impl ClusterApi {
         }
     }
 
-    /// Where the server keeps a kind. `None` if it has no such kind, for now.
-    pub(crate) async fn discover(
-        &self,
-        api_version: &str,
-        kind: &str,
-    ) -> Result<Option<Collection>, ApiError> {
-        let key = (api_version.to_owned(), kind.to_owned());
-        if let Some(collection) = self.discovered.lock().await.get(&key) {
-            return Ok(Some(collection.clone()));
-        }
-        let group = match self.get(&Path::of_group(api_version)).await {
-            // An unknown group gets a bare 404, so see that it was an API server that sent it.
-            Err(error) if error.code() == Some(404) => {
-                return self.get(&Path::of_group("v1")).await.map(|_| None);
-            }
-            reply => reply?,
-        };
-        let mut resources = items(&group["resources"]).iter().filter(|r| r["kind"] == kind);
-        let collection = resources.find_map(|resource| {
-            let plural = resource["name"].as_str().filter(|name| !name.contains('/'))?;
-            Some(Collection {
-                api_version: api_version.to_owned().into(),
-                plural: plural.to_owned().into(),
-                is_namespaced: resource["namespaced"] == true,
-            })
-        });
-        self.discovered.lock().await.extend(collection.clone().map(|found| (key, found)));
-        Ok(collection)
-    }
-
-    async fn get(&self, path: &Path) -> Result<Json, ApiError> {
+    pub(crate) async fn get(&self, path: &Path) -> Result<Json, ApiError> {
         self.send(Method::GET, path, None).await
     }
 
@@ -176,8 +142,17 @@ impl ClusterApi {
     /// Asks for the deletion of the object with this uid. One that is gone, or that has given way
     /// to a namesake, is no error.
     pub(crate) async fn delete(&self, path: &Path, uid: &str) -> Result<(), ApiError> {
-        let options =
-            json!({"apiVersion": "v1", "kind": "DeleteOptions", "preconditions": {"uid": uid}});
+        self.delete_with(path, json!({"preconditions": {"uid": uid}})).await
+    }
+
+    /// As [`delete`](Self::delete), and the object stays until its dependents have gone.
+    pub(crate) async fn delete_last(&self, path: &Path, uid: &str) -> Result<(), ApiError> {
+        let options = json!({"preconditions": {"uid": uid}, "propagationPolicy": "Foreground"});
+        self.delete_with(path, options).await
+    }
+
+    async fn delete_with(&self, path: &Path, mut options: Json) -> Result<(), ApiError> {
+        (options["apiVersion"], options["kind"]) = ("v1".into(), "DeleteOptions".into());
         match self.send(Method::DELETE, path, Some((JSON, &options))).await {
             Err(error) if !error.is_not_found() && !error.is_stale() => Err(error),
             _ => Ok(()),
@@ -193,8 +168,10 @@ impl ClusterApi {
         let (uri, client) = (path.uri()?, self.client().await?);
         let mut patience = Patience::of(RETRY_FOR);
         loop {
-            let mut request =
-                http::Request::builder().method(&method).uri(&uri).header(header::ACCEPT, JSON);
+            let mut request = http::Request::builder()
+                .method(&method)
+                .uri(&uri)
+                .header(header::ACCEPT, path.accept());
             if let Some((content_type, _)) = body {
                 request = request.header(header::CONTENT_TYPE, content_type);
             }

@@ -9,6 +9,11 @@ use super::ApiError;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
+const METADATA: &str =
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+const METADATA_LIST: &str =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
 /// The objects of one kind.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Collection {
@@ -60,6 +65,7 @@ impl Collection {
 pub(crate) struct Path {
     segments: Vec<String>,
     query: Vec<(&'static str, String)>,
+    accept: &'static str,
 }
 
 impl Path {
@@ -69,7 +75,26 @@ impl Path {
             Some((group, version)) => vec!["apis", group, version],
             None => vec!["api", api_version],
         };
-        Self { segments: segments.into_iter().map(str::to_owned).collect(), query: Vec::new() }
+        Self::of(&segments)
+    }
+
+    pub(super) fn of(segments: &[&str]) -> Self {
+        let segments = segments.iter().map(|&segment| segment.to_owned()).collect();
+        Self { segments, query: Vec::new(), accept: super::JSON }
+    }
+
+    /// Asks for an object's metadata alone, so that no secret and no large body is fetched.
+    pub fn metadata(self) -> Self {
+        Self { accept: METADATA, ..self }
+    }
+
+    /// The same, of each object of a list.
+    pub fn metadata_of_each(self) -> Self {
+        Self { accept: METADATA_LIST, ..self }
+    }
+
+    pub(super) fn accept(&self) -> &'static str {
+        self.accept
     }
 
     pub fn join(mut self, segment: &str) -> Self {

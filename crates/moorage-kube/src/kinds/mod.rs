@@ -1,5 +1,7 @@
 //! The kinds: whole objects of ours, and entries on the objects of others.
 
+mod applied;
+mod deletion;
 mod entry;
 mod held;
 mod names;
@@ -7,6 +9,8 @@ mod object;
 
 use std::sync::LazyLock;
 
+pub(crate) use applied::list;
+pub use applied::{ObjectId, applied_kinds, hindrance, listing, object_fields};
 use async_trait::async_trait;
 pub use entry::annotation_of;
 use moorage_core::{
@@ -68,7 +72,11 @@ pub fn data_sources() -> &'static [(&'static str, &'static dyn DataSource)] {
 }
 
 pub(crate) fn named(name: &KindName) -> Option<&'static dyn Kind> {
-    kinds().into_iter().map(|(_, kind)| kind).find(|kind| kind.kind() == *name)
+    kinds()
+        .into_iter()
+        .map(|(_, kind)| kind)
+        .chain(applied::kinds())
+        .find(|kind| kind.kind() == *name)
 }
 
 /// The fields that say which cluster something is in. No reply holds them.

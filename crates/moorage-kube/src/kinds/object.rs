@@ -12,12 +12,12 @@ use regex::Regex;
 use serde_json::json;
 
 use super::{
-    DEFAULT_NAMESPACE, Kind, NAME, NAMESPACE, PATCH, id_in_connection, map_row, names, schema,
-    surroundings, text_or,
+    DEFAULT_NAMESPACE, Kind, NAME, NAMESPACE, PATCH, deletion::await_deletion, id_in_connection,
+    map_row, names, schema, surroundings, text_or,
 };
 use crate::{
     ClusterApi, Collection,
-    api::{is_terminating, items, pin, uid_of},
+    api::{is_terminating, pin, uid_of},
     connection::{Connection, refusal},
     patience::Patience,
 };
@@ -27,7 +27,6 @@ const LABELS: &str = "metadata.labels";
 const WAIT_FOR_ACCOUNT: &str = "wait_for_default_service_account";
 
 const ACCOUNT_TIMEOUT: Duration = Duration::from_secs(120);
-const DELETE_TIMEOUT: Duration = Duration::from_secs(300);
 
 const SEALED: &str = "the data of an immutable ConfigMap cannot change in place; pass `-replace` \
                       with its address to make it anew";
@@ -242,19 +241,7 @@ impl Kind for Object {
             refuse_claims(api, name).await?;
         }
         api.delete(&self.collection.named(namespace, name), uid).await?;
-        let mut patience = Patience::of(DELETE_TIMEOUT);
-        loop {
-            let object = api.find(&self.collection, namespace, name).await?;
-            let Some(object) = object.filter(|object| uid_of(object) == uid) else { return Ok(()) };
-            if !is_terminating(&object) {
-                return Err(CloudError::new(Fate::Stale, "it is not being deleted"));
-            }
-            if !patience.pause().await {
-                let message = format!("it is still terminating: {}", hindrances(&object));
-                return Err(CloudError::new(Fate::Failed, message)
-                    .hint("see to what holds it, and run the same command again"));
-            }
-        }
+        await_deletion(api, &self.collection.named(namespace, name), uid).await
     }
 }
 
@@ -294,16 +281,4 @@ async fn wait_for_default_account(api: &ClusterApi, namespace: &str) -> Result<(
         }
     }
     Ok(())
-}
-
-/// What a terminating object says it is waiting for.
-fn hindrances(object: &Json) -> String {
-    let conditions = items(&object["status"]["conditions"]).iter();
-    let conditions = conditions.filter(|condition| condition["status"] == "True");
-    let finalizers = items(&object["metadata"]["finalizers"]).iter().filter_map(Json::as_str);
-    let all: Vec<_> = conditions
-        .filter_map(|condition| condition["message"].as_str().map(str::to_owned))
-        .chain(finalizers.map(|name| format!("it has the finalizer {name}")))
-        .collect();
-    if all.is_empty() { "Kubernetes gives no reason".to_owned() } else { all.join("; ") }
 }

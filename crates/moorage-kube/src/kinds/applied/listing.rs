@@ -1,0 +1,48 @@
+//! The look-up of all objects of one kind.
+
+use std::sync::LazyLock;
+
+use moorage_core::{DataSource, Field, Fields, Invalid, Json, KindName, Schema, Type};
+use moorage_engine::CloudError;
+
+use crate::ClusterApi;
+
+struct Listing(Schema);
+
+/// `kube.objects` takes a `group`, empty for the core one, and a `kind`. Its `items` are a JSON
+/// list, which is empty if the server has no such kind.
+pub fn listing() -> &'static dyn DataSource {
+    static LISTING: LazyLock<Listing> = LazyLock::new(|| {
+        let text = |path| Field::new(path, Type::Text);
+        Listing(Schema::new(vec![text("group"), text("kind").required(), text("items").computed()]))
+    });
+    &*LISTING
+}
+
+impl DataSource for Listing {
+    fn kind(&self) -> KindName {
+        KindName::new("kube.objects")
+    }
+
+    fn schema(&self) -> &Schema {
+        &self.0
+    }
+
+    fn complete(&self, _: &mut Fields, _: &Fields) -> Vec<Invalid> {
+        Vec::new()
+    }
+}
+
+pub(crate) async fn list(api: &ClusterApi, arguments: &Fields) -> Result<Fields, CloudError> {
+    let [group, kind] = ["group", "kind"].map(|path| arguments.text(path).unwrap_or_default());
+    let mut objects = Vec::new();
+    if let Some(collection) = api.discover_in_group(group, kind).await? {
+        objects = api.list(&collection).await?;
+        for object in objects.iter_mut().filter(|object| object["metadata"].is_object()) {
+            object["apiVersion"] = collection.api_version.as_ref().into();
+            object["kind"] = kind.into();
+            object["metadata"]["managedFields"].take();
+        }
+    }
+    Ok(Fields::new().with("items", Json::from(objects).to_string()))
+}
