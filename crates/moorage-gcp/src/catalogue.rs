@@ -1,13 +1,13 @@
-//! Every kind and data source of this crate, by Terraform type.
+//! Every kind and data source of this crate.
 
 use std::sync::LazyLock;
 
 use moorage_core::{KindName, Model};
 
 use crate::{
-    compute, container, data, declined, iam,
+    compute, container, data, declined, dns, iam,
     kind::{DataSource, Kind, LookUp},
-    kms, project_service, topic,
+    kms, kops, project_service, topic,
 };
 
 fn kinds() -> impl Iterator<Item = (&'static str, &'static dyn Kind)> {
@@ -19,6 +19,17 @@ fn kinds() -> impl Iterator<Item = (&'static str, &'static dyn Kind)> {
 
 fn look_ups() -> impl Iterator<Item = (&'static str, &'static dyn LookUp)> {
     [data::SOURCES, container::DATA_SOURCES].into_iter().flatten().copied()
+}
+
+/// With those that have no Terraform type.
+pub(crate) fn all_kinds() -> impl Iterator<Item = &'static dyn Kind> {
+    let others: [&dyn Kind; 2] = [&dns::RecordSet, &kops::Cluster];
+    kinds().map(|(_, kind)| kind).chain(compute::KOPS_KINDS.iter().copied()).chain(others)
+}
+
+/// With those that have no Terraform type.
+pub(crate) fn all_look_ups() -> impl Iterator<Item = &'static dyn LookUp> {
+    look_ups().map(|(_, source)| source).chain(data::KOPS_SOURCES.iter().copied())
 }
 
 /// The kinds of resource, by Terraform type.
@@ -39,9 +50,9 @@ pub fn data_sources() -> &'static [(&'static str, &'static dyn DataSource)] {
 }
 
 pub(crate) fn kind(name: &KindName) -> Option<&'static dyn Kind> {
-    kinds().map(|(_, kind)| kind).find(|kind| kind.kind() == *name)
+    all_kinds().find(|kind| kind.kind() == *name)
 }
 
 pub(crate) fn look_up(name: &KindName) -> Option<&'static dyn LookUp> {
-    look_ups().map(|(_, source)| source).find(|source| source.kind() == *name)
+    all_look_ups().find(|source| source.kind() == *name)
 }

@@ -19,7 +19,7 @@ use crate::{
     container::inside,
     credentials::Identity,
     kind::Kind,
-    leftovers,
+    kops, leftovers,
     settings::{is_beta, parse_endpoint, parse_timeout, text},
 };
 
@@ -182,12 +182,18 @@ impl Cloud for Client {
     }
 
     async fn identify(&self, visit: &Visit<'_>) -> Result<Traits, CloudError> {
+        if kops::is_cluster(visit.kind) {
+            return Ok(Traits::default());
+        }
         let mut traits = inside::identify(self, to_cluster(visit)?).await?;
         traits.absorb(leftovers::traits_shown_by(visit.live));
         Ok(traits)
     }
 
     async fn wind_down(&self, visit: &Visit<'_>) -> Result<Traits, CloudError> {
+        if kops::is_cluster(visit.kind) {
+            return Ok(Traits::default());
+        }
         inside::wind_down(self, to_cluster(visit)?).await
     }
 
@@ -196,6 +202,9 @@ impl Cloud for Client {
         visit: &Visit<'_>,
         declared_inside: &[(&KindName, &Fields)],
     ) -> Result<Vec<String>, CloudError> {
+        if kops::is_cluster(visit.kind) {
+            return Ok(Vec::new());
+        }
         inside::review(self, to_cluster(visit)?, declared_inside).await
     }
 }

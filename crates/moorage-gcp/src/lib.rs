@@ -1,6 +1,7 @@
 //! Google Cloud: a thin JSON client, and one file per resource kind.
 //!
 //! [`resources`], [`data_sources`] and [`settings`] describe what can be declared, with no network.
+//! [`kops`] does the same for kOps manifests.
 //! [`Google`] connects those descriptions to the cloud or to a sandbox.
 
 mod catalogue;
@@ -12,9 +13,11 @@ mod credentials;
 mod data;
 mod declined;
 mod deletion_policy;
+mod dns;
 mod iam;
 mod kind;
 mod kms;
+pub mod kops;
 mod labelled;
 mod leftovers;
 mod names;

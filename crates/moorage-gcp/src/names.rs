@@ -8,6 +8,7 @@ use moorage_core::{Field, Fields, Invalid, Reference, ResourceId, Tie, Type, Val
 pub(crate) enum Scope {
     Global,
     Regional,
+    Zonal,
 }
 
 /// A Compute collection, like `networks`.
@@ -30,6 +31,9 @@ impl Collection {
             Scope::Regional => {
                 format!("projects/{project}/regions/{}/{collection}/{name}", at.text("region")?)
             }
+            Scope::Zonal => {
+                format!("projects/{project}/zones/{}/{collection}/{name}", at.text("zone")?)
+            }
         }))
     }
 
@@ -41,13 +45,16 @@ impl Collection {
             ["projects", project, rest @ ..] if rest.len() > 1 => (Some(*project), rest),
             rest => (None, rest),
         };
-        let (project, region, name) = match (self.scope, project, rest) {
+        let (project, location, name) = match (self.scope, project, rest) {
             (_, None, [name]) => (None, None, *name),
             (Scope::Global, _, ["global", kind, name]) if *kind == self.name => {
                 (project, None, *name)
             }
             (Scope::Regional, _, ["regions", region, kind, name]) if *kind == self.name => {
                 (project, Some(*region), *name)
+            }
+            (Scope::Zonal, _, ["zones", zone, kind, name]) if *kind == self.name => {
+                (project, Some(*zone), *name)
             }
             (Scope::Global, None, [project, name]) => (Some(*project), None, *name),
             (Scope::Regional, None, [region, name]) => (None, Some(*region), *name),
@@ -56,7 +63,8 @@ impl Collection {
             }
             _ => return None,
         };
-        let parts = [("project", project), ("region", region), ("name", Some(name))];
+        let within = if self.scope == Scope::Zonal { "zone" } else { "region" };
+        let parts = [("project", project), (within, location), ("name", Some(name))];
         let parts = parts.into_iter().filter_map(|(path, part)| Some((path, part?)));
         parts.map(|(path, part)| is_segment(part).then(|| (path, part.into()))).collect()
     }
@@ -103,12 +111,14 @@ impl Collection {
         problems
     }
 
-    /// Completes the `project`, and the `region` if this collection has one.
+    /// Completes the `project`, and the `region` or `zone` if this collection has one.
     pub fn complete_place(self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
         let mut problems = Vec::from_iter(complete_project(fields, settings));
-        if self.scope == Scope::Regional {
-            problems.extend(complete_region(fields, settings));
-        }
+        problems.extend(match self.scope {
+            Scope::Global => None,
+            Scope::Regional => complete_region(fields, settings),
+            Scope::Zonal => complete_part(fields, "zone", "zone", setting(settings, "zone")),
+        });
         problems
     }
 
@@ -118,15 +128,15 @@ impl Collection {
     }
 }
 
-/// The `project` and `region` of `fields`.
+/// The `project`, `region` and `zone` of `fields`.
 pub(crate) fn place(fields: &Fields) -> Fields {
-    let parts = ["project", "region"].into_iter();
+    let parts = ["project", "region", "zone"].into_iter();
     parts.filter_map(|part| Some((part, fields.get(part)?.clone()))).collect()
 }
 
-/// The `project` and `region` in a relative name.
+/// The `project`, `region` and `zone` in a relative name.
 pub(crate) fn place_in(id: &str) -> Fields {
-    let parts = [("project", "projects"), ("region", "regions")].into_iter();
+    let parts = [("project", "projects"), ("region", "regions"), ("zone", "zones")].into_iter();
     parts.filter_map(|(part, within)| Some((part, segment_after(id, within)?.into()))).collect()
 }
 

@@ -7,6 +7,9 @@ use url::Url;
 
 use crate::client::Api;
 
+/// The setting that is true on a connection for kOps manifests.
+pub(crate) const FOR_KOPS: &str = "kops";
+
 /// For each setting, its variables. The first that is set wins.
 const VARIABLES: &[(&str, &[&str])] = &[
     (
@@ -45,7 +48,8 @@ pub fn settings() -> &'static Schema {
                 value.as_bool()?.then(|| why.to_owned())
             }),
         ];
-        rows.extend(Api::ALL.map(|api| {
+        // No Terraform type is served by Cloud DNS.
+        rows.extend(Api::ALL.into_iter().filter(|api| *api != Api::Dns).map(|api| {
             text(api.endpoint_setting()).check(|value| problem_with(value, parse_endpoint))
         }));
         Schema::new(rows.into_iter().map(Field::local).collect())
@@ -91,6 +95,11 @@ pub(crate) fn add_default_labels(fields: &mut Fields, path: &str, settings: &Fie
 /// Whether the connection stands for the `google-beta` provider. The front end says so, not a file.
 pub(crate) fn is_beta(settings: &Fields) -> bool {
     settings.bool("beta") == Some(true)
+}
+
+/// Whether the connection serves kOps manifests. Their front end says so, not a file.
+pub(crate) fn is_for_kops(settings: &Fields) -> bool {
+    settings.bool(FOR_KOPS) == Some(true)
 }
 
 /// A setting's text, unless it is empty, which the provider reads as not written.

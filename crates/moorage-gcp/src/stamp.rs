@@ -30,6 +30,11 @@ pub(crate) fn take_from_description(fields: &mut Fields) -> Option<Uid> {
     Some(owner)
 }
 
+/// Whether `description` has anyone's stamp.
+pub(crate) fn is_in(description: &str) -> bool {
+    take_from_description(&mut Fields::new().with("description", description)).is_some()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

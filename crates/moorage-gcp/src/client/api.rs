@@ -4,6 +4,7 @@
 pub(crate) enum Api {
     Compute,
     Container,
+    Dns,
     Iam,
     Kms,
     PubSub,
@@ -12,9 +13,10 @@ pub(crate) enum Api {
 }
 
 impl Api {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Compute,
         Self::Container,
+        Self::Dns,
         Self::Iam,
         Self::Kms,
         Self::PubSub,
@@ -27,6 +29,7 @@ impl Api {
         match self {
             Self::Compute => "compute",
             Self::Container => "container",
+            Self::Dns => "dns",
             Self::Iam => "iam",
             Self::Kms => "cloudkms",
             Self::PubSub => "pubsub",
@@ -40,6 +43,7 @@ impl Api {
         match self {
             Self::Compute => "compute_custom_endpoint",
             Self::Container => "container_custom_endpoint",
+            Self::Dns => "dns_custom_endpoint",
             // The provider's `iam_custom_endpoint` serves roles and keys, not service accounts.
             Self::Iam => "iam_beta_custom_endpoint",
             Self::Kms => "kms_custom_endpoint",
@@ -56,7 +60,9 @@ impl Api {
 
     pub fn public_endpoint(self, version: &str) -> String {
         match self {
-            Self::Compute => format!("https://compute.googleapis.com/compute/{version}/"),
+            Self::Compute | Self::Dns => {
+                format!("https://{0}.googleapis.com/{0}/{version}/", self.service())
+            }
             _ => format!("https://{}.googleapis.com/{version}/", self.service()),
         }
     }

@@ -29,7 +29,7 @@ use url::Url;
 use self::{pace::Retries, request::Effect, survey::Survey};
 use crate::credentials::Identity;
 
-const MOST_REQUESTS_AT_ONCE: usize = 32;
+const MOST_REQUESTS_AT_ONCE: usize = 64;
 
 /// What all connections share, since two of them may reach the same resources.
 pub(crate) struct Transport {

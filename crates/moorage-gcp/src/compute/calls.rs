@@ -3,50 +3,42 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
+use futures::future::{OptionFuture, join};
 use moorage_core::{
-    Call, Difference, Fields, Json, Live, Model, ResourceId, ServerId, Token, Uid, Value,
+    Call, Difference, Fields, Json, Live, Model, ResourceId, STAMP_KEY, ServerId, Token, Uid, Value,
 };
 use moorage_engine::{CloudError, Create, Delete, Fate, Freshness, Read, Update};
+use serde_json::json;
 
-use super::table::{Change, Compute, DESCRIPTION_LIMIT, PATCH, SET_LABELS, Table};
+use super::table::{Change, Compute, DESCRIPTION_LIMIT, PATCH, SET_LABELS, Stamp, Table};
 use crate::{
     client::{Api, ApiError, Client, Request, found, operations_of, required_text},
     kind::{Kind, not_in_place},
     names::{self, Scope},
-    stamp,
+    settings, stamp,
 };
 
 #[async_trait]
 impl<T: Table> Kind for Compute<T> {
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
-        let Some(token) = read.token else {
-            let live = self.get(client, read.id, read.freshness).await?;
-            let Some(doomed) = live.as_ref().filter(|_| read.freshness == Freshness::AfterDelete)
-            else {
-                return Ok(live);
-            };
-            await_deletion(client, read.id, &doomed.server_id).await?;
-            return Ok(self.get(client, read.id, Freshness::Fresh).await?);
-        };
-        let operations = settle(client, read.id, token).await?;
-        let mut live = self.get(client, read.id, Freshness::Fresh).await?;
-        if let Some(live) = &mut live {
-            let made_it = |operation: &Json| {
-                operation["operationType"] == "insert"
-                    && operation["targetId"] == live.server_id.as_str()
-            };
-            live.token = operations.iter().any(made_it).then(|| token.clone());
+        let mut live = self.get_once_settled(client, read).await?;
+        // The ties that only the front end knows of are as it recorded them.
+        if let Some((live, recorded)) = live.as_mut().zip(read.recorded) {
+            let is_private =
+                |path: &str| path.starts_with('_') && self.schema().row(path).is_some();
+            live.fields.extend(recorded.clone().into_iter().filter(|(path, _)| is_private(path)));
         }
         Ok(live)
     }
 
     async fn create(&self, client: &Client, create: &Create<'_>) -> Result<(), CloudError> {
         let mut fields = create.fields.clone();
-        // Compute takes labels only once the resource exists.
-        let labels = fields.remove("labels").filter(|labels| *labels != Fields::new().into());
+        // Most collections take labels only once the resource exists.
+        let labels = if T::STAMP == Stamp::InLabels { None } else { fields.remove("labels") };
+        let labels = labels.filter(|labels| *labels != Fields::new().into());
         let mut body = self.schema().encode(&fields);
-        if T::STAMPED {
-            stamp_into(&mut body, create.owner);
+        if is_stamped::<T>(client) {
+            stamp_into::<T>(&mut body, create.owner);
         }
         let collection = create.id.as_str().rsplit_once('/').map_or("", |(parent, _)| parent);
         let insert = Request::post(Api::Compute, collection, body).with_token(create.token);
@@ -69,6 +61,9 @@ impl<T: Table> Kind for Compute<T> {
                 .or_default()
                 .push(difference);
         }
+
+        let mut calls = Vec::from_iter(calls);
+        calls.sort_by_key(|(call, _)| Some(*call) == T::LAST_CALL);
 
         // Each write changes the fingerprint that the next must carry.
         let mut unspent = Some(update.live.clone());
@@ -99,19 +94,56 @@ impl<T: Table> Kind for Compute<T> {
 }
 
 impl<T: Table> Compute<T> {
+    /// Reads once the create or the delete that `read` tells of has ended.
+    async fn get_once_settled(
+        &self,
+        client: &Client,
+        read: &Read<'_>,
+    ) -> Result<Option<Live>, ApiError> {
+        let Some(token) = read.token else {
+            let live = self.get(client, read.id, read.freshness).await?;
+            let Some(doomed) = live.as_ref().filter(|_| read.freshness == Freshness::AfterDelete)
+            else {
+                return Ok(live);
+            };
+            await_deletion(client, read.id, &doomed.server_id).await?;
+            return self.get(client, read.id, Freshness::Fresh).await;
+        };
+        let operations = settle(client, read.id, token).await?;
+        let mut live = self.get(client, read.id, Freshness::Fresh).await?;
+        if let Some(live) = &mut live {
+            let made_it = |operation: &Json| {
+                operation["operationType"] == "insert"
+                    && operation["targetId"] == live.server_id.as_str()
+            };
+            live.token = operations.iter().any(made_it).then(|| token.clone());
+        }
+        Ok(live)
+    }
+
     pub async fn get(
         &self,
         client: &Client,
         id: &ResourceId,
         freshness: Freshness,
     ) -> Result<Option<Live>, ApiError> {
-        let request = Request::get(Api::Compute, id.as_str());
-        let Some(mut body) = client.find(request, freshness).await? else { return Ok(None) };
+        let itself = client.find(Request::get(Api::Compute, id.as_str()), freshness);
+        let listing = T::MEMBERS.map(|(method, key)| members(client, id, method, key));
+        let (body, listed) = join(itself, OptionFuture::from(listing)).await;
+        let Some(mut body) = body? else { return Ok(None) };
+        if let Some(((_, key), listed)) = T::MEMBERS.zip(listed) {
+            body[key] = listed?.into();
+        }
         T::clean(&mut body);
         let server_id = ServerId::new(required_text(&body, "id")?);
         let mut fields = self.schema().decode(&body);
         fields.extend(names::place_in(id.as_str()));
-        let stamp = if T::STAMPED { stamp::take_from_description(&mut fields) } else { None };
+        fields.extend(T::decode(&body));
+        let stamp = match T::STAMP {
+            Stamp::InLabels => stamp::take_from_labels(&mut fields, "labels"),
+            _ if is_stamped::<T>(client) => stamp::take_from_description(&mut fields),
+            _ => None,
+        };
         let holders = T::holders(id, &body);
         Ok(Some(Live { stamp, holders, ..Live::new(server_id, fields, body) }))
     }
@@ -170,12 +202,24 @@ impl<T: Table> Compute<T> {
     fn change<'a>(&self, live: &'a Live, differences: &[&Difference], owner: &Uid) -> Change<'a> {
         let changed: Fields = differences.iter().map(|d| (&d.path, d.to.clone())).collect();
         let mut body = self.schema().encode(&changed);
-        if T::STAMPED && changed.contains_key("description") {
-            stamp_into(&mut body, owner);
+        let bearer = if T::STAMP == Stamp::InLabels { "labels" } else { "description" };
+        if changed.contains_key(bearer) {
+            stamp_into::<T>(&mut body, owner);
         }
         let after = self.schema().encode(&live.fields.clone().into_iter().chain(changed).collect());
         Change { body, before: &live.body, after }
     }
+}
+
+/// What `method` of the resource at `id` lists under `key`: nothing, if that is not there.
+pub(crate) async fn members(
+    client: &Client,
+    id: &ResourceId,
+    method: &str,
+    key: &str,
+) -> Result<Vec<Json>, ApiError> {
+    let request = Request::post(Api::Compute, id.as_str(), json!({})).segment(method).read_only();
+    Ok(found(client.list(request, key).await)?.unwrap_or_default())
 }
 
 /// Waits for the operations that carry `token`, and returns those that succeeded.
@@ -220,6 +264,9 @@ async fn await_deletion(
 
 /// The request for `call`, with the fingerprint that stops it if `before` is out of date.
 fn request<T: Table>(call: Call, id: &ResourceId, before: &Json, mut body: Json) -> Request {
+    if let Some(request) = T::request(call, id, &body) {
+        return request.with_fresh_token();
+    }
     let is_patch = call.0.starts_with(PATCH.0);
     let guard = if call == SET_LABELS { "labelFingerprint" } else { "fingerprint" };
     if let Some(fingerprint) = before.get(guard).filter(|_| is_patch || call == SET_LABELS) {
@@ -234,7 +281,15 @@ fn request<T: Table>(call: Call, id: &ResourceId, before: &Json, mut body: Json)
     if takes_token { request.with_fresh_token() } else { request }
 }
 
-fn stamp_into(body: &mut Json, owner: &Uid) {
+fn is_stamped<T: Table>(client: &Client) -> bool {
+    T::STAMP != Stamp::InFixedDescription || settings::is_for_kops(&client.settings)
+}
+
+fn stamp_into<T: Table>(body: &mut Json, owner: &Uid) {
+    if T::STAMP == Stamp::InLabels {
+        body["labels"][STAMP_KEY] = owner.as_str().into();
+        return;
+    }
     let written = body["description"].as_str().unwrap_or_default();
     body["description"] = stamp::add_to_description(written, owner, DESCRIPTION_LIMIT).into();
 }

@@ -6,7 +6,7 @@ use ipnet::IpNet;
 use moorage_core::{Field, Fields, Invalid, Json, Order, Reference, Succession, Type, Value};
 use serde_json::json;
 
-use super::{Change, Compute, Link, PATCH, Table};
+use super::{Change, Compute, Link, PATCH, Stamp, Table};
 use crate::{
     iam,
     names::{Collection, NETWORKS, Scope},
@@ -38,7 +38,7 @@ pub(super) struct Firewall;
 impl Table for Firewall {
     const KIND: &'static str = "gcp.compute.firewall";
     const COLLECTION: Collection = Collection { name: "firewalls", scope: Scope::Global };
-    const STAMPED: bool = true;
+    const STAMP: Stamp = Stamp::InDescription;
     const LINKS: &'static [Link] = &[Link("network", NETWORKS)];
 
     fn rows() -> Vec<Field> {

@@ -2,18 +2,27 @@
 //! supplies its model and its calls.
 
 mod address;
+mod backend_service;
 mod calls;
+mod disk;
 mod firewall;
+mod forwarding_rule;
+mod group_manager;
+mod health_check;
+mod instance_template;
 mod network;
+mod per_instance_config;
 mod route;
 mod router;
 pub(crate) mod router_nat;
 mod subnetwork;
 mod table;
 
+pub(crate) use calls::members;
+pub(crate) use group_manager::MACHINES;
 pub(crate) use network::NETWORK;
 pub(crate) use subnetwork::SUBNETWORK;
-use table::{Change, Compute, Link, PATCH, Table};
+use table::{Change, Compute, Link, PATCH, Stamp, Table};
 
 use crate::kind::Kind;
 
@@ -27,4 +36,15 @@ pub(crate) static KINDS: &[(&str, &dyn Kind)] = &[
     ("google_compute_router", &router::ROUTER),
     ("google_compute_router_nat", &router_nat::RouterNat),
     ("google_compute_subnetwork", &SUBNETWORK),
+];
+
+/// Those that only kOps manifests declare.
+pub(crate) static KOPS_KINDS: &[&dyn Kind] = &[
+    &backend_service::BACKEND_SERVICE,
+    &disk::DISK,
+    &forwarding_rule::FORWARDING_RULE,
+    &group_manager::GROUP_MANAGER,
+    &health_check::HEALTH_CHECK,
+    &instance_template::INSTANCE_TEMPLATE,
+    &per_instance_config::PerInstanceConfig,
 ];

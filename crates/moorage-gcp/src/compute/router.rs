@@ -3,7 +3,7 @@
 use moorage_core::{Field, Json, Order, ResourceId, Type, Value, Wire};
 use serde_json::json;
 
-use super::{Change, Compute, Link, PATCH, Table, router_nat};
+use super::{Change, Compute, Link, PATCH, Stamp, Table, router_nat};
 use crate::{
     names::{self, Collection, NETWORKS, Scope},
     rows::{between, boolean, defaulting, number, one_of, optional, output, reference, text},
@@ -18,7 +18,7 @@ pub(super) struct Router;
 impl Table for Router {
     const KIND: &'static str = "gcp.compute.router";
     const COLLECTION: Collection = ROUTERS;
-    const STAMPED: bool = true;
+    const STAMP: Stamp = Stamp::InDescription;
     const LINKS: &'static [Link] = &[Link("network", NETWORKS)];
 
     fn rows() -> Vec<Field> {

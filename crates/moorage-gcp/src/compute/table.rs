@@ -3,12 +3,13 @@
 use std::{marker::PhantomData, sync::LazyLock};
 
 use moorage_core::{
-    Call, Disposal, Field, Fields, Invalid, Json, KindName, Marking, Model, Reference, ResourceId,
-    Schema, Succession, Tie,
+    Call, Difference, Disposal, Field, Fields, Invalid, Json, KindName, Live, Marking, Model,
+    Reference, ResourceId, Schema, Succession, Tie,
 };
 use serde_json::json;
 
 use crate::{
+    client::Request,
     deletion_policy, leftovers,
     names::{self, Collection, Scope},
     rows::{self, at_most, optional, output, text},
@@ -25,14 +26,17 @@ pub(super) const SET_LABELS: Call = Call("setLabels");
 pub(crate) trait Table: Send + Sync + 'static {
     const KIND: &'static str;
     const COLLECTION: Collection;
-    /// Whether the description can change, and so carries the stamp. A fixed one does not, since
-    /// going back to Terraform would then rebuild the resource.
-    const STAMPED: bool = false;
+    const STAMP: Stamp = Stamp::InFixedDescription;
     const LINKS: &'static [Link] = &[];
     /// Whether what no file of ours declares can keep it from being deleted.
     const CAN_BE_HELD: bool = false;
+    /// A method that lists the resource's members, and the key of that list. It is called along
+    /// with every read, and the reply gains the list.
+    const MEMBERS: Option<(&'static str, &'static str)> = None;
+    /// The call that an update makes after all others.
+    const LAST_CALL: Option<Call> = None;
 
-    /// All but the rows that every kind has: name, project, region, description, self link and
+    /// All but the rows that every kind has: name, project, place, description, self link and
     /// deletion policy.
     fn rows() -> Vec<Field>;
 
@@ -50,6 +54,19 @@ pub(crate) trait Table: Send + Sync + 'static {
         Succession::DeleteFirst
     }
 
+    fn is_stateful(_fields: &Fields) -> bool {
+        false
+    }
+
+    fn update_warnings(_updates: &[Difference], _live: &Live) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The values of the rows that are at no one path of a reply.
+    fn decode(_reply: &Json) -> Fields {
+        Fields::new()
+    }
+
     /// Removes from a reply what is there but not in effect.
     fn clean(_reply: &mut Json) {}
 
@@ -61,6 +78,22 @@ pub(crate) trait Table: Send + Sync + 'static {
     fn bodies(change: Change<'_>) -> Vec<Json> {
         vec![change.body]
     }
+
+    /// The request for a call that is not of the usual form.
+    fn request(_call: Call, _id: &ResourceId, _body: &Json) -> Option<Request> {
+        None
+    }
+}
+
+/// Where a kind carries the stamp.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stamp {
+    InDescription,
+    /// Only if a kOps manifest declares it. The description cannot change, so going back to
+    /// Terraform would rebuild a resource that was stamped there.
+    InFixedDescription,
+    /// The create call takes labels.
+    InLabels,
 }
 
 /// A field that names other resources, which the cloud keeps while this one exists.
@@ -108,12 +141,18 @@ impl<T: Table> Compute<T> {
         let mut rows = vec![
             text("name").required().check(names::check_name),
             names::identity_row("project"),
-            if T::STAMPED { optional(description, PATCH) } else { description },
+            if T::STAMP == Stamp::InDescription {
+                optional(description, PATCH)
+            } else {
+                description
+            },
             output("self_link"),
             deletion_policy::row(),
         ];
-        if T::COLLECTION.scope == Scope::Regional {
-            rows.push(names::identity_row("region"));
+        match T::COLLECTION.scope {
+            Scope::Global => {}
+            Scope::Regional => rows.push(names::identity_row("region")),
+            Scope::Zonal => rows.push(names::identity_row("zone")),
         }
         rows.extend(T::rows());
         Schema::new(rows)
@@ -131,6 +170,10 @@ impl<T: Table> Model for Compute<T> {
 
     fn marking(&self) -> Marking {
         Marking::Marked
+    }
+
+    fn is_stateful(&self, fields: &Fields) -> bool {
+        T::is_stateful(fields)
     }
 
     fn holders_scope(&self, fields: &Fields) -> Option<moorage_core::Scope> {
@@ -172,5 +215,9 @@ impl<T: Table> Model for Compute<T> {
 
     fn succession(&self, fields: &Fields) -> Succession {
         T::succession(fields)
+    }
+
+    fn update_warnings(&self, updates: &[Difference], live: &Live) -> Vec<String> {
+        T::update_warnings(updates, live)
     }
 }

@@ -3,7 +3,10 @@
 mod account;
 mod client_config;
 mod existing;
+mod image;
+mod managed_zones;
 mod mirror;
+mod network_ranges;
 mod project;
 mod zones;
 
@@ -22,3 +25,7 @@ pub(crate) static SOURCES: &[(&str, &dyn LookUp)] = &[
     ("google_project", &project::Project),
     ("google_service_account", &account::Account::Named),
 ];
+
+/// Those that only kOps manifests ask for.
+pub(crate) static KOPS_SOURCES: &[&dyn LookUp] =
+    &[&image::Image, &managed_zones::ManagedZones, &network_ranges::NetworkRanges];

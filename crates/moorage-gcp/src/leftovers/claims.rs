@@ -20,7 +20,7 @@ struct Claim {
 
 impl Claim {
     fn note(&mut self, item: &Item) {
-        self.node_tags.extend(nodes::targets(item).map(identity::node_tag));
+        self.node_tags.extend(nodes::targets(item));
         self.kube_systems.extend(kube_system(item));
         self.networks.extend(item.texts("network").into_iter().map(|n| relative(n).to_owned()));
     }

@@ -6,7 +6,10 @@ use std::collections::BTreeSet;
 use moorage_core::{Identity, STAMP_KEY, ServerId, Traits, Uid};
 use sha2::{Digest, Sha256};
 
-use crate::names::{last_segment, relative};
+use crate::{
+    kops::{CLUSTER_LABEL, NAME_LABEL, ROLE_INFIX},
+    names::{last_segment, relative},
+};
 
 /// GKE puts this much of a cluster's id in names, and the controllers this much of a uid. Less
 /// would not tell two clusters apart.
@@ -34,6 +37,59 @@ pub(crate) fn of_cluster(location: &str, name: &str, id: &ServerId) -> Traits {
         None => traits.identities.insert(route_prefix(&prefix)),
     };
     traits
+}
+
+/// What follows from the record of a kOps cluster. It has no scopes. `network` is the server's id
+/// of its network, if that is its own.
+pub(crate) fn of_kops_cluster(name: &str, uid: &str, tags: &str, network: Option<&str>) -> Traits {
+    let dashed = name.replace('.', "-");
+    let prefix = dashed.get(..ROUTE_PREFIX).unwrap_or(&dashed);
+    let routes = network.map(|network| routes_in_network(prefix, network));
+    let identities = [cluster_uid(uid), role_tags(tags), routes_to_machines(prefix, uid)];
+    let likenesses = [
+        inherited_uid(uid),
+        serves_machines_of(uid),
+        cluster_name_label(&dashed),
+        route_prefix(prefix),
+    ];
+    Traits {
+        identities: identities.into_iter().chain(routes).collect(),
+        likenesses: likenesses.into(),
+        ..Traits::default()
+    }
+}
+
+/// On a volume's disk, where the driver was told to put it.
+pub(super) fn cluster_uid(uid: &str) -> Identity {
+    Identity::new(format!("the label {CLUSTER_LABEL}={uid}"))
+}
+
+/// A likeness: the same label on anything else, where no controller of ours puts it.
+pub(super) fn inherited_uid(uid: &str) -> Identity {
+    Identity::new(format!("a copy of the label {CLUSTER_LABEL}={uid}"))
+}
+
+/// A likeness: a later cluster of that name has it too.
+pub(super) fn cluster_name_label(dashed_name: &str) -> Identity {
+    Identity::new(format!("the label {NAME_LABEL}={dashed_name}"))
+}
+
+/// A likeness: anyone's load balancer can point at a cluster's machines.
+pub(super) fn serves_machines_of(uid: &str) -> Identity {
+    Identity::new(format!("the name of a load balancer for the machines of cluster {uid}"))
+}
+
+/// The node tags of all of a kOps cluster's roles, by what they start with.
+pub(super) fn role_tags(prefix: &str) -> Identity {
+    Identity::new(format!("node tag {prefix}{ROLE_INFIX}*"))
+}
+
+pub(super) fn routes_to_machines(prefix: &str, uid: &str) -> Identity {
+    Identity::new(format!("route prefix {prefix} towards a machine of cluster {uid}"))
+}
+
+pub(super) fn routes_in_network(prefix: &str, network_id: &str) -> Identity {
+    Identity::new(format!("route prefix {prefix} in network {network_id}"))
 }
 
 pub(crate) fn cluster_id(id: &str) -> Identity {

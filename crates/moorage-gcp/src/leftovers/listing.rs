@@ -7,6 +7,7 @@ use super::sort::Sort;
 use crate::{
     client::{Api, ApiError, Client, Request, required_text, whole},
     names::last_segment,
+    settings,
 };
 
 /// The most that Compute puts on a page.
@@ -70,7 +71,9 @@ pub(super) fn texts_at<'a>(json: &'a Json, path: &str) -> Vec<&'a str> {
 }
 
 pub(super) async fn of_project(client: &Client, project: &Scope) -> Result<Vec<Item>, ApiError> {
-    let compute = Sort::COMPUTE.map(|sort| async move {
+    // GKE's managers are known through their cluster.
+    let managers = settings::is_for_kops(&client.settings).then_some(Sort::Manager);
+    let compute = Sort::COMPUTE.into_iter().chain(managers).map(|sort| async move {
         let items = match sort.is_global() {
             true => global(client, project, sort).await,
             false => aggregated(client, project, sort).await,

@@ -10,6 +10,7 @@ mod description;
 mod holds;
 pub(crate) mod identity;
 mod listing;
+mod machines;
 mod nodes;
 mod sighting;
 mod sort;
@@ -45,7 +46,9 @@ pub(crate) async fn list(client: &Client, scope: &Scope) -> Result<Vec<Sighting>
     if scope_of(scope.as_str()).as_ref() != Some(scope) {
         return Err(CloudError::new(Fate::Refused, format!("{scope} is not a project")));
     }
-    Ok(sighting::of_all(&listing::of_project(client, scope).await?))
+    let mut items = listing::of_project(client, scope).await?;
+    machines::settle_membership(client, &mut items).await?;
+    Ok(sighting::of_all(&items))
 }
 
 pub(crate) async fn delete(

@@ -9,14 +9,22 @@ use data_encoding::BASE32_NOPAD;
 use moorage_core::{Identity, Nature, STAMP_KEY, Uid};
 use regex::Regex;
 
-use super::{description::Description, identity, listing::Item, sighting::Evidence, sort::Sort};
-use crate::names::{last_segment, relative};
+use super::{
+    description::Description, identity, listing::Item, machines::Machines, sighting::Evidence,
+    sort::Sort,
+};
+use crate::{
+    kops::ROLE_INFIX,
+    names::{last_segment, relative},
+};
 
 pub(super) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
 static NODE_TAG: LazyLock<Regex> = LazyLock::new(|| pattern("^gke-.+-([0-9a-f]{8})-node$"));
+static ROLE_TAG: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!("^(.+-[0-9a-f]{{8}}){ROLE_INFIX}[a-z-]+$")));
 static NODE: LazyLock<Regex> = LazyLock::new(|| pattern("^gk[e3]-.+-[0-9a-f]{8}-[0-9a-z]{4}$"));
 static OWN_RULE: LazyLock<Regex> = LazyLock::new(|| {
     pattern("^gke-.+-([0-9a-f]{8})-(all|ipv6-all|vms|inkubelet|exkubelet|master|ssh|mcsd)$")
@@ -106,21 +114,27 @@ pub(super) fn cluster(item: &Item) -> Evidence {
     Evidence { ties: [tie].into(), ..Evidence::fixture("as the cluster itself") }
 }
 
-/// The node tag, if the rule applies to those nodes and nothing else. One with no targets
-/// applies to the whole network.
-pub(super) fn sole_target(firewall: &Item) -> Option<&str> {
-    let targets = firewall.texts("targetTags");
-    let first = *targets.first()?;
-    (NODE_TAG.is_match(first) && targets.iter().all(|tag| *tag == first)).then_some(first)
+/// Whose nodes have `tag`, if it is a node tag of GKE's or of a kOps cluster's.
+fn tagged_nodes(tag: &str) -> Option<Identity> {
+    let by_role = || Some(identity::role_tags(&ROLE_TAG.captures(tag)?[1]));
+    NODE_TAG.is_match(tag).then(|| identity::node_tag(tag)).or_else(by_role)
 }
 
-/// The node tags among a rule's targets.
-pub(super) fn targets(firewall: &Item) -> impl Iterator<Item = &str> {
-    firewall.texts("targetTags").into_iter().filter(|tag| NODE_TAG.is_match(tag))
+/// One cluster's nodes, if the rule applies to those and nothing else. One with no targets
+/// applies to the whole network.
+pub(super) fn sole_target(firewall: &Item) -> Option<Identity> {
+    let targets: BTreeSet<_> = firewall.texts("targetTags").into_iter().map(tagged_nodes).collect();
+    only(targets.into_iter())?
+}
+
+/// The clusters' nodes among a rule's targets.
+pub(super) fn targets(firewall: &Item) -> impl Iterator<Item = Identity> {
+    firewall.texts("targetTags").into_iter().filter_map(tagged_nodes)
 }
 
 pub(super) fn own_rule(firewall: &Item) -> Option<Evidence> {
-    let (rule, tag) = (OWN_RULE.captures(firewall.name())?, sole_target(firewall)?);
+    let rule = OWN_RULE.captures(firewall.name())?;
+    let tag = sole_target(firewall).and(firewall.texts("targetTags").pop())?;
     (rule[1] == NODE_TAG.captures(tag)?[1]).then(|| Evidence::fixture("as one of GKE's own rules"))
 }
 
@@ -155,13 +169,22 @@ pub(super) fn disk(item: &Item, description: &Description, groups: &Groups) -> E
     }
 }
 
-pub(super) fn route(item: &Item, description: &Description) -> Evidence {
+pub(super) fn route(item: &Item, description: &Description, machines: &Machines) -> Evidence {
     let Some(name) = ROUTE.captures(item.name()) else { return Evidence::default() };
-    Evidence {
-        signature: (*description == Description::NodeRoute).then(|| "for a node's pods".to_owned()),
-        ties: [identity::route_prefix(&name[1]), identity::node(&name[2])].into(),
+    let (prefix, node) = (&name[1], identity::node(&name[2]));
+    let mut evidence = Evidence {
+        ties: [identity::route_prefix(prefix), node.clone()].into(),
         ..Evidence::default()
+    };
+    if *description == Description::NodeRoute {
+        evidence.signature = Some("for a node's pods".to_owned());
+        if let Some(tie) = machines.route_tie(item, prefix) {
+            evidence.ties.insert(tie);
+            // The machine goes before the route does, and takes this evidence with it.
+            evidence.vouches_for.insert(node);
+        }
     }
+    evidence
 }
 
 /// What the labels that GKE passes on say of the cluster.

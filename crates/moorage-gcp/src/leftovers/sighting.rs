@@ -10,8 +10,8 @@ use super::{
     controllers,
     description::Description,
     holds::{self, Holds},
-    identity,
     listing::Item,
+    machines::{self, Machines},
     nodes::{self, Groups},
     sort::Sort,
 };
@@ -47,11 +47,13 @@ impl Evidence {
 
 pub(super) fn of_all(items: &[Item]) -> Vec<Sighting> {
     let (groups, endpoints, holds) = (Groups::of(items), Endpoints::of(items), Holds::of(items));
-    let sighted = items.iter().filter(|item| !holds.is_network_itself(item));
+    let machines = Machines::of(items);
+    let sighted =
+        items.iter().filter(|item| !holds.is_network_itself(item) && !machines.is_part(item));
     let mut found: Vec<_> =
-        sighted.map(|item| (item, evidence(item, &groups, &endpoints))).collect();
+        sighted.map(|item| (item, evidence(item, &groups, &endpoints, &machines))).collect();
     claims::settle(&mut found);
-    liken_by_members(&mut found, &groups);
+    liken_by_members(&mut found, &groups, &machines);
 
     let mut sightings = Vec::new();
     for (item, mut evidence) in found {
@@ -59,7 +61,7 @@ pub(super) fn of_all(items: &[Item]) -> Vec<Sighting> {
             heed_targets(item, &mut evidence);
         }
         let Evidence { signature, mut ties, vouches_for, nature, .. } = evidence;
-        ties.extend(nodes::label_ties(item));
+        ties.extend(nodes::label_ties(item).chain(machines::label_tie(item)));
         sightings.push(Sighting {
             kind: item.sort.kind(&item.id),
             id: item.id.clone(),
@@ -67,7 +69,7 @@ pub(super) fn of_all(items: &[Item]) -> Vec<Sighting> {
             signature,
             ties,
             vouches_for,
-            holds: holds.held_by(item),
+            holds: machines.held_by(item, &holds),
             nature,
         });
         sightings.extend(holds::nats(item));
@@ -75,7 +77,7 @@ pub(super) fn of_all(items: &[Item]) -> Vec<Sighting> {
     sightings
 }
 
-fn evidence(item: &Item, groups: &Groups, endpoints: &Endpoints) -> Evidence {
+fn evidence(item: &Item, groups: &Groups, endpoints: &Endpoints, machines: &Machines) -> Evidence {
     let description = Description::parse(item.text("description"));
     let by_controller = || controllers::evidence(item, &description);
     match item.sort {
@@ -83,7 +85,7 @@ fn evidence(item: &Item, groups: &Groups, endpoints: &Endpoints) -> Evidence {
         Sort::Instance => nodes::instance(item, groups),
         Sort::InstanceGroup => nodes::managed_group(item, groups).unwrap_or_else(by_controller),
         Sort::Disk => nodes::disk(item, &description, groups),
-        Sort::Route => nodes::route(item, &description),
+        Sort::Route => nodes::route(item, &description, machines),
         Sort::Firewall => nodes::own_rule(item).unwrap_or_else(by_controller),
         _ => endpoints.evidence(item).unwrap_or_else(by_controller),
     }
@@ -91,8 +93,8 @@ fn evidence(item: &Item, groups: &Groups, endpoints: &Endpoints) -> Evidence {
 
 /// The nodes that a firewall rule serves outweigh whatever its name holds.
 fn heed_targets(item: &Item, evidence: &mut Evidence) {
-    if let Some(tag) = nodes::sole_target(item) {
-        evidence.ties = [identity::node_tag(tag)].into();
+    if let Some(nodes) = nodes::sole_target(item) {
+        evidence.ties = [nodes].into();
         return;
     }
     let tags: BTreeSet<_> = nodes::targets(item).collect();
@@ -104,10 +106,12 @@ fn heed_targets(item: &Item, evidence: &mut Evidence) {
 
 /// A load balancer may have no firewall rule to prove it: in a shared network its controller is
 /// seldom allowed to make one. Its target pool's members then say whose it likely is.
-fn liken_by_members(found: &mut [(&Item, Evidence)], groups: &Groups) {
+fn liken_by_members(found: &mut [(&Item, Evidence)], groups: &Groups, machines: &Machines) {
     let pools = found.iter().filter(|(i, e)| i.sort == Sort::TargetPool && e.signature.is_some());
-    let by_name: HashMap<_, _> =
-        pools.map(|&(pool, _)| (pool.name(), groups.likenesses_of(pool))).collect();
+    let likenesses =
+        |pool| groups.likenesses_of(pool).into_iter().chain(machines.likeness_of(pool));
+    let by_name: HashMap<_, Vec<_>> =
+        pools.map(|&(pool, _)| (pool.name(), likenesses(pool).collect())).collect();
     for (item, evidence) in found.iter_mut().filter(|(_, e)| e.signature.is_some()) {
         evidence.ties.extend(by_name.get(item.name()).into_iter().flatten().cloned());
     }

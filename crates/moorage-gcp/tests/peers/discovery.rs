@@ -49,6 +49,27 @@ fn every_row_is_in_the_discovery_documents() {
 }
 
 #[test]
+fn every_row_of_the_kinds_for_kops_is_in_the_discovery_documents() {
+    let mut faults = Vec::new();
+    for (kind, document, message) in [
+        ("gcp.compute.backend_service", "compute.v1", "BackendService"),
+        ("gcp.compute.disk", "compute.v1", "Disk"),
+        ("gcp.compute.forwarding_rule", "compute.v1", "ForwardingRule"),
+        ("gcp.compute.health_check", "compute.v1", "HealthCheck"),
+        ("gcp.compute.instance_group_manager", "compute.v1", "InstanceGroupManager"),
+        ("gcp.compute.instance_template", "compute.v1", "InstanceTemplate"),
+        ("gcp.compute.per_instance_config", "compute.v1", "PerInstanceConfig"),
+        ("gcp.dns.record_set", "dns.v1", "ResourceRecordSet"),
+    ] {
+        let mut models = moorage_gcp::kops::resources().iter();
+        let schema = models.find(|model| model.kind().as_str() == kind).unwrap().schema();
+        let messages = &discovery_document(document).unwrap()["schemas"];
+        Check { messages, faults: &mut faults }.table(kind, schema, &messages[message]);
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
 fn the_rows_that_need_beta_are_those_that_the_stable_api_lacks() {
     let messages = &discovery_document("container.v1").unwrap()["schemas"];
     let check = Check { messages, faults: &mut Vec::new() };
