@@ -6,8 +6,8 @@
 use std::collections::BTreeSet;
 
 use moorage_core::{
-    Address, Birth, Catalogue, ConnectionName, DataSource, Declared, Desired, Fields, Invalid,
-    KindName, Lifecycle, Live, Mutability, Place, Problem, ResourceId, Schema, Value,
+    Address, Birth, Catalogue, ConnectionName, DataSource, Declared, Desired, Fields, Ignored,
+    Invalid, KindName, Lifecycle, Live, Mutability, Place, Problem, ResourceId, Schema, Value,
 };
 use moorage_engine::{Evaluation, Question, World};
 
@@ -83,6 +83,17 @@ impl Block {
     pub fn after<'h>(mut self, others: impl IntoIterator<Item = &'h Handle>) -> Self {
         self.needs.extend(others.into_iter().map(|other| other.address.clone()));
         self
+    }
+
+    /// The value at `path` is sent on create, and is not compared after.
+    pub fn ignoring(mut self, path: &str) -> Self {
+        self.declared.ignored.push(Ignored::Path(path.to_owned()));
+        self
+    }
+
+    /// For a resource whose address follows from its fields.
+    pub fn addressed(self, address: String) -> Self {
+        Self { address: Address::new(address), ..self }
     }
 
     pub fn fields(&self) -> &Fields {
@@ -173,12 +184,14 @@ impl<'a> Graph<'a> {
             self.error(Problem::new(format!("this moorage has no kind {}", block.kind)));
             return Handle { address: block.address, id: None, values: Fields::new() };
         };
-        let faults = block.complete(model.schema(), |fields| model.complete(fields, &self.settings));
+        let faults =
+            block.complete(model.schema(), |fields| model.complete(fields, &self.settings));
         self.report(&block, faults);
         let Block { kind, address, place, declared, needs } = block;
         let is_local = kind.as_str().starts_with("local.");
         let in_ledger = || is_local.then(|| ResourceId::of_address(&address));
-        let connection = if is_local { ConnectionName::new(LOCAL) } else { self.connection.clone() };
+        let connection =
+            if is_local { ConnectionName::new(LOCAL) } else { self.connection.clone() };
         let desired = Desired {
             id: model.identify(&declared.fields).or_else(in_ledger),
             address: address.clone(),

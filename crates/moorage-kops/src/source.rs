@@ -10,12 +10,12 @@ use moorage_manifest::{Cloud, Manifests};
 use crate::graph::Graph;
 
 static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
-    let google = moorage_gcp::resources().iter().map(|(_, model)| *model);
+    let google = moorage_gcp::kops::resources().iter().copied();
     google.chain([moorage_local::signing_key()]).collect()
 });
 
 static DATA_SOURCES: LazyLock<Vec<&dyn DataSource>> = LazyLock::new(|| {
-    let google = moorage_gcp::data_sources().iter().map(|(_, source)| *source);
+    let google = moorage_gcp::kops::data_sources().iter().copied();
     google.collect()
 });
 
@@ -44,9 +44,13 @@ impl Source for Kops {
         self.manifests.warnings.iter().for_each(|warning| graph.warn(warning.clone()));
         match *self.manifests.cluster.cloud {
             Cloud::Aws => {}
-            Cloud::Gce => {}
+            Cloud::Gce => crate::gce::declare(&mut graph, &self.manifests),
         }
         graph.finish()
+    }
+
+    fn has_conditions(&self) -> bool {
+        false
     }
 }
 
