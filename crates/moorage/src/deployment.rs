@@ -1,22 +1,21 @@
 //! Opens what a command works on: the cloud or sandbox, and the state store.
 
-use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use moorage_core::{Catalogue, Fields, Problem};
-use moorage_engine::{Connector, Engine, Realm, State};
+use moorage_aws::Aws;
+use moorage_core::Problem;
+use moorage_engine::{Connector, Realm, State};
 use moorage_gcp::{Google, Target};
 use moorage_kube::{Kubernetes, Reach};
 use moorage_local::Local;
 use moorage_sandbox::Sandbox;
 use moorage_store::{Access, Location, Store};
-use moorage_terraform::{Backend, Terraform, catalogue};
-use serde::{Deserialize, Serialize};
+use tokio::sync::OnceCell;
 
 use crate::{
     Result,
     arguments::Global,
-    folder::{backend_of, environment},
-    render::Console,
+    home::{Home, Root, Section},
 };
 
 pub fn failure(error: impl std::error::Error) -> Problem {
@@ -24,150 +23,132 @@ pub fn failure(error: impl std::error::Error) -> Problem {
     Problem::new(causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}")))
 }
 
-/// Where a deployment's state is. A saved plan carries it, so its paths are absolute.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Home {
-    pub folder: PathBuf,
-    /// Above the workspaces.
-    pub state: Location,
-    pub workspace: String,
-    #[serde(skip)]
-    pub credentials: Fields,
+pub fn realm(global: &Global) -> Result<Realm> {
+    Ok(if requested_sandbox(global)?.is_some() { Realm::Sandbox } else { Realm::Cloud })
 }
 
-impl Home {
-    /// The files are asked for their backend only if `--state` does not say.
-    pub fn find(
-        global: &Global,
-        folder: &Path,
-        backend: impl FnOnce() -> Result<Backend>,
-    ) -> Result<Self> {
-        let absolute = |path: &Path| std::path::absolute(path).map_err(failure);
-        let (state, credentials) = match &global.state {
-            Some(url) => (Location::parse(url).map_err(failure)?, Fields::new()),
-            None => match backend()? {
-                Backend::Folder(path) => (Location::Folder(folder.join(path)), Fields::new()),
-                Backend::Gcs { url, credentials } => {
-                    (Location::parse(&url).map_err(failure)?, credentials)
-                }
-            },
-        };
-        let state = match state {
-            Location::Folder(path) => Location::Folder(absolute(&path)?),
-            bucket => bucket,
-        };
-        Ok(Self {
-            folder: absolute(folder)?,
-            state,
-            workspace: environment(folder).workspace,
-            credentials,
-        })
-    }
-
-    /// For the commands that need the state and not the files.
-    pub fn of_folder(global: &Global, folder: &Path, console: &Console) -> Result<Self> {
-        Self::find(global, folder, || backend_of(folder, console))
-    }
-
-    /// The buckets of a sandbox in the process are in its own data, which must then be on disk.
-    fn sandbox_data(&self) -> PathBuf {
-        match &self.state {
-            Location::Folder(path) => path.join("_sandbox"),
-            _ => self.folder.join(".moorage/_sandbox"),
-        }
-    }
-}
-
-/// A state store, and the cloud that it belongs to.
-pub struct Deployment {
-    pub store: Store,
-    catalogue: Catalogue,
-    google: Google,
-    kubernetes: Kubernetes,
-    local: Local,
+/// A store of deployments, and the cloud or sandbox that they are in.
+pub struct Venue {
+    pub root: Root,
     pub realm: Realm,
-    pub target: Target,
+    pub store: Store,
+    sandbox: LazySandbox,
+}
+
+/// Started only when needed, so that a state in a folder can be read while a run holds the
+/// sandbox beside it.
+struct LazySandbox {
+    requested: Option<Option<String>>,
     /// Serves for as long as it is held.
-    _sandbox: Option<Sandbox>,
+    in_process: OnceCell<Sandbox>,
+}
+
+impl LazySandbox {
+    async fn url(&self, root: &Root) -> Result<Option<String>> {
+        if self.requested != Some(None) {
+            return Ok(self.requested.clone().flatten());
+        }
+        let options = moorage_sandbox::Options::default().with_dir(root.sandbox_data());
+        let started = self.in_process.get_or_try_init(|| Sandbox::start(options)).await;
+        let sandbox = started.map_err(|error| match error {
+            moorage_sandbox::Error::Locked { dir } => {
+                Problem::new(format!("the sandbox at {} is locked by another run", dir.display()))
+                    .hint("wait for it to end, or share one with `moorage sandbox serve`")
+            }
+            other => failure(other),
+        })?;
+        Ok(Some(sandbox.url().to_owned()))
+    }
+}
+
+impl Venue {
+    pub async fn open(global: &Global, root: Root) -> Result<Rc<Self>> {
+        let sandbox =
+            LazySandbox { requested: requested_sandbox(global)?, in_process: OnceCell::new() };
+        let url = match root.state {
+            Location::Folder(_) => None,
+            _ => sandbox.url(&root).await?,
+        };
+        let access = match url {
+            Some(url) => Access::Sandbox { url },
+            None => real_access(&root)?,
+        };
+        let store = Store::open(root.state.clone(), access).await.map_err(failure)?;
+        Ok(Rc::new(Self { root, realm: realm(global)?, store, sandbox }))
+    }
+
+    pub fn store_of(&self, section: &Section) -> Store {
+        section.path().fold(self.store.clone(), |store, segment| store.child(segment))
+    }
+}
+
+/// One state, at its venue.
+#[derive(Clone)]
+pub struct Deployment {
+    pub venue: Rc<Venue>,
+    pub section: Section,
+    pub store: Store,
 }
 
 impl Deployment {
-    pub fn realm(global: &Global) -> Result<Realm> {
-        Ok(if requested_sandbox(global)?.is_some() { Realm::Sandbox } else { Realm::Cloud })
+    pub async fn open(global: &Global, home: Home) -> Result<Self> {
+        Ok(Self::at(&Venue::open(global, home.root).await?, home.section))
     }
 
-    pub async fn open(global: &Global, home: &Home) -> Result<Self> {
-        let (url, sandbox) = match requested_sandbox(global)? {
-            None => (None, None),
-            Some(Some(url)) => (Some(url), None),
-            Some(None) => {
-                let options = moorage_sandbox::Options::default().with_dir(home.sandbox_data());
-                let sandbox = Sandbox::start(options).await.map_err(|error| match error {
-                    moorage_sandbox::Error::Locked { dir } => Problem::new(format!(
-                        "the sandbox at {} is locked by another run",
-                        dir.display()
-                    ))
-                    .hint("wait for it to end, or share one with `moorage sandbox serve`"),
-                    other => failure(other),
-                })?;
-                (Some(sandbox.url().to_owned()), Some(sandbox))
-            }
-        };
-        let (target, access) = match url {
-            Some(url) => (Target::Sandbox { url: url.clone() }, Access::Sandbox { url }),
-            None => (Target::Cloud, real_access(home)?),
-        };
-        let store = Store::open(home.state.join(&home.workspace), access).await.map_err(failure)?;
-        Ok(Self {
-            store,
-            catalogue: catalogue(),
-            kubernetes: Kubernetes::new(if target == Target::Cloud {
-                Reach::Anywhere
-            } else {
-                Reach::LoopbackOnly
-            }),
-            google: Google::new(target.clone()),
-            target,
-            local: Local::new(home.folder.clone()),
-            realm: Self::realm(global)?,
-            _sandbox: sandbox,
-        })
+    pub fn at(venue: &Rc<Venue>, section: Section) -> Self {
+        Self { venue: venue.clone(), store: venue.store_of(&section), section }
+    }
+
+    pub fn home(&self) -> Home {
+        Home { root: self.venue.root.clone(), section: self.section.clone() }
     }
 
     /// Reads without locking.
     pub async fn read_state(&self) -> Result<State> {
-        let state = State::read(&self.store).await?.unwrap_or_else(|| State::new(self.realm));
-        Ok(state.for_realm(self.realm, &self.store)?)
+        let realm = self.venue.realm;
+        let state = State::read(&self.store).await?.unwrap_or_else(|| State::new(realm));
+        Ok(state.for_realm(realm, &self.store)?)
     }
 
-    pub fn connectors(&self) -> Vec<&dyn Connector> {
-        vec![&self.google, &self.kubernetes, &self.local]
+    pub async fn clouds(&self) -> Result<Clouds> {
+        let Venue { root, sandbox, .. } = &*self.venue;
+        let (target, aws, reach) = match sandbox.url(root).await? {
+            None => (Target::Cloud, moorage_aws::Target::Cloud, Reach::Anywhere),
+            Some(url) => (
+                Target::Sandbox { url: url.clone() },
+                moorage_aws::Target::Sandbox { url },
+                Reach::LoopbackOnly,
+            ),
+        };
+        Ok(Clouds {
+            google: Google::new(target.clone()),
+            aws: Aws::new(aws),
+            kubernetes: Kubernetes::new(reach),
+            local: Local::new(root.folder.clone()),
+            target,
+        })
     }
+}
 
-    pub fn engine<'a>(
-        &'a self,
-        connectors: &'a [&'a dyn Connector],
-        terraform: &'a Terraform,
-    ) -> Engine<'a> {
-        Engine { catalogue: &self.catalogue, connectors, source: terraform, shell: terraform }
-    }
+/// None looks for credentials until a resource needs it.
+pub struct Clouds {
+    google: Google,
+    pub aws: Aws,
+    kubernetes: Kubernetes,
+    local: Local,
+    pub target: Target,
+}
 
-    /// A state in a folder can be read while a run holds the sandbox beside it.
-    pub async fn open_store(global: &Global, home: &Home) -> Result<(Store, Option<Self>)> {
-        if let Location::Folder(_) = home.state {
-            let store =
-                Store::open(home.state.join(&home.workspace), Access::Cloud { google: None });
-            return Ok((store.await.map_err(failure)?, None));
-        }
-        let deployment = Self::open(global, home).await?;
-        Ok((deployment.store.clone(), Some(deployment)))
+impl Clouds {
+    pub fn connectors(&self) -> [&dyn Connector; 4] {
+        [&self.google, &self.aws, &self.kubernetes, &self.local]
     }
 }
 
 /// As in Terraform, a `gcs` backend takes its identity from its own block or the environment, and
 /// never from a provider block.
-fn real_access(home: &Home) -> Result<Access> {
-    if !matches!(home.state, Location::Gcs(_)) {
+fn real_access(root: &Root) -> Result<Access> {
+    if !matches!(root.state, Location::Gcs(_)) {
         return Ok(Access::Cloud { google: None });
     }
     let for_backend = |name: &str| {
@@ -175,10 +156,10 @@ fn real_access(home: &Home) -> Result<Access> {
         own.and_then(|own| std::env::var(own).ok()).or_else(|| std::env::var(name).ok())
     };
     let mut settings = moorage_gcp::settings_from_environment(&for_backend);
-    if home.credentials.contains_key("credentials") {
+    if root.credentials.contains_key("credentials") {
         settings.remove("access_token");
     }
-    settings.extend(home.credentials.clone());
+    settings.extend(root.credentials.clone());
     let credentials = moorage_gcp::credentials(&settings);
     let credentials =
         credentials.map_err(|error| error.into_problem("cannot reach the state store"))?;

@@ -8,14 +8,14 @@ use moorage_hcl::{Argument, Configuration, Diagnostic, Files, Inputs, Root, Vari
 use moorage_modules::Modules;
 use moorage_terraform::{Backend, Environment, ModuleSources, problem, unsupported_names};
 
-use crate::{Result, arguments::Global, deployment::Deployment, render::Console};
+use crate::{Result, arguments::Global, deployment::realm, render::Console};
 
 pub fn environment(folder: &Path) -> Environment {
     Environment::new(folder.to_owned(), &|name| std::env::var(name).ok())
 }
 
 pub fn load(files: Files, console: &Console) -> Result<Configuration> {
-    console.quote_from(files.clone());
+    quote_from(&files, console);
     Configuration::load(files.clone()).map_err(|errors| {
         let mut errors = problems(errors);
         errors.extend(unsupported_names(&Root::read(&files)));
@@ -26,8 +26,13 @@ pub fn load(files: Files, console: &Console) -> Result<Configuration> {
 /// Reads the root module alone, so it needs no other module.
 pub fn backend_of(folder: &Path, console: &Console) -> Result<Backend> {
     let files = files_in(folder)?;
-    console.quote_from(files.clone());
+    quote_from(&files, console);
     Backend::of(Root::read(&files).backend.map_err(problems)?.as_ref())
+}
+
+fn quote_from(files: &Files, console: &Console) {
+    let files = files.clone();
+    console.quote_from(move |name| files.text(name));
 }
 
 fn files_in(folder: &Path) -> Result<Files> {
@@ -36,7 +41,7 @@ fn files_in(folder: &Path) -> Result<Files> {
     }
     let what = if folder.exists() { "is not a folder" } else { "does not exist" };
     let problem = Problem::new(format!("{} {what}", folder.display()));
-    Err(problem.hint("give the folder that holds the .tf files").into())
+    Err(problem.hint("give the folder that holds the .tf files, or a kOps manifest").into())
 }
 
 pub fn load_folder(folder: &Path, global: &Global, console: &Console) -> Result<Configuration> {
@@ -56,7 +61,7 @@ pub fn load_folder_with(
     console: &Console,
 ) -> Result<Configuration> {
     let files = files_in(folder)?;
-    let sandboxed = Deployment::realm(global)? == Realm::Sandbox;
+    let sandboxed = realm(global)? == Realm::Sandbox;
     let variable = |name: &str| std::env::var(name).ok();
     let modules = Modules::new(moorage_modules::Options {
         folder: folder.to_owned(),

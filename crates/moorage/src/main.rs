@@ -3,8 +3,13 @@
 mod arguments;
 mod commands;
 mod deployment;
+mod draft;
 mod folder;
+mod home;
+mod input;
 mod interrupt;
+mod job;
+mod manifests;
 mod render;
 mod saved_plan;
 mod spelling;

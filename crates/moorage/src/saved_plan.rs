@@ -10,18 +10,20 @@ use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use moorage_core::{Json, Options, Plan, Problem, Uid};
 use moorage_engine::{Realm, State};
-use moorage_hcl::{Snapshot, Variables};
 use moorage_store::Store;
-use moorage_terraform::Terraform;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{
-    deployment::{Home, failure},
+    deployment::{Deployment, failure},
+    home::{Home, Section},
+    input::Sources,
+    manifests::is_manifest,
     render,
 };
 
-const FORMAT_VERSION: u64 = 1;
+/// The newest that is read. 2 added manifests, and is written only for them.
+const FORMAT_VERSION: u64 = 2;
 const KEY_NAME: &str = "plan-key";
 
 #[derive(Serialize, Deserialize)]
@@ -36,8 +38,8 @@ pub struct SavedPlan {
 
 #[derive(Serialize, Deserialize)]
 pub struct Contents {
-    pub files: Snapshot,
-    pub variables: Variables,
+    #[serde(flatten)]
+    pub sources: Sources,
     pub options: Options,
     pub basis: Basis,
 }
@@ -83,18 +85,9 @@ fn stale(why: &str) -> Problem {
         .hint("nothing was changed; make a new plan")
 }
 
-impl Contents {
-    pub fn new(terraform: &Terraform, options: Options, basis: Basis) -> Self {
-        let files = terraform.configuration().files().snapshot();
-        Self { files, variables: terraform.variables().clone(), options, basis }
-    }
-}
-
 impl SavedPlan {
     pub async fn seal(
-        store: &Store,
-        home: Home,
-        realm: Realm,
+        deployment @ Deployment { store, venue, section }: &Deployment,
         plan: &Plan,
         contents: &Contents,
     ) -> Result<Self, Problem> {
@@ -112,7 +105,11 @@ impl SavedPlan {
             .seal_in_place_append_tag(Aad::from(plan.to_string()), &mut bytes)
             .map_err(broken)?;
         let sealed = BASE64_STANDARD.encode([nonce.as_ref().as_slice(), &bytes].concat());
-        Ok(Self { moorage_plan: FORMAT_VERSION, home, realm, plan, sealed })
+        let moorage_plan = match section {
+            Section::Workspace(_) => 1,
+            Section::Cluster(_) => 2,
+        };
+        Ok(Self { moorage_plan, home: deployment.home(), realm: venue.realm, plan, sealed })
     }
 
     pub async fn unseal(&self, store: &Store) -> Result<Contents, Problem> {
@@ -141,28 +138,28 @@ impl SavedPlan {
             writeln!(file)?;
             file.persist(path).map(drop).map_err(|error| error.error)
         };
-        let is_source = path.extension().is_some_and(|end| {
-            ["tf", "tfvars", "tfstate"].map(Into::into).contains(&end.to_owned())
-        });
-        if is_source {
-            return Err(Problem::new(format!(
-                "{} is named as one of Terraform's files",
-                path.display()
-            ))
-            .hint("give -out another name, such as moorage.plan"));
+        let whose = match path.extension().and_then(|end| end.to_str()) {
+            Some("tf" | "tfvars" | "tfstate") => Some("is named as one of Terraform's files"),
+            Some("yaml" | "yml") => Some("is named as a manifest"),
+            _ => fs::read(path).is_ok_and(|bytes| is_manifest(&bytes)).then_some("is a manifest"),
+        };
+        if let Some(whose) = whose {
+            return Err(Problem::new(format!("{} {whose}", path.display()))
+                .hint("give -out another name, such as moorage.plan"));
         }
         write().map_err(|error| Problem::new(format!("cannot write {}: {error}", path.display())))
     }
 
-    pub fn read(path: &Path) -> Result<Self, Problem> {
-        let name = path.display();
-        let bytes =
-            fs::read(path).map_err(|error| Problem::new(format!("cannot read {name}: {error}")))?;
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    /// Whether these bytes claim to be a saved plan, whole or damaged.
+    pub fn is_claimed_by(bytes: &[u8]) -> bool {
+        String::from_utf8_lossy(bytes).contains("\"moorage_plan\":")
+    }
+
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Problem> {
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let document: Json = serde_json::from_slice(bytes).unwrap_or_default();
         match document["moorage_plan"].as_u64() {
-            None => Err(Problem::new(format!("{name} is not a plan that moorage saved"))
-                .hint("give a folder of .tf files, or a file from `moorage plan -out`")),
+            None => Err(Problem::new(format!("{name} is damaged")).hint("make a new plan")),
             Some(version) if version > FORMAT_VERSION => Err(Problem::new(format!(
                 "{name} has format {version}, which a newer moorage wrote"
             ))

@@ -2,21 +2,33 @@
 
 use std::ffi::OsString;
 
+/// These keep kOps's spellings, in which `-oyaml` is `-o yaml`.
+const KOPS_COMMANDS: [&str; 6] = ["create", "delete", "edit", "get", "replace", "update"];
+
+/// The global flags that take the next word.
+const TAKE_A_VALUE: [&str; 5] = ["--chdir", "--input", "--module-dir", "--name", "--state"];
+
 /// Gives `-var`, `-auto-approve` and their like a second dash. Only `-h`, `-V` and `-y` are short.
-pub fn normalise(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    let mut past_flags = false;
-    let normalise = |argument: OsString| {
+pub fn normalise(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut words = Vec::from_iter(arguments.next());
+    let (mut past_command, mut past_flags) = (false, false);
+    for argument in arguments {
+        let is_value = words.last().is_some_and(|last| TAKE_A_VALUE.iter().any(|f| last == f));
+        if !past_command && !is_value && !argument.as_encoded_bytes().starts_with(b"-") {
+            past_command = true;
+            past_flags |= KOPS_COMMANDS.iter().any(|command| argument == *command);
+        }
         past_flags |= argument == "--";
-        match argument.as_encoded_bytes() {
+        words.push(match argument.as_encoded_bytes() {
             [b'-', first, _, ..] if first.is_ascii_lowercase() && !past_flags => {
                 let mut long = OsString::from("-");
                 long.push(argument);
                 long
             }
             _ => argument,
-        }
-    };
-    arguments.map(normalise).collect()
+        });
+    }
+    words
 }
 
 #[cfg(test)]
@@ -29,5 +41,12 @@ mod tests {
         let expected =
             ["moorage", "--chdir=a", "plan", "--var", "n=-out", "-h", "--yes", "--", "-dir"];
         assert_eq!(normalise(given.into_iter().map(OsString::from)), expected);
+    }
+
+    #[test]
+    fn a_kops_command_keeps_its_short_flags() {
+        let last = |line: &str| normalise(line.split(' ').map(OsString::from)).pop().unwrap();
+        assert_eq!(last("moorage --state plan get -oyaml"), "-oyaml");
+        assert_eq!(last("moorage --state get plan update -out=a"), "--out=a");
     }
 }

@@ -3,30 +3,36 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use moorage_core::{Address, Catalogue, Desired};
-use moorage_engine::{Goal, Source, World};
-use moorage_terraform::{Terraform, catalogue};
+use moorage_terraform::Terraform;
 use serde_json::json;
 
 use crate::{
     Result,
     arguments::{Global, Graph, GraphFormat},
     folder,
+    input::{Input, Subject},
+    manifests::Extent,
     render::Console,
 };
 
 /// Each resource, and those that it waits for.
 type Edges<'a> = BTreeMap<&'a Address, BTreeSet<&'a Address>>;
 
-pub fn run(
+pub async fn run(
     Graph { folder, format, variables }: &Graph,
     global: &Global,
     console: &Console,
 ) -> Result<()> {
-    let configuration = folder::load_folder(&folder.path, global, console)?;
-    let variables = folder::variables(&configuration, &folder.path, &variables.0, console)?;
-    let terraform =
-        Terraform::new(configuration, variables, folder::environment(&folder.path).undetermined());
-    let evaluation = terraform.evaluate(&World::default(), Goal::Everything);
+    let input: Input = match Subject::find(folder, global, console)? {
+        Subject::Terraform(path) => {
+            let configuration = folder::load_folder(&path, global, console)?;
+            let variables = folder::variables(&configuration, &path, &variables.0, console)?;
+            Terraform::new(configuration, variables, folder::environment(&path).undetermined())
+                .into()
+        }
+        other => other.read_manifests(variables, Extent::Whole, global, console).await?.0.into(),
+    };
+    let evaluation = input.evaluate_alone();
     if !evaluation.errors.is_empty() {
         return Err(evaluation.errors);
     }
@@ -35,7 +41,7 @@ pub fn run(
         evaluation.undecided.into_iter().map(|p| p.hint("its instances are left out of the graph"));
     console.warn(&left_out.collect::<Vec<_>>());
 
-    let edges = edges(&evaluation.desired, &catalogue());
+    let edges = edges(&evaluation.desired, input.catalogue());
     console.say(&match format {
         GraphFormat::Dot => dot(&edges),
         GraphFormat::Mermaid => mermaid(&edges),

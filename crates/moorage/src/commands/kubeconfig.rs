@@ -9,22 +9,26 @@ use serde_json::json;
 use crate::{
     Result,
     arguments::{Global, Kubeconfig},
-    commands::plan::read_folder,
-    deployment::Deployment,
+    input::Subject,
+    manifests::Extent,
     render::Console,
 };
 
 const CLUSTER: &str = "gcp.container.cluster";
 
 pub async fn run(arguments: &Kubeconfig, global: &Global, console: &Console) -> Result<()> {
-    let (terraform, home) =
-        read_folder(&arguments.folder.path, &arguments.variables, global, console)?;
-    let deployment = Deployment::open(global, &home).await?;
-    let (state, connectors) = (deployment.read_state().await?, deployment.connectors());
+    let subject = Subject::find(&arguments.folder, global, console)?;
+    let (input, deployment, _) =
+        subject.open(&arguments.variables, Extent::Partial, global, console).await?;
+    if input.manifests().is_some() {
+        let message = "a kOps cluster has no kubeconfig: its machines are not set up as nodes";
+        return Err(Problem::new(message).into());
+    }
+    let (state, clouds) = (deployment.read_state().await?, deployment.clouds().await?);
+    let connectors = clouds.connectors();
     let (address, Record { id, .. }) = choose(&state.ledger, arguments.cluster.as_deref())?;
 
-    let explanation =
-        deployment.engine(&connectors, &terraform).explain(&state.ledger, id, true).await?;
+    let explanation = input.engine(&connectors).explain(&state.ledger, id, true).await?;
     let Explanation { verdict, live, .. } = explanation;
     let Some(live) = live.filter(|_| verdict.proof().is_some()) else {
         return Err(
@@ -36,7 +40,7 @@ pub async fn run(arguments: &Kubeconfig, global: &Global, console: &Console) -> 
         (_, true) => ControlPlaneEndpoint::Dns,
         _ => ControlPlaneEndpoint::Usual,
     };
-    let entry = kubeconfig_entry(&live, id, endpoint, &deployment.target)
+    let entry = kubeconfig_entry(&live, id, endpoint, &clouds.target)
         .map_err(|error| error.into_problem(format_args!("cannot reach {address}")))?;
     let path = match &arguments.kubeconfig {
         Some(path) => path.clone(),

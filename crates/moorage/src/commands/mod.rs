@@ -2,6 +2,7 @@
 
 mod apply;
 mod graph;
+mod kops;
 mod kubeconfig;
 mod output;
 mod plan;
@@ -38,10 +39,11 @@ pub async fn run(command: Command, global: &Global, console: &Console) -> Result
         Command::Why(arguments) => why::run(&arguments, global, console).await,
         Command::Kubeconfig(arguments) => kubeconfig::run(&arguments, global, console).await,
         Command::Output(arguments) => output::run(arguments, global, console).await,
-        Command::Validate(arguments) => validate::run(&arguments, global, console),
-        Command::Init(arguments) => validate::init(&arguments, global, console),
-        Command::Graph(arguments) => graph::run(&arguments, global, console),
+        Command::Validate(arguments) => validate::run(&arguments, global, console).await,
+        Command::Init(arguments) => validate::init(&arguments, global, console).await,
+        Command::Graph(arguments) => graph::run(&arguments, global, console).await,
         Command::State(arguments) => state::run(arguments, global, console).await,
+        Command::Kops(arguments) => kops::run(arguments, global, console).await,
         Command::Sandbox(Sandbox::Serve(arguments)) => sandbox::serve(arguments, console).await,
     }?;
     Ok(Exit::Done)

@@ -7,14 +7,20 @@ use moorage_hcl::closest;
 use crate::{
     Result,
     arguments::{Global, Output},
-    deployment::{Deployment, Home},
+    deployment::Deployment,
+    input::Subject,
     render::{self, Console},
 };
 
-pub async fn run(arguments: Output, global: &Global, console: &Console) -> Result<()> {
-    let home = Home::of_folder(global, &arguments.folder.path, console)?;
-    let (store, _deployment) = Deployment::open_store(global, &home).await?;
-    let outputs = State::read(&store).await?.map(|state| state.outputs).unwrap_or_default();
+pub async fn run(mut arguments: Output, global: &Global, console: &Console) -> Result<()> {
+    // An output's name has no dot or slash, so a lone word with one is the path.
+    if arguments.folder.path.is_none() && !arguments.raw {
+        arguments.folder.path =
+            arguments.name.take_if(|word| word.contains(['.', '/'])).map(Into::into);
+    }
+    let home = Subject::find(&arguments.folder, global, console)?.home(global, console)?;
+    let Deployment { store, .. } = &Deployment::open(global, home).await?;
+    let outputs = State::read(store).await?.map(|state| state.outputs).unwrap_or_default();
     let Some(name) = &arguments.name else {
         if outputs.is_empty() {
             console.inform(&format!("The state at {store} has no outputs."));

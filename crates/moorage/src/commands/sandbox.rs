@@ -11,7 +11,8 @@ pub async fn serve(arguments: Serve, console: &Console) -> Result<()> {
     let mut options = Options::default()
         .with_port(arguments.port)
         .with_latency(Duration::from_millis(arguments.latency.into()))
-        .with_operation_time(Duration::from_millis(arguments.operation_time.into()));
+        .with_operation_time(Duration::from_millis(arguments.operation_time.into()))
+        .with_consistency_lag(Duration::from_millis(arguments.consistency_lag.into()));
     options.dir = arguments.dir;
     if let Some(programs) = arguments.kubernetes {
         options = options.with_kubernetes(programs);

@@ -8,19 +8,20 @@ use serde_json::json;
 use crate::{
     Result,
     arguments::{self, Global},
-    deployment::{Deployment, Home, failure},
+    deployment::{Deployment, failure},
+    input::Subject,
     render::Console,
 };
 
 pub async fn run(command: arguments::State, global: &Global, console: &Console) -> Result<()> {
     use arguments::State::{List, Rm, Show, Unlock};
     let (List(folder) | Show { folder, .. } | Rm { folder, .. } | Unlock { folder, .. }) = &command;
-    let home = Home::of_folder(global, &folder.path, console)?;
-    let (store, _deployment) = Deployment::open_store(global, &home).await?;
+    let home = Subject::find(folder, global, console)?.home(global, console)?;
+    let Deployment { store, .. } = &Deployment::open(global, home).await?;
     match command {
-        List(_) => list(&store, console).await,
-        Show { address, .. } => show(&store, &Address::new(address), console).await,
-        Rm { address, .. } => remove(&store, &Address::new(address), console).await,
+        List(_) => list(store, console).await,
+        Show { address, .. } => show(store, &Address::new(address), console).await,
+        Rm { address, .. } => remove(store, &Address::new(address), console).await,
         Unlock { .. } => {
             let holder =
                 store.force_unlock().await.map_err(failure)?.map(|holder| holder.to_string());

@@ -7,23 +7,23 @@ use serde_json::json;
 use crate::{
     Result,
     arguments::{Global, Why},
-    commands::plan::read_folder,
-    deployment::Deployment,
+    input::Subject,
+    manifests::Extent,
     render::Console,
 };
 
 pub async fn run(arguments: &Why, global: &Global, console: &Console) -> Result<()> {
-    let (terraform, home) =
-        read_folder(&arguments.folder.path, &arguments.variables, global, console)?;
-    let deployment = Deployment::open(global, &home).await?;
-    let (state, connectors) = (deployment.read_state().await?, deployment.connectors());
+    let subject = Subject::find(&arguments.folder, global, console)?;
+    let (input, deployment, _) =
+        subject.open(&arguments.variables, Extent::Partial, global, console).await?;
+    let (state, clouds) = (deployment.read_state().await?, deployment.clouds().await?);
+    let connectors = clouds.connectors();
     let mut by_address =
         state.ledger.records.iter().filter(|(address, _)| address.as_str() == arguments.id);
     let id =
         by_address.next().map_or_else(|| relative(&arguments.id), |(_, record)| record.id.clone());
 
-    let explanation =
-        deployment.engine(&connectors, &terraform).explain(&state.ledger, &id, global.cloud_only);
+    let explanation = input.engine(&connectors).explain(&state.ledger, &id, global.cloud_only);
     let Explanation { kind, verdict, address, sighting, warnings, .. } = explanation.await?;
     console.warn(&warnings);
     let consequence = match (&verdict, sighting.as_ref().map(|sighting| sighting.nature)) {

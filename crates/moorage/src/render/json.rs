@@ -6,6 +6,8 @@ use moorage_core::{Change, FieldChange, Json, Kept, Note, Plan, Problem};
 use moorage_engine::{Outcome, Output};
 use serde_json::json;
 
+use crate::manifests::Key;
+
 /// What a run that failed before it had a plan prints, beside its errors.
 pub fn no_plan() -> Json {
     json!({"format_version": 1, "changes": [], "kept": [], "blockers": [], "warnings": []})
@@ -70,6 +72,11 @@ fn field(field: &FieldChange) -> Json {
         json[name] = true.into();
     }
     json
+}
+
+/// A change to a cluster's stored manifests.
+pub fn stored(cluster: &str, Key { kind, name }: &Key, action: &str) -> Json {
+    json!({"cluster": cluster, "kind": kind.as_str(), "name": name, "action": action})
 }
 
 pub fn problems(problems: &[Problem]) -> Json {

@@ -4,6 +4,7 @@ pub mod json;
 pub mod plan;
 mod problem;
 mod progress;
+pub mod table;
 
 use std::{
     cell::RefCell,
@@ -11,17 +12,19 @@ use std::{
 };
 
 use moorage_core::{Json, Problem};
-use moorage_hcl::Files;
 pub use progress::Progress;
 use serde_json::json;
 
 use crate::{Exit, Result, arguments::Global};
 
+/// The text of a file, by its name.
+type Texts = Box<dyn Fn(&str) -> Option<String>>;
+
 /// A command gives each result in both forms, and the console prints the one asked for.
 pub struct Console {
     wants_json: bool,
     may_prompt: bool,
-    files: RefCell<Option<Files>>,
+    files: RefCell<Texts>,
     warnings: RefCell<Vec<Problem>>,
     document: RefCell<Option<Json>>,
     write_error: RefCell<Option<std::io::Error>>,
@@ -37,7 +40,7 @@ impl Console {
             may_prompt: global.input
                 && std::io::stdin().is_terminal()
                 && std::io::stderr().is_terminal(),
-            files: RefCell::default(),
+            files: RefCell::new(Box::new(|_| None)),
             warnings: RefCell::default(),
             document: RefCell::default(),
             write_error: RefCell::default(),
@@ -45,8 +48,8 @@ impl Console {
     }
 
     /// Errors show their line from these files.
-    pub fn quote_from(&self, files: Files) {
-        self.files.replace(Some(files));
+    pub fn quote_from(&self, text_of: impl Fn(&str) -> Option<String> + 'static) {
+        *self.files.borrow_mut() = Box::new(text_of);
     }
 
     /// A result, for people.
@@ -59,6 +62,10 @@ impl Console {
     /// The result, for programs. The last one given is printed when the command ends.
     pub fn document(&self, document: Json) {
         self.document.replace(Some(document));
+    }
+
+    pub fn add_to_document(&self, key: &str, value: Json) {
+        self.document.borrow_mut().get_or_insert_default()[key] = value;
     }
 
     pub fn print(&self, text: &str) {
@@ -76,9 +83,19 @@ impl Console {
         to_stderr(&format!("{line}\n"));
     }
 
+    /// Each is given once, however many steps of a command come upon it.
     pub fn warn(&self, warnings: &[Problem]) {
-        warnings.iter().for_each(|warning| to_stderr(&problem::warning(warning)));
-        self.warnings.borrow_mut().extend_from_slice(warnings);
+        let mut given = self.warnings.borrow_mut();
+        for warning in warnings {
+            if !given.contains(warning) {
+                to_stderr(&problem::warning(warning));
+                given.push(warning.clone());
+            }
+        }
+    }
+
+    pub fn has_terminal(&self) -> bool {
+        self.may_prompt
     }
 
     pub fn warnings(&self) -> Vec<Problem> {
@@ -105,7 +122,7 @@ impl Console {
         let mut document = self.document.take();
         if let Err(errors) = &result {
             let files = self.files.borrow();
-            errors.iter().for_each(|error| to_stderr(&problem::error(error, files.as_ref())));
+            errors.iter().for_each(|error| to_stderr(&problem::error(error, &*files)));
             let failed =
                 document.take().filter(|document| document.get("format_version").is_some());
             let mut failed = failed.unwrap_or_else(|| json!({"format_version": 1}));
@@ -118,7 +135,7 @@ impl Console {
         if let Some(error) = self.write_error.take() {
             to_stderr(&problem::error(
                 &Problem::new(format!("cannot write to stdout: {error}")),
-                None,
+                &|_| None,
             ));
             return Exit::Failed;
         }

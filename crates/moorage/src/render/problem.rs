@@ -3,10 +3,9 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use moorage_core::{Place, Problem};
-use moorage_hcl::Files;
 
-pub fn error(problem: &Problem, files: Option<&Files>) -> String {
-    let text = problem.place.as_ref().and_then(|place| files?.text(&place.file));
+pub fn error(problem: &Problem, text_of: &dyn Fn(&str) -> Option<String>) -> String {
+    let text = problem.place.as_ref().and_then(|place| text_of(&place.file));
     let quote = problem.place.as_ref().zip(text.as_deref()).and_then(|(place, text)| {
         let line = AnnotationKind::Primary.span(first_line(place, text)?);
         Some(Snippet::source(text).path(&*place.file).annotation(line))

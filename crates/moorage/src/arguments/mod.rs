@@ -1,10 +1,17 @@
 //! The command line. It is a contract: add to it, and change nothing.
 
-use std::path::PathBuf;
+pub mod kops;
+pub mod new_cluster;
+mod pflag;
+mod variables;
 
-use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum};
+use std::path::{Path, PathBuf};
+
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use moorage_core::{Address, Consent, Mode, Options, ResourceId};
-use moorage_hcl::Argument;
+
+use self::new_cluster::NewCluster;
+pub use self::variables::Variables;
 
 /// Creates, changes and destroys Kubernetes clusters from the files you already have.
 #[derive(Parser)]
@@ -20,9 +27,12 @@ pub struct Arguments {
 #[command(next_help_heading = "Global options")]
 pub struct Global {
     /// Where state is kept: a folder, gs://BUCKET/PREFIX or s3://BUCKET/PREFIX
-    /// [default: the files' backend, or .moorage beside them]
+    /// [default: the files' backend or KOPS_STATE_STORE, or .moorage beside them]
     #[arg(long, global = true, value_name = "URL")]
     pub state: Option<String>,
+    /// A kOps cluster in the store. kOps's commands also take KOPS_CLUSTER_NAME
+    #[arg(long = "name", global = true, value_name = "CLUSTER")]
+    pub cluster_name: Option<String>,
     /// Use a simulated cloud: one in this process, or the one at URL [env: MOORAGE_SANDBOX]
     #[arg(long, global = true, value_name = "URL", require_equals = true)]
     pub sandbox: Option<Option<String>>,
@@ -80,6 +90,8 @@ pub enum Command {
     /// Read and edit the ledger
     #[command(subcommand)]
     State(State),
+    #[command(flatten)]
+    Kops(kops::Kops),
     /// The simulated cloud
     #[command(subcommand)]
     Sandbox(Sandbox),
@@ -87,9 +99,14 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Folder {
-    /// A folder of .tf files
-    #[arg(default_value = ".")]
-    pub path: PathBuf,
+    /// A folder of .tf files, or a kOps manifest or a folder of them [default: .]
+    pub path: Option<PathBuf>,
+}
+
+impl Folder {
+    pub fn path(&self) -> &Path {
+        self.path.as_deref().unwrap_or(Path::new("."))
+    }
 }
 
 /// What every command that plans takes.
@@ -100,6 +117,13 @@ pub struct Planning {
     /// Plan only this address, and what it cannot do without
     #[arg(long, value_name = "ADDRESS")]
     pub target: Vec<String>,
+    #[command(flatten)]
+    pub reach: Reach,
+}
+
+/// How far a deletion goes.
+#[derive(Args, Default)]
+pub struct Reach {
     /// Also delete this resource, which the plan lists as likely ours
     #[arg(long, value_name = "ID")]
     pub include: Vec<String>,
@@ -122,6 +146,12 @@ pub struct Intent {
     /// Replace this resource though the files do not call for it
     #[arg(long, value_name = "ADDRESS", conflicts_with = "destroy")]
     pub replace: Vec<String>,
+    #[command(flatten)]
+    pub allowances: Allowances,
+}
+
+#[derive(Args, Default)]
+pub struct Allowances {
     /// Let this stateful resource, such as a cluster, be replaced
     #[arg(long, value_name = "ADDRESS")]
     pub allow_replace: Vec<String>,
@@ -130,26 +160,36 @@ pub struct Intent {
     pub allow_delete: Vec<String>,
 }
 
-impl Intent {
+impl Allowances {
     pub fn consent(&self) -> Consent {
         Consent { replace: addresses(&self.allow_replace), delete: addresses(&self.allow_delete) }
     }
 }
 
-impl Planning {
-    pub fn options(&self, intent: &Intent, global: &Global) -> Options {
+impl Reach {
+    pub fn options(&self, mode: Mode, global: &Global) -> Options {
         Options {
-            mode: match intent {
-                Intent { sweep: true, .. } => Mode::Sweep,
-                Intent { destroy: true, .. } => Mode::Destroy,
-                _ => Mode::Apply,
-            },
-            targets: addresses(&self.target),
-            replace: addresses(&intent.replace),
+            mode,
             include: self.include.iter().map(|id| ResourceId::new(id.as_str())).collect(),
             skip_blocked: self.skip_blocked,
             delete_data: self.delete_data,
             cloud_only: global.cloud_only,
+            ..Options::default()
+        }
+    }
+}
+
+impl Planning {
+    pub fn options(&self, intent: &Intent, global: &Global) -> Options {
+        let mode = match intent {
+            Intent { sweep: true, .. } => Mode::Sweep,
+            Intent { destroy: true, .. } => Mode::Destroy,
+            _ => Mode::Apply,
+        };
+        Options {
+            targets: addresses(&self.target),
+            replace: addresses(&intent.replace),
+            ..self.reach.options(mode, global)
         }
     }
 }
@@ -176,9 +216,8 @@ pub struct Plan {
 
 #[derive(Args)]
 pub struct Apply {
-    /// A folder of .tf files, or a saved plan
-    #[arg(default_value = ".")]
-    pub path: PathBuf,
+    /// A folder of .tf files, a kOps manifest or a folder of them, or a saved plan [default: .]
+    pub path: Option<PathBuf>,
     /// Do not ask first
     #[arg(short, long, visible_alias = "auto-approve")]
     pub yes: bool,
@@ -333,38 +372,7 @@ pub struct Serve {
     /// How long each operation runs
     #[arg(long, value_name = "MS", default_value_t = 0)]
     pub operation_time: u32,
-}
-
-/// `-var` and `-var-file` in one list, since the last one given wins whichever it is.
-pub struct Variables(pub Vec<Argument>);
-
-impl Args for Variables {
-    fn augment_args(command: clap::Command) -> clap::Command {
-        let flag = |name: &'static str| Arg::new(name).long(name).action(ArgAction::Append);
-        command
-            .arg(flag("var").value_name("NAME=VALUE").help("Set a variable"))
-            .arg(flag("var-file").value_name("FILE").help("Read variables from a file"))
-    }
-
-    fn augment_args_for_update(command: clap::Command) -> clap::Command {
-        Self::augment_args(command)
-    }
-}
-
-impl FromArgMatches for Variables {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given = |name, argument: fn(String) -> Argument| {
-            let values = matches.get_many::<String>(name).into_iter().flatten().cloned();
-            matches.indices_of(name).into_iter().flatten().zip(values.map(argument))
-        };
-        let mut all: Vec<_> =
-            given("var", Argument::Var).chain(given("var-file", Argument::VarFile)).collect();
-        all.sort_by_key(|(position, _)| *position);
-        Ok(Self(all.into_iter().map(|(_, argument)| argument).collect()))
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        *self = Self::from_arg_matches(matches)?;
-        Ok(())
-    }
+    /// How long AWS does not yet show a new resource or tag
+    #[arg(long, value_name = "MS", default_value_t = 0)]
+    pub consistency_lag: u32,
 }

@@ -1,0 +1,172 @@
+//! A plan to show or to carry out, whichever command asked for it.
+
+use moorage_core::{Consent, Mode, Options, Problem};
+use moorage_engine::{Journal, State, Survey};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Result,
+    arguments::{Global, Variables},
+    deployment::Deployment,
+    input::{Input, Subject},
+    interrupt,
+    manifests::{Extent, Set, Standing, Stored},
+    render::{self, Console, Progress},
+    saved_plan::Basis,
+};
+
+pub struct Job {
+    pub input: Input,
+    pub deployment: Deployment,
+    pub options: Options,
+    /// Of a saved plan.
+    pub basis: Option<Basis>,
+    /// A kOps cluster's stored manifests, which an apply keeps in step with its input.
+    pub stored: Option<Stored>,
+    /// What the stored manifests become, if the input differs from them.
+    pub standing: Standing,
+}
+
+pub struct Preview {
+    pub is_pending: bool,
+    pub basis: Basis,
+    pub plan: moorage_core::Plan,
+}
+
+impl Job {
+    pub async fn open(
+        subject: Subject,
+        variables: &Variables,
+        options: Options,
+        global: &Global,
+        console: &Console,
+    ) -> Result<Self> {
+        let (input, deployment, stored) =
+            subject.open(variables, Extent::for_mode(options.mode), global, console).await?;
+        Ok(Self { input, deployment, options, basis: None, stored, standing: Standing::Applied })
+    }
+
+    /// For kOps's commands. `set` is the stored manifests, less any that the command deletes.
+    pub fn of_cluster(stored: Stored, set: Set, options: Options) -> Self {
+        let (input, deployment) = (set.into(), stored.deployment.clone());
+        let standing = Standing::Edited;
+        Self { input, deployment, options, basis: None, stored: Some(stored), standing }
+    }
+
+    /// Only reads, so it takes no lock.
+    pub async fn preview(&self, consent: &Consent, console: &Console) -> Result<Preview> {
+        self.warn_of_circumstances(console).await;
+        let state = self.deployment.read_state().await?;
+        let clouds = self.deployment.clouds().await?;
+        let connectors = clouds.connectors();
+        let survey = self.input.engine(&connectors).survey(&state.ledger, &self.options);
+        // Dropping the survey ends the programs that its data sources started.
+        let stop = interrupt::watch()?;
+        let survey = stop.run_until_cancelled(survey).await.ok_or_else(interrupt::problem)??;
+        let (_, is_pending) = show(&survey, &state, consent, console);
+        let plan = survey.plan;
+        console.document(render::json::plan(&plan, &plan.changes, &console.warnings()));
+        Ok(Preview { is_pending, basis: Basis::of(&state, &plan), plan })
+    }
+
+    pub async fn apply(mut self, consent: &Consent, yes: bool, console: &Console) -> Result<()> {
+        self.warn_of_circumstances(console).await;
+        let stop = interrupt::watch()?;
+        let operation = match self.options.mode {
+            Mode::Apply => "apply",
+            Mode::Destroy => "destroy",
+            Mode::Sweep => "sweep",
+        };
+        let Deployment { store, venue, .. } = &self.deployment;
+        let lock = Journal::open(store, Some(venue.realm), operation);
+        let journal = stop.run_until_cancelled(lock).await.ok_or_else(interrupt::problem)??;
+        let result = self.carry_out(&journal, consent, yes, &stop, console).await;
+        // The work is done or not whatever becomes of the lock, which lapses by itself.
+        console.warn(journal.close().await.err().as_slice());
+        result
+    }
+
+    async fn warn_of_circumstances(&self, console: &Console) {
+        if self.options.cloud_only {
+            let message = "--cloud-only: no cluster's API is contacted, and objects inside clusters are left alone";
+            console.warn(&[Problem::new(message)]);
+        }
+        if let (Some(stored), Some(set), Mode::Apply) =
+            (&self.stored, self.input.manifests(), self.options.mode)
+        {
+            console.warn(&stored.surroundings(set).await);
+        }
+        console.warn(self.overwritten_edits().as_slice());
+    }
+
+    fn overwritten_edits(&self) -> Option<Problem> {
+        let is_from_files = self.options.mode == Mode::Apply && self.standing == Standing::Applied;
+        self.stored.as_ref().filter(|_| is_from_files)?.edits_lost_to(self.input.manifests()?)
+    }
+
+    async fn carry_out(
+        &mut self,
+        journal: &Journal,
+        consent: &Consent,
+        yes: bool,
+        stop: &CancellationToken,
+        console: &Console,
+    ) -> Result<()> {
+        let state = journal.state().clone();
+        self.basis.iter().try_for_each(|basis| basis.check_state(&state))?;
+        if let Some(stored) = &mut self.stored {
+            // They were read before the lock was taken, and another run may have ended since.
+            stored.confirm().await?;
+        }
+        let clouds = self.deployment.clouds().await?;
+        let connectors = clouds.connectors();
+        let survey = self.input.engine(&connectors).survey(&state.ledger, &self.options);
+        let survey = stop.run_until_cancelled(survey).await.ok_or_else(interrupt::problem)??;
+        let plan = &survey.plan;
+        self.basis.iter().try_for_each(|basis| basis.check_plan(&state, plan))?;
+
+        let (shown, is_pending) = show(&survey, &state, consent, console);
+        console.document(render::json::plan(plan, &[], &console.warnings()));
+        let approved = plan.approve(consent)?;
+        let asks = !yes && (is_pending || self.overwritten_edits().is_some());
+        if asks {
+            stop.run_until_cancelled(console.confirm(&shown))
+                .await
+                .ok_or_else(interrupt::problem)??;
+        }
+
+        // Before the first write, so that after a kill `update cluster` finishes this run's work.
+        let mut cluster = self.stored.as_mut().zip(self.input.manifests());
+        if let (Some((stored, set)), Mode::Apply) = (&mut cluster, self.options.mode) {
+            stored.save(set, self.standing).await?;
+        }
+        let progress = Progress::start();
+        let outcome = survey.execute(approved, journal, &|event| progress.show(event), stop).await;
+        let elapsed = progress.finish();
+        let State { outputs, ledger, .. } = journal.state().clone();
+        let warnings = [console.warnings(), outcome.warnings.clone()].concat();
+        let mut document = render::json::outcome(plan, &outcome, &warnings);
+        document["outputs"] = render::json::outputs(&outputs, false);
+        console.document(document);
+        console.say(&render::plan::outcome(plan, &outcome, elapsed));
+        if !outcome.errors.is_empty() {
+            return Err(outcome.errors);
+        }
+        if let Some((stored, set)) = cluster.filter(|_| yes || asks) {
+            stored.wind_up(set, self.options.mode, &ledger, console).await?;
+        }
+        if !outputs.is_empty() {
+            console.say(&format!("\n{}", render::plan::outputs(&outputs, false)));
+        }
+        Ok(())
+    }
+}
+
+/// Returns the plan as printed, and whether it has anything to do.
+fn show(survey: &Survey, state: &State, consent: &Consent, console: &Console) -> (String, bool) {
+    console.warn(&survey.evaluation.warnings);
+    let outputs = survey.changed_outputs(&state.outputs);
+    let shown = render::plan::plan(&survey.plan, &outputs, consent);
+    console.say(&shown);
+    (shown, !(survey.plan.changes.is_empty() && outputs.is_empty()))
+}

@@ -1,0 +1,98 @@
+//! Finds and reads files of manifests.
+
+use std::{
+    fs,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use moorage_core::{Json, Problem};
+use moorage_manifest::File;
+
+use crate::{Result, render::Console, saved_plan::SavedPlan};
+
+const TERRAFORM_ENDINGS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
+
+/// Generous, so that a manifest with a mistake in it gets an error and is not passed over.
+pub fn is_manifest(bytes: &[u8]) -> bool {
+    // UTF-16, which PowerShell's `>` writes, has a zero beside each letter.
+    let text = String::from_utf8_lossy(bytes).replace('\0', "");
+    let is_telling = |line: &str| {
+        line.contains("apiVersion") && line.contains("kops")
+            || line.starts_with("kind:") && line.contains("InstanceGroup")
+            || line.trim_end() == "kind: Cluster"
+    };
+    text.lines().any(is_telling) && !SavedPlan::is_claimed_by(bytes)
+}
+
+pub fn read_file(path: &Path) -> Result<File> {
+    let name = path.strip_prefix(".").unwrap_or(path).display().to_string();
+    let bytes = fs::read(path).map_err(|error| unreadable(&name, &error))?;
+    Ok(File::new(name, bytes))
+}
+
+/// The manifests directly in `folder`. There are none in a folder of Terraform files.
+pub fn files_in(folder: &Path, console: &Console) -> Result<Vec<File>> {
+    let paths = visible_files(folder);
+    let ends_in = |path: &Path, ending: &str| path.to_string_lossy().ends_with(ending);
+    if paths.iter().any(|path| TERRAFORM_ENDINGS.iter().any(|ending| ends_in(path, ending))) {
+        return Ok(Vec::new());
+    }
+    let (mut files, mut passed_over) = (Vec::new(), Vec::new());
+    for path in paths {
+        let is_yaml = ends_in(&path, ".yaml") || ends_in(&path, ".yml");
+        if is_yaml || ends_in(&path, ".json") {
+            let file = read_file(&path)?;
+            if is_manifest(&file.bytes) {
+                files.push(file);
+            } else if is_yaml {
+                let message = format!("{} has no kOps object, and is not read", file.name);
+                passed_over.push(Problem::new(message));
+            }
+        }
+    }
+    if !files.is_empty() {
+        console.warn(&passed_over);
+    }
+    Ok(files)
+}
+
+/// In order. A folder that cannot be listed is left for Terraform's loader to report.
+fn visible_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut paths: Vec<_> = visible.map(|entry| entry.path()).filter(|p| !p.is_dir()).collect();
+    paths.sort();
+    paths
+}
+
+/// What `-f` names: files, folders, and `-` for standard input.
+pub fn read_given(paths: &[PathBuf], console: &Console) -> Result<Vec<File>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if path == Path::new("-") {
+            let mut bytes = Vec::new();
+            std::io::stdin().read_to_end(&mut bytes).map_err(|e| unreadable("stdin", &e))?;
+            files.push(File::new("stdin", bytes));
+        } else if path.is_dir() {
+            files.extend(files_in(path, console)?);
+        } else if path.to_string_lossy().contains("://") && !path.exists() {
+            let problem = Problem::new(format!("-f reads no URL, and got {}", path.display()));
+            return Err(problem.hint("fetch it yourself, and pipe it to `-f -`").into());
+        } else {
+            files.push(read_file(path)?);
+        }
+    }
+    Ok(files.into_iter().flat_map(items).collect())
+}
+
+/// `get -o json` prints several objects as a list, each of which is a file here.
+fn items(file: File) -> Vec<File> {
+    let Ok(items) = serde_json::from_slice::<Vec<Json>>(&file.bytes) else { return vec![file] };
+    let item = |(index, item)| File::new(format!("{}[{index}]", file.name), format!("{item:#}\n"));
+    items.into_iter().enumerate().map(item).collect()
+}
+
+fn unreadable(name: &str, error: &std::io::Error) -> Problem {
+    Problem::new(format!("cannot read {name}: {error}"))
+}
