@@ -222,7 +222,12 @@ impl<'a> Graph<'a> {
 
     /// `None` until it is answered, and for good if it fails. A failure stops an apply, but not a
     /// destroy: the image or zone that a cluster was made with may be long gone.
-    pub fn look_up(&mut self, mut block: Block) -> Option<Fields> {
+    pub fn look_up(&mut self, block: Block) -> Option<Fields> {
+        self.ask(block)?.map_err(|problem| self.cannot_apply(problem)).ok()
+    }
+
+    /// As [`look_up`](Self::look_up), for a model that can do without the answer.
+    pub fn ask(&mut self, mut block: Block) -> Option<Result<Fields, Problem>> {
         let Some(source) = self.data_sources.iter().find(|s| s.kind() == block.kind) else {
             self.error(Problem::new(format!("this moorage cannot look up a {}", block.kind)));
             return None;
@@ -240,7 +245,7 @@ impl<'a> Graph<'a> {
         if !self.evaluation.questions.contains(&question) {
             self.evaluation.questions.push(question);
         }
-        answer?.map_err(|error| self.cannot_apply(error.into_problem(doing).at(&place))).ok()
+        Some(answer?.map_err(|error| error.into_problem(doing).at(&place)))
     }
 
     pub fn output(&mut self, name: &str, term: impl Into<Term>) {

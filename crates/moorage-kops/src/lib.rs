@@ -3,6 +3,7 @@
 //! Each cloud has a model: a function that declares, in a graph, all that a cluster needs there.
 //! Nothing here deletes anything. What a model stops declaring, the planner removes.
 
+mod aws;
 mod gce;
 mod graph;
 mod names;

@@ -11,12 +11,13 @@ use crate::graph::Graph;
 
 static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
     let google = moorage_gcp::kops::resources().iter().copied();
-    google.chain([moorage_local::signing_key()]).collect()
+    let aws = moorage_aws::resources().iter().copied();
+    google.chain(aws).chain([moorage_local::signing_key()]).collect()
 });
 
 static DATA_SOURCES: LazyLock<Vec<&dyn DataSource>> = LazyLock::new(|| {
     let google = moorage_gcp::kops::data_sources().iter().copied();
-    google.collect()
+    google.chain(moorage_aws::data_sources().iter().copied()).collect()
 });
 
 /// Every kind that manifests can declare.
@@ -43,7 +44,7 @@ impl Source for Kops {
         let mut graph = Graph::new(world, &CATALOGUE, &DATA_SOURCES);
         self.manifests.warnings.iter().for_each(|warning| graph.warn(warning.clone()));
         match *self.manifests.cluster.cloud {
-            Cloud::Aws => {}
+            Cloud::Aws => crate::aws::declare(&mut graph, &self.manifests),
             Cloud::Gce => crate::gce::declare(&mut graph, &self.manifests),
         }
         graph.finish()

@@ -1,0 +1,70 @@
+//! A cluster on AWS.
+
+mod addons;
+mod balancer;
+mod dns;
+mod etcd;
+mod facts;
+mod firewall;
+mod grants;
+mod groups;
+mod image;
+mod interruptions;
+mod issuer;
+mod network;
+mod policy;
+mod roles;
+mod routing;
+mod site;
+mod template;
+
+use moorage_core::Fields;
+use moorage_manifest::Manifests;
+
+use self::{facts::Facts, groups::Surroundings, site::Site};
+use crate::{
+    graph::{Block, CLUSTER, Graph},
+    term::Term,
+};
+
+pub(crate) fn declare(graph: &mut Graph, manifests: &Manifests) {
+    let cluster = &manifests.cluster;
+    graph.connect("aws", Fields::new().with("region", cluster.region.as_str()));
+    // Until AWS has answered, there is nothing to declare. The engine plans only after that.
+    let Some(site) = Site::find(graph, manifests) else { return };
+    let Some(facts) = Facts::gather(graph, &site) else { return };
+
+    let mut network = network::declare(graph, &site, &facts);
+    network.ways_out = routing::declare(graph, &site, &facts, &network);
+    let firewall = firewall::declare(graph, &site, &network);
+    let record = Block::new("aws.kops.cluster", CLUSTER, &cluster.place)
+        .set("name", &cluster.name)
+        .set("uid", graph.cluster_uid())
+        .set_some("vpc_id", network.is_ours.then_some(&network.id))
+        .set("security_group_ids", Term::list(firewall.our_machine_groups()));
+    let record = graph.resource(record);
+
+    let roles = roles::declare(graph, &site);
+    let issuer = issuer::declare(graph, &site, &facts);
+    roles::declare_for_service_accounts(graph, &site, issuer.as_ref());
+    let queue = interruptions::declare(graph, &site);
+    addons::declare(graph, &site, &facts, &roles, issuer.as_ref(), queue.as_ref());
+
+    let balancers = balancer::declare(graph, &site, &network, &firewall);
+    let members = etcd::declare(graph, &site, &network, &firewall);
+    dns::declare(graph, &site, &facts, &network, &balancers, &members);
+    let key = template::key_pair(graph, &site);
+    let surroundings = Surroundings {
+        record: &record,
+        facts: &facts,
+        network: &network,
+        firewall: &firewall,
+        roles: &roles,
+        balancers: &balancers,
+        members: &members,
+        key: key.as_ref(),
+    };
+    for group in site.cloud_groups() {
+        groups::declare(graph, &site, &surroundings, group);
+    }
+}

@@ -1,0 +1,183 @@
+//! The VPC and its subnets, ours or shared.
+
+use std::collections::BTreeMap;
+
+use moorage_core::{Problem, Value};
+use moorage_manifest::{Manager, Subnet, SubnetKind};
+
+use super::{
+    facts::Facts,
+    site::{Site, Tags},
+};
+use crate::{
+    graph::{Block, Graph, Handle, keyed},
+    term::Term,
+};
+
+pub(super) struct Network {
+    pub id: Term,
+    pub is_ours: bool,
+    /// The routes of our subnets. What has a public address, or starts by fetching, comes after.
+    pub ways_out: Vec<Handle>,
+    subnets: BTreeMap<String, Placed>,
+}
+
+/// A subnet as it is in the cloud.
+pub(super) struct Placed {
+    pub id: Term,
+    pub has_ipv4: bool,
+    pub has_ipv6: bool,
+}
+
+impl Network {
+    pub fn subnet(&self, subnet: &Subnet) -> &Placed {
+        &self.subnets[subnet.name.as_str()]
+    }
+}
+
+struct Vpc {
+    id: Term,
+    /// Absent if it has none.
+    ipv6_range: Option<Term>,
+    /// Its further ranges, which a subnet may lie in.
+    ranges: Vec<Handle>,
+}
+
+pub(super) fn declare(graph: &mut Graph, site: &Site, facts: &Facts) -> Network {
+    let vpc = match site.cluster.network.id.as_ref().zip(facts.vpc.as_ref()) {
+        Some((id, found)) => {
+            let ipv6_range = found.text("ipv6_cidr_block").map(Term::from);
+            Vpc { id: id.into(), ipv6_range, ranges: Vec::new() }
+        }
+        None => own_vpc(graph, site),
+    };
+    let mut subnets = BTreeMap::new();
+    for subnet in &site.cluster.subnets {
+        let placed = match subnet.id.as_ref().zip(facts.subnets.get(subnet.name.as_str())) {
+            Some((id, found)) => {
+                tag_shared(graph, site, subnet, id.into());
+                let [has_ipv4, has_ipv6] =
+                    ["cidr_block", "ipv6_cidr_block"].map(|path| found.contains_key(path));
+                Placed { id: id.into(), has_ipv4, has_ipv6 }
+            }
+            None => own_subnet(graph, site, &vpc, subnet),
+        };
+        subnets.insert(subnet.name.to_string(), placed);
+    }
+    Network { id: vpc.id, is_ours: facts.vpc.is_none(), ways_out: Vec::new(), subnets }
+}
+
+fn own_vpc(graph: &mut Graph, site: &Site) -> Vpc {
+    let (network, place) = (&site.cluster.network, &site.cluster.place);
+    let has_ipv6 = site.cluster.subnets.iter().any(|subnet| subnet.ipv6_cidr.is_some());
+    let vpc = Block::new("aws.ec2.vpc", "network", place)
+        .set_some("cidr_block", network.cidr.as_ref())
+        .set_some("assign_generated_ipv6_cidr_block", has_ipv6.then_some(true))
+        .set("enable_dns_support", true)
+        .set("enable_dns_hostnames", true)
+        .set("tags", site.tags(site.name));
+    let vpc = graph.resource(vpc);
+    let id = vpc.get("id");
+
+    let ranges = network.additional_cidrs.iter().map(|range| {
+        let address = keyed("network.range", range);
+        let block = Block::new("aws.ec2.vpc_ipv4_cidr_block_association", address, &range.place);
+        graph.resource(block.set("vpc_id", &id).set("cidr_block", range))
+    });
+    let ranges = ranges.collect();
+
+    let domain = match site.region {
+        "us-east-1" => "ec2.internal".to_owned(),
+        region => format!("{region}.compute.internal"),
+    };
+    let options = Block::new("aws.ec2.vpc_dhcp_options", "dhcp_options", place)
+        .set("domain_name", domain)
+        .set("domain_name_servers", vec!["AmazonProvidedDNS"])
+        .set("tags", site.tags(site.name));
+    let options = graph.resource(options).get("id");
+    let tie = Block::new("aws.ec2.vpc_dhcp_options_association", "dhcp_options.association", place);
+    graph.resource(tie.set("vpc_id", &id).set("dhcp_options_id", options));
+
+    Vpc { id, ipv6_range: has_ipv6.then(|| vpc.get("ipv6_cidr_block")), ranges }
+}
+
+fn own_subnet(graph: &mut Graph, site: &Site, vpc: &Vpc, subnet: &Subnet) -> Placed {
+    let (has_ipv4, has_ipv6) = (subnet.cidr.is_some(), subnet.ipv6_cidr.is_some());
+    let mut tags = site.tags(&site.named(&subnet.name));
+    tags.extend(role_tags(site, subnet));
+    let translates = has_ipv6 && site.cluster.is_ipv6_only();
+    let block = Block::new("aws.ec2.subnet", keyed("subnet", &subnet.name), &subnet.place)
+        .after(&vpc.ranges)
+        .set("vpc_id", &vpc.id)
+        .set_some("availability_zone", subnet.zone.as_ref())
+        .set_some("cidr_block", subnet.cidr.as_ref())
+        .set_some("ipv6_cidr_block", ipv6_range(graph, vpc, subnet))
+        .set_some("ipv6_native", (!has_ipv4).then(|| Term::at(&subnet.place, true)))
+        .set_some("assign_ipv6_address_on_creation", has_ipv6.then_some(true))
+        .set_some("enable_dns64", translates.then_some(true))
+        .set("tags", tags);
+    Placed { id: graph.resource(block).get("id"), has_ipv4, has_ipv6 }
+}
+
+fn ipv6_range(graph: &mut Graph, vpc: &Vpc, subnet: &Subnet) -> Option<Term> {
+    let written = subnet.ipv6_cidr.as_ref()?;
+    let range = vpc.ipv6_range.as_ref().and_then(|whole| {
+        let value = match whole.text() {
+            Some(whole) => written.within(whole.parse().ok()?)?.to_string().into(),
+            None => Value::Unknown,
+        };
+        Some(Term::at(&written.place, Term { value, ..whole.clone() }))
+    });
+    if range.is_none() {
+        let problem =
+            Problem::new(format!("the VPC has no IPv6 range for the subnet {}", subnet.name));
+        let hint = "give the VPC an IPv6 block, and the subnet a part of it such as /64#1";
+        graph.cannot_apply(problem.hint(hint).at(&written.place));
+    }
+    range.or_else(|| Some(Term::unknown()))
+}
+
+/// Each tag is an entry of its own, so one that was there before stays.
+fn tag_shared(graph: &mut Graph, site: &Site, subnet: &Subnet, id: Term) {
+    let mut tags = role_tags(site, subnet);
+    if *site.cluster.network.tag_subnets {
+        tags.insert(site.cluster_tag(), "shared".into());
+    }
+    for (key, value) in tags {
+        let address = keyed(&format!("{}.tag", keyed("subnet", &subnet.name)), &key);
+        let tag = Block::new("aws.ec2.tag", address, &subnet.place).set("resource_id", &id);
+        graph.resource(tag.set("key", key).set("value", value));
+    }
+}
+
+/// What tells controllers where to put load balancers and machines.
+fn role_tags(site: &Site, subnet: &Subnet) -> Tags {
+    let cluster = site.cluster;
+    if !*cluster.network.tag_subnets {
+        return Tags::new();
+    }
+    let is_for_internal_balancers = match *subnet.kind {
+        SubnetKind::DualStack => true,
+        SubnetKind::Private => !cluster
+            .subnets
+            .iter()
+            .any(|s| *s.kind == SubnetKind::DualStack && zone_of(s) == zone_of(subnet)),
+        // AWS puts no internal load balancer where IPv6 is routed to an internet gateway.
+        _ => cluster.subnets.iter().all(|other| other.kind.is_public()) && !cluster.is_ipv6_only(),
+    };
+    let roles = [("elb", subnet.kind.is_public()), ("internal-elb", is_for_internal_balancers)];
+    let roles = roles.into_iter().filter(|(_, has)| *has);
+    let mut tags: Tags =
+        roles.map(|(role, _)| (format!("kubernetes.io/role/{role}"), "1".into())).collect();
+    tags.insert("SubnetType".to_owned(), Term::spelt(&subnet.kind));
+    for group in site.manifests.groups.iter().filter(|group| *group.manager == Manager::Karpenter) {
+        if group.subnets.iter().any(|name| name.value == subnet.name.value) {
+            tags.insert(format!("kops.k8s.io/instance-group/{}", group.name), "true".into());
+        }
+    }
+    tags
+}
+
+pub(super) fn zone_of(subnet: &Subnet) -> &str {
+    subnet.zone.as_ref().map_or("", |zone| zone.as_str())
+}
