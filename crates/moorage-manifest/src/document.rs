@@ -93,14 +93,15 @@ fn document(object: Object<'_>) -> Document {
 
 /// The source with plain line ends and no document markers, so that documents can be joined anew.
 fn cut_out(source: &str) -> String {
-    let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let lines = source.lines().filter_map(|line| {
-        match line.strip_prefix("---").or_else(|| line.strip_prefix("...")) {
-            Some(rest) if rest.trim().is_empty() => None,
-            Some(rest) if rest.starts_with([' ', '\t']) => Some(rest.trim_start()),
-            _ => Some(line).filter(|line| !line.starts_with('%')),
-        }
-    });
+    let source = source.replace("\r\n", "\n").replace('\r', "\n");
+    let lines =
+        source.lines().map(|line| line.trim_start_matches('\u{feff}')).filter_map(
+            |line| match line.strip_prefix("---").or_else(|| line.strip_prefix("...")) {
+                Some(rest) if rest.trim().is_empty() => None,
+                Some(rest) if rest.starts_with([' ', '\t']) => Some(rest.trim_start()),
+                _ => Some(line).filter(|line| !line.starts_with('%')),
+            },
+        );
     lines.skip_while(|line| line.is_empty()).flat_map(|line| [line, "\n"]).collect()
 }
 

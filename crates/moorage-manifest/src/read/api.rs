@@ -3,7 +3,7 @@
 use super::{refuse_repeats, required_text, subnets};
 use crate::{
     Access, AccessLog, Api, ApiLoadBalancer, Cloud, LoadBalancerKind, LoadBalancerSubnet, Subnet,
-    Written, field::Field, report::quoted, syntax,
+    Written, field::Field, syntax,
 };
 
 pub(super) fn read(spec: &Field<'_>, cluster: &str, cloud: Cloud, subnets: &[Subnet]) -> Api {
@@ -49,10 +49,7 @@ fn load_balancer(block: &Field<'_>, cloud: Cloud, subnets: &[Subnet]) -> ApiLoad
     if policy.is_set() && !certificate.is_set() {
         policy.error("needs an `sslCertificate`", "add one, or remove the policy");
     }
-    let mut blocks = block.get("subnets").items();
-    if cloud == Cloud::Gce {
-        blocks.retain(|block| is_known(&block.get("name"), subnets));
-    }
+    let blocks = block.get("subnets").items();
     let chosen: Vec<_> = blocks.iter().map(|it| subnet(it, is_internal, subnets)).collect();
     refuse_repeats(chosen.iter().map(|it| &it.name), "load balancer's subnet", block.report);
     let (log, security_group) = (block.get("accessLog"), syntax::aws_id("sg"));
@@ -76,15 +73,6 @@ fn load_balancer(block: &Field<'_>, cloud: Cloud, subnets: &[Subnet]) -> ApiLoad
             prefix: log.get("bucketPrefix").parse(syntax::line),
         }),
     }
-}
-
-/// kOps never checks these names on GCE, so manifests that work there have wrong ones.
-fn is_known(field: &Field<'_>, subnets: &[Subnet]) -> bool {
-    let unknown = field.raw().filter(|name| subnets.iter().all(|subnet| *subnet.name != *name));
-    if let Some(name) = unknown {
-        field.warn(format!("has no effect: the cluster has no subnet {}", quoted(name)));
-    }
-    unknown.is_none()
 }
 
 fn subnet(block: &Field<'_>, is_internal: bool, subnets: &[Subnet]) -> LoadBalancerSubnet {

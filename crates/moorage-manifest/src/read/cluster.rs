@@ -1,6 +1,6 @@
 //! A `Cluster`'s `spec`.
 
-use super::{addons, api, etcd, iam, labels, networking, ranges, required_text, subnets};
+use super::{addons, api, etcd, iam, labels, machines, networking, ranges, required_text, subnets};
 use crate::{
     Bastion, Cloud, CloudConfig, Cluster, Dns, DnsKind, LoadBalancerKind, SshKey, Written,
     field::Field, syntax,
@@ -32,7 +32,7 @@ pub(super) fn read(name: &Written<String>, cloud: &Written<Cloud>, spec: &Field<
         kubernetes_version: spec.get("kubernetesVersion").parse(syntax::kubernetes_version),
         config_base: spec.get("configBase").parse(syntax::bucket_path),
         api: api::read(spec, name, **cloud, &subnets),
-        bastion: bastion(&spec.get("topology.bastion")),
+        bastion: bastion(&spec.get("topology.bastion"), **cloud),
         ssh_access: api::access(&spec.get("sshAccess"), **cloud),
         ssh_key: ssh_key(&spec.get("sshKeyName")),
         node_port_access: api::access(&spec.get("nodePortAccess"), **cloud),
@@ -48,6 +48,7 @@ pub(super) fn read(name: &Written<String>, cloud: &Written<Cloud>, spec: &Field<
         iam,
     };
     networking::check(spec, &cluster);
+    machines::check_cluster(spec);
     warn_of_unpublished_names(spec, &cluster);
     cluster
 }
@@ -75,12 +76,18 @@ fn warn_of_unpublished_names(spec: &Field<'_>, cluster: &Cluster) {
     }
 }
 
-fn bastion(block: &Field<'_>) -> Bastion {
+fn bastion(block: &Field<'_>, cloud: Cloud) -> Bastion {
+    let field = block.get("loadBalancer.type");
+    let load_balancer = field.keyword_or(LoadBalancerKind::Public);
+    if cloud == Cloud::Gce && *load_balancer == LoadBalancerKind::Internal {
+        let hint = "remove it, and set the bastion group's `associatePublicIp` to false";
+        field.error("cannot be `Internal` on GCE, where a bastion has no load balancer", hint);
+    }
     let groups = block.get("loadBalancer.additionalSecurityGroups");
     Bastion {
         place: block.place.clone(),
         public_name: block.get("bastionPublicName").parse(syntax::host_name),
-        load_balancer: block.get("loadBalancer.type").keyword_or(LoadBalancerKind::Public),
+        load_balancer,
         additional_security_groups: groups.parse_each(syntax::aws_id("sg")),
     }
 }

@@ -1,7 +1,7 @@
 //! An `InstanceGroup`'s `spec`.
 
 use super::{
-    aws_group, labels, refuse_repeats, required_text, subnets,
+    aws_group, labels, machines, refuse_repeats, required_text, subnets,
     volume::{self, Purpose},
 };
 use crate::{
@@ -38,6 +38,7 @@ pub(super) fn read(
         .iter()
         .filter_map(|name| subnets::find(&cluster.subnets, name, spec.report))
         .collect();
+    machines::check_group(spec);
     let size_gb = match *role {
         Role::Bastion => 32,
         Role::ControlPlane => 64,
@@ -58,7 +59,7 @@ pub(super) fn read(
         node_labels: labels::node_labels(&spec.get("nodeLabels")),
         taints: labels::taints(&spec.get("taints")),
         additional_user_data,
-        compress_user_data: spec.get("compressUserData").flag(false),
+
         autoscale: spec.get("autoscale").flag(true),
         aws: aws_group::read(spec, cluster_spec, cloud, *role, *max_size),
         gce: gce(spec, cloud),

@@ -12,6 +12,7 @@ mod etcd;
 mod group;
 mod iam;
 mod labels;
+mod machines;
 mod networking;
 mod overlap;
 mod ranges;

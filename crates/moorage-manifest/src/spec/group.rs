@@ -32,7 +32,6 @@ pub struct InstanceGroup {
     pub node_labels: Labels,
     pub taints: Vec<Written<Taint>>,
     pub additional_user_data: Vec<UserData>,
-    pub compress_user_data: Written<bool>,
     /// Whether the cluster autoscaler, if it is on, may resize the group.
     pub autoscale: Written<bool>,
     pub aws: AwsGroup,

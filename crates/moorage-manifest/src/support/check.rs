@@ -235,6 +235,9 @@ impl Idle {
             Mark::Machines => {
                 "has no effect: machines are not yet set up as Kubernetes nodes".into()
             }
+            Mark::Tags => "is only recorded for the cluster autoscaler: \
+                           machines are not yet set up as Kubernetes nodes"
+                .into(),
             Mark::Addon => "has no effect: addons are not yet installed".into(),
             Mark::CloudHalf => "shapes cloud resources only: the addon is not yet installed".into(),
             Mark::OtherCloud => {

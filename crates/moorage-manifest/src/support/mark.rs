@@ -10,6 +10,8 @@ pub(super) enum Mark {
     Acts,
     /// `machines`: it says how a machine is set up as a node.
     Machines,
+    /// `tags`: the same, but the group carries it for the cluster autoscaler to read.
+    Tags,
     /// `addon`: it is a setting of an addon.
     Addon,
     /// `half`: it is a setting of an addon whose cloud resources are made.
@@ -63,6 +65,7 @@ fn row(line: &'static str) -> (&'static str, Row) {
     let mark = |word| match word {
         "acts" => Mark::Acts,
         "machines" => Mark::Machines,
+        "tags" => Mark::Tags,
         "addon" => Mark::Addon,
         "half" => Mark::CloudHalf,
         "other" => Mark::OtherCloud,

@@ -52,6 +52,7 @@ fn word(mark: Mark) -> &'static str {
     match mark {
         Mark::Acts => "**yes**",
         Mark::Machines => "machines",
+        Mark::Tags => "tags",
         Mark::Addon => "addon",
         Mark::CloudHalf => "cloud half",
         Mark::OtherCloud => "other cloud",

@@ -29,7 +29,8 @@ pub(crate) struct Parsed<'a> {
 
 /// The documents that are not empty, or `None` if the file could not be read to its end.
 pub(crate) fn parse<'a>(file: &'a File, report: &Report) -> Option<Vec<Parsed<'a>>> {
-    let text = decode(file, report)?;
+    let source = decode(file, report)?;
+    let text = &without_inner_marks(source);
     let mut builder = Builder {
         file: file.name.as_str().into(),
         report,
@@ -52,7 +53,7 @@ pub(crate) fn parse<'a>(file: &'a File, report: &Report) -> Option<Vec<Parsed<'a
     let ends = documents.iter().skip(1).map(|(start, _)| *start).chain([text.len()]);
     let parsed = documents.iter().zip(ends).filter_map(|((start, root), end)| {
         let is_empty = matches!(root.content, Content::Null);
-        (!is_empty).then(|| Parsed { root: root.clone(), source: &text[*start..end] })
+        (!is_empty).then(|| Parsed { root: root.clone(), source: &source[*start..end] })
     });
     Some(parsed.collect())
 }
@@ -78,6 +79,15 @@ fn decode<'a>(file: &'a File, report: &Report) -> Option<&'a str> {
             report.error(&at(error.valid_up_to()), "this line is not UTF-8", "save it as UTF-8");
         })
         .ok()
+}
+
+/// Joining files leaves their byte order marks beside `---`. Each becomes as many bytes of trailing
+/// space, so that no value moves.
+fn without_inner_marks(source: &str) -> String {
+    source
+        .replace("\n\u{feff}---", "\n---   ")
+        .replace("\n---\n\u{feff}", "\n---   \n")
+        .replace("\n---\r\n\u{feff}", "\n---   \r\n")
 }
 
 /// A node, with the size it would have if its aliases were written out.
@@ -252,13 +262,20 @@ impl Builder<'_> {
     }
 
     fn syntax_error(&self, error: &ScanError, text: &str) {
-        let place = self.place(Span::empty(*error.marker()));
-        let line = text.lines().nth(place.line.saturating_sub(1)).unwrap_or_default();
-        let is_tabbed = line.trim_start_matches(' ').starts_with('\t');
+        let mut place = self.place(Span::empty(*error.marker()));
+        // The parser may blame the value that a line with a tab seems to continue.
+        let is_tabbed = |line: &str| line.trim_start_matches(' ').starts_with('\t');
+        let tabbed =
+            lines(text).skip(place.line.saturating_sub(1)).find(|(.., line)| is_tabbed(line));
+        let tabbed =
+            tabbed.filter(|(number, ..)| *number == place.line || error.info().contains("tab"));
+        if let Some((line, start, _)) = tabbed {
+            place = Place { line, bytes: start..start, ..place };
+        }
         let hint = match error.kind() {
             ErrorKind::RecursionLimitExceeded => return self.too_deep(&place),
             ErrorKind::UnknownAnchor => "an alias needs an anchor further up in the same document",
-            _ if is_tabbed => "indent with spaces, not tabs",
+            _ if tabbed.is_some() => "indent with spaces, not tabs",
             _ => "check the indentation, quotes and brackets here and just above",
         };
         self.report.error(&place, format!("this is not valid YAML: {}", error.info()), hint);
@@ -268,4 +285,11 @@ impl Builder<'_> {
         let bytes = span.byte_range().unwrap_or_default();
         Place { file: self.file.clone(), line: span.start.line(), bytes }
     }
+}
+
+/// Each line, after its number and the offset of its start.
+fn lines(text: &str) -> impl Iterator<Item = (usize, usize, &str)> {
+    (1..).zip(text.split_inclusive('\n')).scan(0, |next, (number, line)| {
+        Some((number, std::mem::replace(next, *next + line.len()), line))
+    })
 }

@@ -1,0 +1,6 @@
+mod defaults;
+mod documents;
+mod rules;
+mod sample;
+mod support;
+mod yaml;
