@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::exchange::{Reply, Request, percent_decode};
-use crate::google::Cloud;
-use crate::simulation::Simulation;
+use crate::simulation::{Simulation, World};
+use crate::storage::Buckets;
 
 pub const PREFIX: &str = "/_sandbox/";
 
@@ -25,24 +25,20 @@ pub fn handle(simulation: &mut Simulation, request: &Request) -> Reply {
     let route = percent_decode(&request.uri().path()[PREFIX.len()..]);
     match (request.method(), route.as_str(), route.strip_prefix("resources/")) {
         (&Method::GET, "resources", _) => {
-            Reply::json(StatusCode::OK, &simulation.world.google.inventory().into())
+            Reply::json(StatusCode::OK, &inventory(&simulation.world).into())
         }
         (&Method::PUT, _, Some(id)) => match serde_json::from_slice::<Planted>(request.body()) {
-            Ok(planted) => {
-                simulation.durably(|world| outcome(world.google.plant(id, planted.body.into())))
-            }
+            Ok(planted) => simulation.durably(|world| outcome(plant(world, id, planted.body))),
             Err(error) => outcome(Err(format!(r#"expected {{"body": {{...}}}}: {error}"#))),
         },
         (&Method::PUT, "resources", _) => match serde_json::from_slice(request.body()) {
-            Ok(all) => simulation.durably(|world| outcome(plant_all(&mut world.google, all))),
+            Ok(all) => simulation.durably(|world| outcome(plant_all(world, all))),
             Err(error) => {
                 outcome(Err(format!(r#"expected [{{"id": ..., "body": {{...}}}}]: {error}"#)))
             }
         },
-        (&Method::DELETE, _, Some(id)) => {
-            simulation.durably(|world| outcome(world.google.uproot(id)))
-        }
-        (&Method::GET, "requests", _) => Reply::json(StatusCode::OK, &json!(simulation.log)),
+        (&Method::DELETE, _, Some(id)) => simulation.durably(|world| outcome(uproot(world, id))),
+        (&Method::GET, "requests", _) => Reply::json(StatusCode::OK, &simulation.log.to_json()),
         (&Method::POST, "faults", _) => outcome(simulation.faults.add(request.body())),
         (&Method::DELETE, "faults", _) => {
             simulation.faults.clear();
@@ -66,11 +62,31 @@ fn set_outage(simulation: &Simulation, cluster: &str, down: bool) -> Result<(), 
     Ok(())
 }
 
+fn inventory(world: &World) -> Vec<Value> {
+    [world.google.inventory(), world.aws.inventory(), world.storage.inventory()].concat()
+}
+
+fn plant(world: &mut World, id: &str, body: Map<String, Value>) -> Result<(), String> {
+    match id {
+        _ if Buckets::owns(id) => world.storage.plant(id, body.into()),
+        _ if id.starts_with("arn:") => world.aws.plant(id, body.into()),
+        _ => world.google.plant(id, body.into()),
+    }
+}
+
+fn uproot(world: &mut World, id: &str) -> Result<(), String> {
+    match id {
+        _ if Buckets::owns(id) => world.storage.uproot(id),
+        _ if id.starts_with("arn:") => world.aws.uproot(id),
+        _ => world.google.uproot(id),
+    }
+}
+
 /// Plants all of them, or none.
-fn plant_all(cloud: &mut Cloud, all: Vec<Named>) -> Result<(), String> {
-    let mut planted = cloud.clone();
-    all.into_iter().try_for_each(|Named { id, body }| planted.plant(&id, body.into()))?;
-    *cloud = planted;
+fn plant_all(world: &mut World, all: Vec<Named>) -> Result<(), String> {
+    let mut planted = world.clone();
+    all.into_iter().try_for_each(|Named { id, body }| plant(&mut planted, &id, body))?;
+    *world = planted;
     Ok(())
 }
 

@@ -55,6 +55,13 @@ pub trait Document {
         self.set(path, [self.items(path), &[item]].concat());
     }
 
+    /// Removes the items of the list at `path` that `is_removed` picks.
+    fn remove_items(&mut self, path: &str, is_removed: impl Fn(&Value) -> bool) {
+        if let Some(items) = self.at_mut(path).and_then(Value::as_array_mut) {
+            items.retain(|item| !is_removed(item));
+        }
+    }
+
     /// Sets the value at `path` unless there is one.
     fn fill(&mut self, path: &str, value: impl Into<Value>) {
         if !self.has(path) {
@@ -125,6 +132,18 @@ pub fn merge_patch(target: &mut Value, patch: &Value) {
 }
 
 /// The values at `path`, where a list on the way stands for each of its items.
+pub fn each<'a>(value: &'a Value, path: &str) -> Vec<&'a Value> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(|item| each(item, path)).collect(),
+        _ if path.is_empty() => vec![value],
+        _ => {
+            let (key, rest) = path.split_once('.').unwrap_or((path, ""));
+            value.get(key).map(|inner| each(inner, rest)).unwrap_or_default()
+        }
+    }
+}
+
+/// As [`each`], to change them.
 pub fn each_mut<'a>(value: &'a mut Value, path: &str) -> Vec<&'a mut Value> {
     match value {
         Value::Array(items) => items.iter_mut().flat_map(|item| each_mut(item, path)).collect(),

@@ -68,9 +68,10 @@ struct Fault {
 }
 
 impl Fault {
-    fn matches(&self, request: &Request, mutating: bool) -> bool {
+    fn matches(&self, request: &Request, action: Option<&str>, mutating: bool) -> bool {
+        let mut names = action.into_iter().chain([request.uri().path()]);
         self.method.as_ref().is_none_or(|method| method == request.method())
-            && self.path.as_ref().is_none_or(|path| path.is_match(request.uri().path()))
+            && self.path.as_ref().is_none_or(|path| names.any(|name| path.is_match(name)))
             && self.mutating.is_none_or(|wanted| wanted == mutating)
     }
 
@@ -116,10 +117,17 @@ impl Faults {
     }
 
     /// Every matching fault counts the request. Of those that are due, the oldest takes effect.
-    pub fn strike(&mut self, request: &Request, mutating: bool) -> Option<Effect> {
+    ///
+    /// A fault's `path` is also sought in `action`, which is an AWS call's `service:Action`.
+    pub fn strike(
+        &mut self,
+        request: &Request,
+        action: Option<&str>,
+        mutating: bool,
+    ) -> Option<Effect> {
         let mut effect = None;
         for fault in &mut self.0 {
-            if fault.matches(request, mutating) && fault.count() {
+            if fault.matches(request, action, mutating) && fault.count() {
                 effect.get_or_insert_with(|| fault.effect.clone());
             }
         }

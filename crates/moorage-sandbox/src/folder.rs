@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 use crate::simulation::World;
 
-const FORMAT_VERSION: u64 = 1;
+/// Version 2 added AWS, which an older program would drop when it saved.
+const FORMAT_VERSION: u64 = 2;
 /// The data holds keys and stored objects.
 const PRIVATE: u32 = 0o600;
 

@@ -14,7 +14,9 @@
 // The tables of defaults are long `json!` literals.
 #![recursion_limit = "256"]
 
+mod api;
 mod authority;
+mod aws;
 mod control;
 mod document;
 mod exchange;
@@ -22,6 +24,7 @@ mod faults;
 mod folder;
 mod google;
 mod kubernetes;
+mod log;
 mod outages;
 mod server;
 mod simulation;
@@ -51,6 +54,8 @@ pub struct Options {
     pub latency: Duration,
     /// How long each operation runs.
     pub operation_time: Duration,
+    /// How long AWS's reads and dependent calls do not yet see a new resource or tag.
+    pub consistency_lag: Duration,
     /// The folder that holds `etcd`, `kube-apiserver` and `kube-controller-manager`. With one,
     /// each cluster runs them.
     pub kubernetes: Option<PathBuf>,
@@ -75,6 +80,11 @@ impl Options {
     #[must_use]
     pub fn with_operation_time(self, operation_time: Duration) -> Self {
         Self { operation_time, ..self }
+    }
+
+    #[must_use]
+    pub fn with_consistency_lag(self, consistency_lag: Duration) -> Self {
+        Self { consistency_lag, ..self }
     }
 
     #[must_use]

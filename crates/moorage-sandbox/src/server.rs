@@ -14,6 +14,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
 use crate::exchange::{Delivery, Reply, Request};
+use crate::log::Receipt;
 use crate::simulation::Shared;
 
 const MAX_BODY_BYTES: usize = 256 << 20;
@@ -67,6 +68,9 @@ async fn answer(
         Delivery::Send(reply) => {
             if !reply.delay.is_zero() {
                 tokio::time::sleep(reply.delay).await;
+            }
+            if let Some(receipt) = reply.response.extensions().get::<Receipt>() {
+                receipt.sign();
             }
             Ok(reply.response.map(Full::new))
         }

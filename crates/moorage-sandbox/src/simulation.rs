@@ -3,17 +3,17 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use http::{Method, StatusCode};
+use http::StatusCode;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::document::remove_everywhere;
-use crate::exchange::{Delivery, Reply, Request, Unreachable, Writes};
+use crate::api::Api;
+use crate::exchange::{Delivery, Reply, Request};
 use crate::faults::{Effect, Faults};
 use crate::folder::Folder;
+use crate::log::Log;
 use crate::outages::Outages;
-use crate::{Error, Options, control, google, kubernetes, storage};
+use crate::{Error, Options, aws, control, google, kubernetes, storage};
 
 /// Everything that outlives a restart.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -21,24 +21,15 @@ pub struct World {
     pub google: google::Cloud,
     #[serde(default)]
     pub storage: storage::Buckets,
-}
-
-#[derive(Serialize)]
-pub struct LoggedRequest {
-    seq: usize,
-    method: String,
-    path: String,
-    query: String,
-    body: Value,
-    status: u16,
-    mutating: bool,
+    #[serde(default)]
+    pub aws: aws::Cloud,
 }
 
 pub struct Simulation {
     pub world: World,
     pub faults: Faults,
     pub outages: Outages,
-    pub log: Vec<LoggedRequest>,
+    pub log: Log,
     folder: Option<Folder>,
     closed: bool,
     latency: Duration,
@@ -48,11 +39,13 @@ pub struct Simulation {
 impl Simulation {
     pub fn open(options: &Options) -> Result<Self, Error> {
         let folder = options.dir.as_deref().map(Folder::lock).transpose()?;
+        let mut world = folder.as_ref().map(Folder::load).transpose()?.unwrap_or_default();
+        world.aws.consistency_lag = options.consistency_lag;
         Ok(Self {
-            world: folder.as_ref().map(Folder::load).transpose()?.unwrap_or_default(),
+            world,
             faults: Faults::default(),
             outages: Outages::default(),
-            log: Vec::new(),
+            log: Log::default(),
             folder,
             closed: false,
             latency: options.latency,
@@ -66,54 +59,33 @@ impl Simulation {
         self.folder = None;
     }
 
-    pub fn handle(&mut self, mut request: Request) -> Delivery {
+    pub fn handle(&mut self, request: Request) -> Delivery {
         if self.closed {
             return Delivery::Lose;
         }
         if let Some(reply) = kubernetes::callbacks::answer(&request) {
             return Delivery::Send(reply);
         }
-        self.world.google.advance(Timestamp::now());
+        let now = Timestamp::now();
+        self.world.google.advance(now);
+        self.world.aws.advance(now);
         if request.uri().path().starts_with(control::PREFIX) {
             return Delivery::Send(control::handle(self, &request));
         }
 
-        let mutating = is_mutating(&request);
-        let received = logged_body(&request);
-        let effect = self.faults.strike(&request, mutating);
-        if let Some(Effect::DropField(path)) = &effect
-            && received.is_object()
-        {
-            let mut body = received.clone();
-            remove_everywhere(&mut body, path);
-            *request.body_mut() = body.to_string().into();
-        }
-        if let Some(Effect::Unreachable(place)) = &effect {
-            request.extensions_mut().insert(Unreachable(place.clone()));
-        }
-
+        let api = Api::of(&request);
+        let mutating = api.is_mutating();
+        let effect = self.faults.strike(&request, api.action().as_deref(), mutating);
         let operation_time = self.operation_time;
-        let writes = if effect == Some(Effect::Ignore) { Writes::Discard } else { Writes::Keep };
-        let serve = |world: &mut World| dispatch(world, &request, writes, operation_time);
+        let serve = |world: &mut World| api.serve(world, effect.as_ref(), operation_time);
         let mut reply = match effect {
-            Some(Effect::Status(status)) if storage::Service::of(&request).is_some() => {
-                storage::failure(status.into())
-            }
-            Some(Effect::Status(status)) => google::failure(&request, status.into()),
+            Some(Effect::Status(status)) => api.failure(status.into()),
             _ if mutating => self.durably(serve),
             _ => serve(&mut self.world),
         };
         reply.delay = reply.delay.saturating_add(self.latency);
 
-        self.log.push(LoggedRequest {
-            seq: self.log.len() + 1,
-            method: request.method().to_string(),
-            path: request.uri().path().to_owned(),
-            query: request.uri().query().unwrap_or_default().to_owned(),
-            body: received,
-            status: reply.response.status().as_u16(),
-            mutating,
-        });
+        self.log.add(&request, &api, &mut reply);
         match effect {
             Some(Effect::LoseReply) => Delivery::Lose,
             Some(Effect::Hang) => Delivery::Withhold,
@@ -157,33 +129,6 @@ impl Simulation {
             }
         }
     }
-}
-
-fn dispatch(
-    world: &mut World,
-    request: &Request,
-    writes: Writes,
-    operation_time: Duration,
-) -> Reply {
-    if let Some(service) = storage::Service::of(request) {
-        return storage::serve(&mut world.storage, service, request, writes);
-    }
-    google::serve(&mut world.google, request, writes, operation_time)
-        .unwrap_or_else(|| google::no_such_method(request))
-}
-
-fn is_mutating(request: &Request) -> bool {
-    !matches!(*request.method(), Method::GET | Method::HEAD | Method::OPTIONS)
-        && !google::only_reads(request)
-}
-
-fn logged_body(request: &Request) -> Value {
-    let body = request.body();
-    // An object may be a secret.
-    if body.is_empty() || storage::Service::of(request).is_some() {
-        return Value::Null;
-    }
-    serde_json::from_slice(body).unwrap_or_else(|_| String::from_utf8_lossy(body).into())
 }
 
 /// The one simulation behind all connections. Requests take effect one at a time.

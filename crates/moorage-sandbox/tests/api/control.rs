@@ -90,7 +90,7 @@ fn the_log_has_each_request_and_tells_reads_from_writes() {
     let log = client.get("_sandbox/requests").ok();
     let first = json!({
         "seq": 1, "method": "POST", "path": format!("/{NETWORKS}"), "query": "alt=json",
-        "body": network("n"), "status": 200, "mutating": true,
+        "body": network("n"), "status": 200, "mutating": true, "answered": 1,
     });
     assert_eq!(log[0], first);
     assert_eq!(

@@ -1,5 +1,6 @@
 //! The sandbox as its clients see it, over HTTP.
 
+mod aws;
 mod balancers;
 mod client;
 mod clusters;

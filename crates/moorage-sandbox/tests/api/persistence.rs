@@ -66,13 +66,13 @@ fn corrupt_or_newer_data_is_refused_and_left_untouched() {
         "",
         "{\"format_version\": 1, \"wor",
         "{\"format_version\": 1, \"world\": []}",
-        "{\"format_version\": 2}",
+        "{\"format_version\": 3}",
     ] {
         let dir = folder_with(data);
         match Client::try_with(options(dir.path())).err().unwrap() {
-            Error::Newer { found, .. } => assert_eq!(found, 2),
+            Error::Newer { found, .. } => assert_eq!(found, 3),
             error => assert!(
-                matches!(error, Error::Corrupt { .. }) && !data.contains('2'),
+                matches!(error, Error::Corrupt { .. }) && !data.contains('3'),
                 "{data}: {error}"
             ),
         }
