@@ -1,14 +1,24 @@
 //! The stored objects.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
+use http::{Method, StatusCode};
 use jiff::Timestamp;
+use md5::{Digest, Md5};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Value, json};
 
+use super::access::Acl;
 use super::call::{Call, Service};
+use super::error::{self, StorageError};
+use super::tagging::Tags;
+use super::xml::empty;
+use crate::aws::Region;
+use crate::document::Document;
+use crate::exchange::Reply;
 
 /// By key, in the byte order in which they are listed.
 pub type Bucket = BTreeMap<String, Object>;
@@ -16,8 +26,28 @@ pub type Bucket = BTreeMap<String, Object>;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Buckets {
     gcs: BTreeMap<String, Bucket>,
-    s3: BTreeMap<String, Bucket>,
+    pub(super) s3: BTreeMap<String, Bucket>,
+    /// The S3 buckets that were created, configured or planted. The others have no settings.
+    #[serde(default)]
+    pub(super) declared: BTreeMap<String, Declared>,
+    /// The only S3 buckets that do not exist.
+    #[serde(default)]
+    pub(super) deleted: BTreeSet<String>,
     last_generation: i64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Declared {
+    pub partition: String,
+    /// The bucket's settings.
+    pub body: Value,
+}
+
+impl Declared {
+    pub fn new(call: &Call, body: Value) -> Self {
+        let partition = Region::parse(call.region()).map_or("aws", |region| region.partition());
+        Self { partition: partition.to_owned(), body }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,6 +60,10 @@ pub struct Object {
     pub modified: Timestamp,
     /// The headers that are stored with the object and sent back with it.
     pub headers: BTreeMap<String, String>,
+    #[serde(default)]
+    pub acl: Acl,
+    #[serde(default)]
+    pub tags: Tags,
 }
 
 impl Buckets {
@@ -52,10 +86,44 @@ impl Buckets {
         self.bucket(call)?.get(&call.key)
     }
 
-    /// A time in microseconds, as GCS's are, and never the same twice.
-    pub(super) fn next_generation(&mut self, now: Timestamp) -> i64 {
-        self.last_generation = now.as_microsecond().max(self.last_generation.saturating_add(1));
-        self.last_generation
+    pub(super) fn object_mut(&mut self, call: &Call) -> error::Result<&mut Object> {
+        self.bucket_mut(call).get_mut(&call.key).ok_or_else(StorageError::no_such_key)
+    }
+
+    pub(super) fn new_object(&mut self, content: Bytes) -> Object {
+        let modified = Timestamp::now();
+        // A time in microseconds, as GCS's are, and never the same twice.
+        let generation = modified.as_microsecond().max(self.last_generation.saturating_add(1));
+        self.last_generation = generation;
+        let etag = format!("\"{}\"", hex::encode(Md5::digest(&content)));
+        let (headers, acl, tags) = Default::default();
+        Object { content, etag, generation, modified, headers, acl, tags }
+    }
+
+    pub(super) fn settings(&self, call: &Call) -> &Value {
+        self.declared.get(&call.bucket).map_or(&Value::Null, |bucket| &bucket.body)
+    }
+
+    pub(super) fn settings_mut(&mut self, call: &Call) -> &mut Value {
+        let bucket = self.declared.entry(call.bucket.clone());
+        &mut bucket.or_insert_with(|| Declared::new(call, json!({}))).body
+    }
+
+    /// Answers a DELETE of one setting, and refuses any other method.
+    pub(super) fn delete_setting(&mut self, call: &Call, name: &str) -> error::Result<Reply> {
+        if call.request.method() != Method::DELETE {
+            return Err(call.unsupported());
+        }
+        if let Some(bucket) = self.declared.get_mut(&call.bucket) {
+            bucket.body.unset(name);
+        }
+        Ok(empty(StatusCode::NO_CONTENT))
+    }
+
+    pub(super) fn remove_bucket(&mut self, name: &str) {
+        self.s3.remove(name);
+        self.declared.remove(name);
+        self.deleted.insert(name.to_owned());
     }
 }
 

@@ -6,6 +6,7 @@ use http::StatusCode;
 use http::header::AUTHORIZATION;
 
 use super::error::{Result, StorageError};
+use crate::aws::Element;
 use crate::exchange::{Request, percent_decode};
 
 const GCS_ROOT: &str = "/storage/xml/";
@@ -18,10 +19,10 @@ const UNSUPPORTED_HEADERS: &[&str] = &[
     "if-unmodified-since",
     "x-amz-copy-source",
     "x-amz-decoded-content-length",
+    "x-amz-grant-",
     "x-amz-if-match-",
     "x-amz-object-lock-",
     "x-amz-server-side-encryption-customer-",
-    "x-amz-tagging",
     "x-goog-copy-source",
     "x-goog-encryption-key",
     "x-goog-if-metageneration-match",
@@ -36,7 +37,7 @@ pub enum Service {
 impl Service {
     /// The store that a request is for, if it is for one.
     pub fn of(request: &Request) -> Option<Self> {
-        if signed_service(request) == Some("s3") {
+        if signed_scope(request).is_some_and(|(_, service)| service == "s3") {
             Some(Self::S3)
         } else {
             request.uri().path().starts_with(GCS_ROOT).then_some(Self::Gcs)
@@ -44,11 +45,13 @@ impl Service {
     }
 }
 
-/// From `AWS4-HMAC-SHA256 Credential=KEY/DATE/REGION/SERVICE/aws4_request, ...`.
-fn signed_service(request: &Request) -> Option<&str> {
+/// The region and the service, from
+/// `AWS4-HMAC-SHA256 Credential=KEY/DATE/REGION/SERVICE/aws4_request, ...`.
+fn signed_scope(request: &Request) -> Option<(&str, &str)> {
     let signature = authorization(request)?.strip_prefix("AWS4-HMAC-SHA256 ")?;
     let scope = signature.split(',').find_map(|part| part.trim().strip_prefix("Credential="))?;
-    scope.strip_suffix("/aws4_request")?.rsplit('/').next()
+    let (rest, service) = scope.strip_suffix("/aws4_request")?.rsplit_once('/')?;
+    Some((rest.rsplit('/').next()?, service))
 }
 
 fn authorization(request: &Request) -> Option<&str> {
@@ -98,6 +101,35 @@ impl<'a> Call<'a> {
         self.parameters.get(name).map(String::as_str)
     }
 
+    /// The region that the request is signed for.
+    pub fn region(&self) -> &str {
+        signed_scope(self.request).map(|(region, _)| region).unwrap_or_default()
+    }
+
+    /// The lone parameter without a value that names a part of the bucket or object, as `?acl` does.
+    pub fn subresource(&self) -> Option<&str> {
+        let mut parameters = self.parameters.iter().filter(|(name, _)| *name != "x-id");
+        match (parameters.next(), parameters.next()) {
+            (Some((name, value)), None) if value.is_empty() => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn document(&self, root: &str) -> Result<Element> {
+        let document = Element::parse(self.request.body()).ok();
+        document.filter(|document| document.name == root).ok_or_else(StorageError::malformed)
+    }
+
+    pub fn unsupported(&self) -> StorageError {
+        let target = match (self.bucket.is_empty(), self.key.is_empty()) {
+            (true, _) => "the list of buckets",
+            (false, true) => "a bucket",
+            (false, false) => "an object",
+        };
+        let part = self.subresource().map(|name| format!(" ?{name}")).unwrap_or_default();
+        StorageError::unsupported(&format!("{}{part} on {target}", self.request.method()))
+    }
+
     /// Any other parameter selects another call, as `?acl` and `?uploads` do.
     pub fn allow_parameters(&self, allowed: &[&str]) -> Result<()> {
         // AWS's SDKs name the call in `x-id`, which S3 disregards.
@@ -110,11 +142,8 @@ impl<'a> Call<'a> {
 }
 
 fn check_names(service: Service, bucket: &str, key: &str) -> Result<()> {
-    if bucket.is_empty() {
-        return Err(StorageError::unsupported("calls on the list of buckets"));
-    }
     let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-    if bucket.len() < 3 || !bucket.chars().all(allowed) {
+    if (1..3).contains(&bucket.len()) || !bucket.chars().all(allowed) {
         return Err(StorageError::invalid("InvalidBucketName", "The bucket's name is not valid."));
     }
     match service {

@@ -33,8 +33,24 @@ impl StorageError {
         Self { status, code, message: message.into() }
     }
 
+    pub fn new(status: StatusCode, code: &'static str, message: &str) -> Self {
+        Self { status, code, message: message.into() }
+    }
+
     pub fn invalid(code: &'static str, message: &str) -> Self {
-        Self { status: StatusCode::BAD_REQUEST, code, message: message.into() }
+        Self::new(StatusCode::BAD_REQUEST, code, message)
+    }
+
+    pub fn missing(code: &'static str, message: &str) -> Self {
+        Self::new(StatusCode::NOT_FOUND, code, message)
+    }
+
+    pub fn no_such_key() -> Self {
+        Self::with_status(StatusCode::NOT_FOUND)
+    }
+
+    pub fn malformed() -> Self {
+        Self::invalid("MalformedXML", "The XML is not well-formed, or does not fit the schema.")
     }
 
     pub fn invalid_argument(name: &str) -> Self {

@@ -46,7 +46,7 @@ pub fn list(buckets: &Buckets, call: &Call) -> Result<Reply> {
 
     let namespace = match call.service {
         Service::Gcs => "http://doc.s3.amazonaws.com/2006-03-01",
-        Service::S3 => "http://s3.amazonaws.com/doc/2006-03-01/",
+        Service::S3 => xml::S3_NAMESPACE,
     };
     let root = format!(r#"<ListBucketResult xmlns="{namespace}">{body}</ListBucketResult>"#);
     Ok(xml::reply(StatusCode::OK, &root))

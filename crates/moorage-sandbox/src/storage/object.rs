@@ -2,23 +2,33 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use bytes::Bytes;
-use http::{HeaderName, HeaderValue, StatusCode};
-use jiff::Timestamp;
+use http::{HeaderName, StatusCode};
 use md5::{Digest, Md5};
 
+use super::access::Acl;
 use super::buckets::{Buckets, Object};
 use super::call::{Call, Service};
 use super::error::{Result, StorageError};
+use super::tagging;
+use super::xml::{empty, set};
 use crate::exchange::Reply;
 
 const GENERATION_MATCH: &str = "x-goog-if-generation-match";
-const STORED_HEADERS: &[&str] = &["cache-control", "content-encoding", "content-type"];
+pub const S3_METADATA: &str = "x-amz-meta-";
+const STORED_HEADERS: &[&str] = &[
+    "cache-control",
+    "content-disposition",
+    "content-encoding",
+    "content-language",
+    "content-type",
+    "x-amz-server-side-encryption",
+    "x-amz-server-side-encryption-aws-kms-key-id",
+];
 
 /// Also answers HEAD, whose body the server drops.
 pub fn get(buckets: &Buckets, call: &Call) -> Result<Reply> {
     call.allow_parameters(&[])?;
-    let object = buckets.object(call).ok_or_else(no_such_key)?;
+    let object = buckets.object(call).ok_or_else(StorageError::no_such_key)?;
     check_generation(call, Some(object))?;
     check_etag(call, Some(object))?;
     let mut reply = match call.header("if-none-match") {
@@ -29,6 +39,9 @@ pub fn get(buckets: &Buckets, call: &Call) -> Result<Reply> {
     set(&mut reply, "last-modified", object.modified.strftime("%a, %d %b %Y %H:%M:%S GMT"));
     if reply.response.status() == StatusCode::OK {
         set(&mut reply, "content-length", object.content.len());
+    }
+    if !object.tags.is_empty() {
+        set(&mut reply, "x-amz-tagging-count", object.tags.len());
     }
     for (name, value) in &object.headers {
         set(&mut reply, name, value);
@@ -46,16 +59,14 @@ pub fn put(buckets: &mut Buckets, call: &Call) -> Result<Reply> {
     }
     let metadata = match call.service {
         Service::Gcs => "x-goog-meta-",
-        Service::S3 => "x-amz-meta-",
+        Service::S3 => S3_METADATA,
     };
     let headers = (call.request.headers().keys().map(HeaderName::as_str))
         .filter(|name| STORED_HEADERS.contains(name) || name.starts_with(metadata))
         .filter_map(|name| Some((name.into(), call.header(name)?.into())))
         .collect();
-    let modified = Timestamp::now();
-    let etag = format!("\"{}\"", hex::encode(digest));
-    let generation = buckets.next_generation(modified);
-    let object = Object { content, etag, generation, modified, headers };
+    let (acl, tags) = (Acl::requested(buckets, call)?, tagging::in_header(call)?);
+    let object = Object { headers, acl, tags, ..buckets.new_object(content) };
 
     let mut reply = empty(StatusCode::OK);
     identify(&mut reply, call.service, &object);
@@ -68,7 +79,7 @@ pub fn delete(buckets: &mut Buckets, call: &Call) -> Result<Reply> {
     let existing = buckets.object(call);
     // S3 reports success for an object that was not there.
     if call.service == Service::Gcs && existing.is_none() {
-        return Err(no_such_key());
+        return Err(StorageError::no_such_key());
     }
     check_write(call, existing)?;
     buckets.bucket_mut(call).remove(&call.key);
@@ -98,7 +109,7 @@ fn check_generation(call: &Call, existing: Option<&Object>) -> Result<()> {
 
 fn check_etag(call: &Call, existing: Option<&Object>) -> Result<()> {
     match call.header("if-match") {
-        Some(etags) => require(matches_any(etags, existing.ok_or_else(no_such_key)?)),
+        Some(etags) => require(matches_any(etags, existing.ok_or_else(StorageError::no_such_key)?)),
         None => Ok(()),
     }
 }
@@ -112,28 +123,11 @@ fn require(condition: bool) -> Result<()> {
     if condition { Ok(()) } else { Err(StorageError::with_status(StatusCode::PRECONDITION_FAILED)) }
 }
 
-fn no_such_key() -> StorageError {
-    StorageError::with_status(StatusCode::NOT_FOUND)
-}
-
-fn empty(status: StatusCode) -> Reply {
-    Reply::new(status, "text/html; charset=UTF-8", Bytes::new())
-}
-
 fn identify(reply: &mut Reply, service: Service, object: &Object) {
     set(reply, "etag", &object.etag);
     if service == Service::Gcs {
         set(reply, "x-goog-generation", object.generation);
         set(reply, "x-goog-metageneration", 1);
         set(reply, "x-goog-stored-content-length", object.content.len());
-    }
-}
-
-fn set(reply: &mut Reply, name: &str, value: impl ToString) {
-    // Only a data file that was edited by hand can hold a header that is not one.
-    if let (Ok(name), Ok(value)) =
-        (HeaderName::try_from(name), HeaderValue::try_from(value.to_string()))
-    {
-        reply.response.headers_mut().insert(name, value);
     }
 }

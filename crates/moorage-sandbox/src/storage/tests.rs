@@ -139,7 +139,7 @@ fn a_listing_escapes_names() {
 #[test]
 fn what_is_wrong_or_not_implemented_is_refused_and_writes_nothing() {
     let mut s3 = Client::new(Service::S3);
-    assert_eq!(s3.outcome("PUT /a?acl", &[]), "501 NotImplemented");
+    assert_eq!(s3.outcome("PUT /a?retention", &[]), "501 NotImplemented");
     assert_eq!(s3.outcome("POST /a?uploads", &[]), "501 NotImplemented");
     assert_eq!(s3.outcome("PUT /a", &[("x-amz-copy-source", "/acme/b")]), "501 NotImplemented");
     assert_eq!(s3.outcome("PUT /a", &[("content-md5", "AAAA")]), "400 BadDigest");
@@ -163,4 +163,70 @@ fn other_aws_services_are_not_storage_and_gcs_needs_a_token() {
     let anonymous = http::Request::get("/storage/xml/acme/a").body("".into()).unwrap();
     let reply = serve(&mut Buckets::default(), Service::Gcs, &anonymous, Writes::Keep);
     assert_eq!(reply.response.status(), StatusCode::FORBIDDEN);
+}
+
+const IN_IRELAND: &str = "<CreateBucketConfiguration>\
+    <LocationConstraint>eu-west-1</LocationConstraint></CreateBucketConfiguration>";
+const OPEN_POLICY: &str = r#"{"Statement": {"Effect": "Allow", "Principal": {"AWS": ["*"]}}}"#;
+
+#[test]
+fn a_bucket_is_made_in_its_region_and_deleted_only_when_empty() {
+    let mut s3 = Client::new(Service::S3);
+    assert_eq!(s3.outcome("PUT ", &[]), "400 IllegalLocationConstraintException");
+    assert_eq!(s3.send("PUT ", &[], IN_IRELAND).status(), StatusCode::OK);
+    assert_eq!(s3.send("PUT ", &[], IN_IRELAND).status(), StatusCode::CONFLICT);
+    assert_eq!(header(&s3.send("HEAD ", &[], ""), "x-amz-bucket-region"), "eu-west-1");
+    assert!(s3.send("GET ?location", &[], "").body().ends_with(">eu-west-1</LocationConstraint>"));
+
+    s3.send("PUT /a", &[], "");
+    assert_eq!(s3.outcome("DELETE ", &[]), "409 BucketNotEmpty");
+    s3.send("DELETE /a", &[], "");
+    assert_eq!(s3.outcome("DELETE ", &[]), "204");
+    assert_eq!(s3.outcome("PUT /a", &[]), "404 NoSuchBucket");
+}
+
+#[test]
+fn a_new_bucket_publishes_nothing_until_its_guards_are_lifted() {
+    let mut s3 = Client::new(Service::S3);
+    let public = [("x-amz-acl", "public-read")];
+    s3.send("PUT ", &[], IN_IRELAND);
+    assert_eq!(s3.outcome("PUT /a", &public), "400 AccessControlListNotSupported");
+    s3.send("DELETE ?ownershipControls", &[], "");
+    assert_eq!(s3.outcome("PUT /a", &public), "403 AccessDenied");
+    assert_eq!(s3.send("PUT ?policy", &[], OPEN_POLICY).status(), StatusCode::FORBIDDEN);
+    assert_eq!(s3.outcome("GET ?policyStatus", &[]), "404 NoSuchBucketPolicy");
+
+    s3.send("DELETE ?publicAccessBlock", &[], "");
+    s3.send("PUT /a", &public, "");
+    s3.send("PUT ?policy", &[], OPEN_POLICY);
+    assert_eq!(elements(s3.send("GET /a?acl", &[], "").body(), "Permission")[1], "READ");
+    assert_eq!(elements(s3.send("GET ?policyStatus", &[], "").body(), "IsPublic"), ["true"]);
+}
+
+#[test]
+fn an_object_loses_its_tags_when_it_is_written_again() {
+    let mut s3 = Client::new(Service::S3);
+    assert_eq!(s3.outcome("PUT /a", &[("x-amz-tagging", "a=1&a=2")]), "400 InvalidTag");
+    s3.send("PUT /a", &[("x-amz-tagging", "k8s.io%2Frole=a+b")], "");
+    let tags = |s3: &mut Client| elements(s3.send("GET /a?tagging", &[], "").body(), "Key|Value");
+    assert_eq!(tags(&mut s3), ["k8s.io/role", "a b"]);
+    assert_eq!(s3.send("PUT /a?tagging", &[], "<Tagging>").status(), StatusCode::BAD_REQUEST);
+
+    s3.send("PUT /a", &[], "");
+    assert_eq!(tags(&mut s3), [""; 0]);
+}
+
+#[test]
+fn only_a_bucket_that_was_asked_for_is_listed_and_never_with_its_content() {
+    let mut s3 = Client::new(Service::S3);
+    s3.send("PUT /a/b", &[("x-amz-meta-team", "payments")], "secret");
+    assert_eq!(s3.buckets.inventory().len(), 0);
+
+    s3.buckets.plant("arn:aws:s3:::acme", serde_json::json!({})).unwrap();
+    let listed = s3.buckets.inventory();
+    assert_eq!(listed[1]["id"], "arn:aws:s3:::acme/a/b");
+    assert!(!listed[1].to_string().contains("secret"));
+
+    s3.buckets.plant("arn:aws:s3:::acme/a/b", listed[1]["body"].clone()).unwrap();
+    assert_eq!(s3.buckets.inventory(), listed);
 }
