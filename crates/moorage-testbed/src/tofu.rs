@@ -16,6 +16,7 @@ const ENDPOINTS: &[(&str, &str)] = &[
     ("CLOUD_BILLING", "cloudbilling/v1"),
     ("COMPUTE", "compute/v1"),
     ("CONTAINER", "container/v1"),
+    ("DNS", "dns/v1"),
     ("IAM_BETA", "iam/v1"),
     ("KMS", "cloudkms/v1"),
     ("PUBSUB", "pubsub/v1"),

@@ -53,7 +53,10 @@ pub fn serve(
     };
     let mut answer = || {
         authenticate(request)?;
-        let path = cloud.canonical_path(path);
+        let mut path = cloud.canonical_path(path);
+        if endpoint.api == Api::Compute {
+            path = compute::by_name(cloud, &path).unwrap_or(path);
+        }
         let call = Call::new(endpoint, method, path, request, operation_time)?;
         let mask = call.parameter("fields").map(FieldMask::parse).transpose()?;
         let Outcome { mut body, changes, mut operation, delay } = handle(cloud, &call)?;

@@ -103,3 +103,21 @@ fn a_private_cluster_behind_a_nat_is_applied_changed_and_destroyed() {
     tofu.run(DESTROY).unwrap();
     assert_eq!(listed(&client, "id"), [""; 0]);
 }
+
+#[test]
+fn a_stateful_group_is_applied_given_a_new_template_and_destroyed() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/machines");
+    let (client, folder) =
+        (Client::start(), moorage_testbed::copy_terraform_files(&source).unwrap());
+    let member = || client.get("compute/v1/projects/demo/zones/us-east1-b/instances/member-a").ok();
+    let tofu = applied(&client, folder.path());
+    tofu.run(NO_CHANGES).unwrap();
+    let before = member();
+    assert_eq!(before["disks"][1]["deviceName"], "data");
+
+    tofu.run(&[APPLY, &["-var", "machine_type=e2-small"]].concat()).unwrap();
+    assert_eq!(member(), before);
+
+    tofu.run(DESTROY).unwrap();
+    assert_eq!(listed(&client, "id"), [""; 0]);
+}

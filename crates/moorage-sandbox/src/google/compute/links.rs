@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::collection::{Collection, Draft};
 use super::users::Users;
-use super::{errors, link, operations};
+use super::{by_name, errors, link, operations};
 use crate::document::each_mut;
 use crate::google::cloud::Cloud;
 use crate::google::error::Result;
@@ -28,6 +28,7 @@ pub fn resolve(cloud: &Cloud, collection: &Collection, draft: &mut Draft) -> Res
     for &(field, collections) in collection.links {
         for reference in each_mut(&mut draft.body, field) {
             let target = qualify(reference.as_str().unwrap_or_default(), id::project(draft.id));
+            let target = by_name(cloud, &target).unwrap_or(target);
             let allowed = collections.split('|').any(|name| name == id::collection(&target));
             if !allowed || id::kind(&target).is_none() {
                 return Err(errors::invalid(field, reference, "The URL is malformed."));

@@ -81,6 +81,15 @@ pub fn made(id: &str, mut body: Value, created: &str) -> Value {
     read::identified(id, body)
 }
 
+/// A path that gives its resource by number, with the name in place of that.
+pub fn by_name(cloud: &Cloud, path: &str) -> Option<String> {
+    let number = id::segment(path, if id::segment(path, 2) == "global" { 4 } else { 5 });
+    number.parse::<u64>().ok()?;
+    let (collection, rest) = path.split_once(&format!("/{number}"))?;
+    let mut members = cloud.stored().filter(|(id, _)| id::parent(id) == collection);
+    members.find(|(_, body)| body["id"] == number).map(|(id, _)| format!("{id}{rest}"))
+}
+
 pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     places::check(call)?;
     match (call.method.resource(), call.verb()) {

@@ -79,6 +79,11 @@ fn all(cloud: &Cloud, call: &Call) -> impl Iterator<Item = (String, Value)> {
 
 /// Adds what every zone has, where it is missing: a planted one may have nothing.
 fn identified(id: &str, mut body: Value) -> Value {
+    if body.text("visibility") != "private"
+        && body.items("privateVisibilityConfig.networks").is_empty()
+    {
+        body.unset("privateVisibilityConfig");
+    }
     let servers = match body.text("visibility") {
         "private" => vec!["ns-gcp-private.googledomains.com.".to_owned()],
         _ => (1..=4).map(|number| format!("ns-cloud-a{number}.googledomains.com.")).collect(),

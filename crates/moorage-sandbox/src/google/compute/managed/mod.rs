@@ -96,6 +96,9 @@ fn admit(cloud: &Cloud, draft: &mut Draft) -> Result<()> {
         let why = "Must be a match of regex '[a-z][-a-z0-9]{0,57}'";
         return Err(errors::invalid("baseInstanceName", &body["baseInstanceName"], why));
     }
+    if body.given("resourcePolicies.workloadPolicy").is_none() {
+        body.unset("resourcePolicies");
+    }
     admit_versions(body, draft.before)?;
     admit_update_policy(body, size)?;
     body.set("instanceGroup", link(&group_of(id)));

@@ -62,18 +62,17 @@ impl Group<'_> {
         members.retain(|id, member| {
             let (seat, order) = (Seat { id, policy }, member.order.take());
             match order {
-                None => {}
                 Some(Order::Abandon) => seat.abandon(self.cloud),
                 Some(Order::Delete) => seat.delete(self.cloud, member),
                 Some(Order::Recreate) => {
                     seat.take_down(self.cloud, member);
                     member.version = Value::Null;
                 }
-                Some(Order::Refresh) => {
-                    if seat.refresh(self.cloud, member).is_ok() {
-                        member.applied.clone_from(&member.config);
-                    }
+                Some(Order::Refresh) if seat.refresh(self.cloud, member).is_ok() => {
+                    member.applied.clone_from(&member.config);
                 }
+                // A config that could not be taken on stays unapplied.
+                Some(Order::Refresh) | None => {}
             }
             !matches!(order, Some(Order::Abandon | Order::Delete))
         });
