@@ -22,7 +22,7 @@ pub(super) struct BackendService;
 impl Table for BackendService {
     const KIND: &'static str = "gcp.compute.backend_service";
     const COLLECTION: Collection = BACKEND_SERVICES;
-    const STAMP: Stamp = Stamp::InDescription;
+    const STAMP: Stamp = Stamp::Description;
     const CAN_BE_HELD: bool = true;
     const LINKS: &'static [Link] = &[Link("health_checks", HEALTH_CHECKS)];
 

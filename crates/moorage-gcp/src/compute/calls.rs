@@ -34,7 +34,7 @@ impl<T: Table> Kind for Compute<T> {
     async fn create(&self, client: &Client, create: &Create<'_>) -> Result<(), CloudError> {
         let mut fields = create.fields.clone();
         // Most collections take labels only once the resource exists.
-        let labels = if T::STAMP == Stamp::InLabels { None } else { fields.remove("labels") };
+        let labels = if T::STAMP == Stamp::Labels { None } else { fields.remove("labels") };
         let labels = labels.filter(|labels| *labels != Fields::new().into());
         let mut body = self.schema().encode(&fields);
         if is_stamped::<T>(client) {
@@ -140,7 +140,7 @@ impl<T: Table> Compute<T> {
         fields.extend(names::place_in(id.as_str()));
         fields.extend(T::decode(&body));
         let stamp = match T::STAMP {
-            Stamp::InLabels => stamp::take_from_labels(&mut fields, "labels"),
+            Stamp::Labels => stamp::take_from_labels(&mut fields, "labels"),
             _ if is_stamped::<T>(client) => stamp::take_from_description(&mut fields),
             _ => None,
         };
@@ -202,7 +202,7 @@ impl<T: Table> Compute<T> {
     fn change<'a>(&self, live: &'a Live, differences: &[&Difference], owner: &Uid) -> Change<'a> {
         let changed: Fields = differences.iter().map(|d| (&d.path, d.to.clone())).collect();
         let mut body = self.schema().encode(&changed);
-        let bearer = if T::STAMP == Stamp::InLabels { "labels" } else { "description" };
+        let bearer = if T::STAMP == Stamp::Labels { "labels" } else { "description" };
         if changed.contains_key(bearer) {
             stamp_into::<T>(&mut body, owner);
         }
@@ -282,11 +282,11 @@ fn request<T: Table>(call: Call, id: &ResourceId, before: &Json, mut body: Json)
 }
 
 fn is_stamped<T: Table>(client: &Client) -> bool {
-    T::STAMP != Stamp::InFixedDescription || settings::is_for_kops(&client.settings)
+    T::STAMP != Stamp::FixedDescription || settings::is_for_kops(&client.settings)
 }
 
 fn stamp_into<T: Table>(body: &mut Json, owner: &Uid) {
-    if T::STAMP == Stamp::InLabels {
+    if T::STAMP == Stamp::Labels {
         body["labels"][STAMP_KEY] = owner.as_str().into();
         return;
     }

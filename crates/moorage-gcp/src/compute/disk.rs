@@ -21,7 +21,7 @@ pub(super) struct Disk;
 impl Table for Disk {
     const KIND: &'static str = "gcp.compute.disk";
     const COLLECTION: Collection = DISKS;
-    const STAMP: Stamp = Stamp::InLabels;
+    const STAMP: Stamp = Stamp::Labels;
     const CAN_BE_HELD: bool = true;
     const LINKS: &'static [Link] = &[Link("type", Collection { name: "diskTypes", ..DISKS })];
     // How fast a disk may be depends on how large it is.

@@ -38,7 +38,7 @@ pub(super) struct Firewall;
 impl Table for Firewall {
     const KIND: &'static str = "gcp.compute.firewall";
     const COLLECTION: Collection = Collection { name: "firewalls", scope: Scope::Global };
-    const STAMP: Stamp = Stamp::InDescription;
+    const STAMP: Stamp = Stamp::Description;
     const LINKS: &'static [Link] = &[Link("network", NETWORKS)];
 
     fn rows() -> Vec<Field> {

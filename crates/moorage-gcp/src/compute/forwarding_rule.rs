@@ -32,8 +32,8 @@ impl Table for ForwardingRule {
             one_of("load_balancing_scheme", SCHEMES).required(),
             one_of("ip_protocol", &["TCP"]).api("IPProtocol").required(),
             Field::new("ports", Type::text_set()).required(),
-            text("ip_address").api("IPAddress"),
-            // The address resource that `ip_address` is from. A reply gives only the number.
+            // A reserved address is sent as its link, and a reply gives only its number.
+            text("ip_address").api("IPAddress").create_only(),
             text("_reservation").local(),
             reference("backend_service", Type::Text).required(),
             reference("network", Type::Text),

@@ -62,6 +62,8 @@ impl Table for GroupManager {
             Field::new("machines", Type::blocks(Order::Unordered, machine)).by_kind().computed(),
             // The record of the cluster, which is not wound up while it has machines.
             text("_cluster").local(),
+            // Where its template puts new machines.
+            text("_subnetwork").local(),
             boolean("_stateful").local(),
         ];
         rows.extend(policy.map(|row| row.in_place(PATCH).under("update_policy", "updatePolicy")));
@@ -70,7 +72,7 @@ impl Table for GroupManager {
 
     fn references(fields: &Fields) -> Vec<Reference> {
         let templates = machines(fields).map(|machine| machine.get("template"));
-        let held = templates.chain([fields.get("_cluster")]);
+        let held = templates.chain(["_cluster", "_subnetwork"].map(|path| fields.get(path)));
         held.flat_map(|link| names::references(link, Tie::Holds)).collect()
     }
 

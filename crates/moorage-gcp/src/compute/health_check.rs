@@ -18,7 +18,7 @@ pub(super) struct HealthCheck;
 impl Table for HealthCheck {
     const KIND: &'static str = "gcp.compute.health_check";
     const COLLECTION: Collection = HEALTH_CHECKS;
-    const STAMP: Stamp = Stamp::InDescription;
+    const STAMP: Stamp = Stamp::Description;
     const CAN_BE_HELD: bool = true;
 
     fn rows() -> Vec<Field> {

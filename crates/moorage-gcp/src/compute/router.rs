@@ -18,7 +18,7 @@ pub(super) struct Router;
 impl Table for Router {
     const KIND: &'static str = "gcp.compute.router";
     const COLLECTION: Collection = ROUTERS;
-    const STAMP: Stamp = Stamp::InDescription;
+    const STAMP: Stamp = Stamp::Description;
     const LINKS: &'static [Link] = &[Link("network", NETWORKS)];
 
     fn rows() -> Vec<Field> {

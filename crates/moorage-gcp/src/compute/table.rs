@@ -26,7 +26,7 @@ pub(super) const SET_LABELS: Call = Call("setLabels");
 pub(crate) trait Table: Send + Sync + 'static {
     const KIND: &'static str;
     const COLLECTION: Collection;
-    const STAMP: Stamp = Stamp::InFixedDescription;
+    const STAMP: Stamp = Stamp::FixedDescription;
     const LINKS: &'static [Link] = &[];
     /// Whether what no file of ours declares can keep it from being deleted.
     const CAN_BE_HELD: bool = false;
@@ -88,12 +88,12 @@ pub(crate) trait Table: Send + Sync + 'static {
 /// Where a kind carries the stamp.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Stamp {
-    InDescription,
+    Description,
     /// Only if a kOps manifest declares it. The description cannot change, so going back to
     /// Terraform would rebuild a resource that was stamped there.
-    InFixedDescription,
+    FixedDescription,
     /// The create call takes labels.
-    InLabels,
+    Labels,
 }
 
 /// A field that names other resources, which the cloud keeps while this one exists.
@@ -141,11 +141,7 @@ impl<T: Table> Compute<T> {
         let mut rows = vec![
             text("name").required().check(names::check_name),
             names::identity_row("project"),
-            if T::STAMP == Stamp::InDescription {
-                optional(description, PATCH)
-            } else {
-                description
-            },
+            if T::STAMP == Stamp::Description { optional(description, PATCH) } else { description },
             output("self_link"),
             deletion_policy::row(),
         ];

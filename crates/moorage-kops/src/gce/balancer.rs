@@ -143,7 +143,7 @@ impl Balancers<'_, '_> {
             .set("load_balancing_scheme", service.get("load_balancing_scheme"))
             .set("ip_protocol", "TCP")
             .set("ports", vec![port.to_string()])
-            .set("ip_address", address.get("address"))
+            .set("ip_address", address.reference())
             .set("_reservation", address.reference())
             .set("backend_service", service.reference())
     }

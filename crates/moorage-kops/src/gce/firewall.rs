@@ -21,6 +21,7 @@ const KUBELET_PORT: u16 = 10250;
 const METRICS_PORTS: [u16; 6] = [2382, 2384, 9100, 10249, 10257, 10259];
 const BGP_PORT: u16 = 179;
 const VXLAN_PORT: u16 = 8472;
+const KOPEIO_PORT: u16 = 4789;
 const CILIUM_ETCD_PORT: u16 = 4003;
 
 const NODES: &[Role] = &[Role::Node];
@@ -52,7 +53,7 @@ impl Rules<'_, '_> {
         let mut ports = [&[API_PORT, JOIN_PORT, KUBELET_PORT][..], &METRICS_PORTS].concat();
         let mut tunnels = Vec::new();
         match networking {
-            Networking::Calico { .. } => {
+            Networking::Calico { .. } | Networking::KubeRouter => {
                 protocols.push("ipip");
                 ports.push(BGP_PORT);
                 tunnels.push(any_port("ipip"));
@@ -62,6 +63,7 @@ impl Rules<'_, '_> {
                 tunnels.push(on_ports("udp", &[VXLAN_PORT]));
             }
             Networking::Flannel => tunnels.push(on_ports("udp", &[VXLAN_PORT])),
+            Networking::Kopeio => tunnels.push(on_ports("udp", &[KOPEIO_PORT])),
             _ => {}
         }
         let all: Vec<_> = protocols.into_iter().map(any_port).collect();

@@ -55,6 +55,7 @@ pub(super) fn declare<'a>(
                 .set("update_policy.type", "OPPORTUNISTIC")
                 .set("update_policy.minimal_action", "REPLACE")
                 .set("_cluster", ground.cluster.reference())
+                .set("_subnetwork", ground.network.subnet_of(spec).id)
                 .set("_stateful", is_member)
                 .after(&ground.amenities);
         let sized =

@@ -6,7 +6,7 @@ use ipnet::IpNet;
 use moorage_core::{Address, Fields, Problem, Value};
 use moorage_manifest::{InstanceGroup, Subnet, Written};
 
-use super::{Site, block};
+use super::{Site, block, template};
 use crate::{
     graph::{Block, Graph, Handle, keyed},
     term::Term,
@@ -77,12 +77,15 @@ fn shared_network(graph: &mut Graph, project: &Term, name: &Written<String>) -> 
     Term::at(&name.place, project.map(|p| format!("projects/{p}/global/networks/{name}")))
 }
 
+/// The range that pods draw from, if it is one of the subnetwork's.
+fn pod_range<'a>(site: &Site<'a>) -> Option<&'a Written<IpNet>> {
+    site.cluster.network.pod_cidr.as_ref().filter(|_| site.cluster.networking.uses_alias_ranges())
+}
+
 /// The ranges that pods and services draw from, by what they are for.
 fn alias_ranges<'a>(site: &Site<'a>) -> Vec<(&'static str, &'a Written<IpNet>)> {
-    let network = &site.cluster.network;
-    let pods = network.pod_cidr.iter().map(|range| ("pods", range));
-    let both = pods.chain([("services", &network.service_cidr)]);
-    both.filter(|_| site.cluster.networking.uses_alias_ranges()).collect()
+    let services = ("services", &site.cluster.network.service_cidr);
+    pod_range(site).map(|pods| vec![("pods", pods), services]).unwrap_or_default()
 }
 
 fn own_subnet(graph: &mut Graph, site: &Site, network: &Network, subnet: &Subnet) -> Subnetwork {
@@ -92,6 +95,7 @@ fn own_subnet(graph: &mut Graph, site: &Site, network: &Network, subnet: &Subnet
         let wanted = primary.chain(aliases.iter().map(|(_, range)| (*range).clone()));
         check_ranges_are_free(graph, site, network, wanted);
     }
+    check_pods_keep_their_range(graph, site, &address);
     let secondary = aliases.iter().map(|(purpose, range)| {
         block([("range_name", site.names.of(purpose).into()), ("ip_cidr_range", (*range).into())])
     });
@@ -106,6 +110,25 @@ fn own_subnet(graph: &mut Graph, site: &Site, network: &Network, subnet: &Subnet
     );
     let pod_range = (!aliases.is_empty()).then(|| site.names.of("pods").into());
     Subnetwork { id: handle.reference(), pod_range }
+}
+
+/// Compute Engine would refuse, and only after the rest of the change had been made.
+fn check_pods_keep_their_range(graph: &mut Graph, site: &Site, subnet: &str) {
+    let (live, name) = (graph.world.live_at(&Address::new(subnet)), site.names.of("pods"));
+    let mut ranges =
+        live.into_iter().flat_map(|live| live.fields.list(SECONDARY)).filter_map(Value::as_map);
+    let Some(now) = ranges.find(|range| text(range, "range_name") == name) else { return };
+    let (now, wanted) = (text(now, "ip_cidr_range"), pod_range(site));
+    let templates = site.manifests.groups.iter().flat_map(|group| template::in_use(graph, group));
+    let mut mentions =
+        templates.flat_map(|(_, fields)| fields.list("network_interfaces")).flat_map(Value::texts);
+    if wanted.is_none_or(|wanted| wanted.to_string() != now) && mentions.any(|text| text == name) {
+        let place = wanted.map_or(&site.cluster.networking.place, |wanted| &wanted.place);
+        let message =
+            format!("running machines have their pods' addresses from {now}, which would go");
+        let hint = "keep `networking` and `podCIDR` as they were, or make a new cluster";
+        graph.cannot_apply(Problem::new(message).hint(hint).at(place));
+    }
 }
 
 fn check_ranges_are_free(
@@ -143,7 +166,7 @@ fn shared_subnet(
     name: &Written<String>,
 ) -> Subnetwork {
     let question = Block::new(SUBNETWORK, keyed("subnet", &subnet.name), &name.place);
-    let pods = alias_ranges(site).into_iter().find(|(purpose, _)| *purpose == "pods");
+    let pods = pod_range(site);
     let Some(found) = graph.look_up(question.set("project", &network.project).set("name", name))
     else {
         return Subnetwork { id: Term::unknown(), pod_range: pods.map(|_| Term::unknown()) };
@@ -162,7 +185,7 @@ fn shared_subnet(
     {
         refuse(&range.place, format!("has the range {its_range}"), "write that range, or none");
     }
-    let pod_range = pods.map(|(_, pods)| {
+    let pod_range = pods.map(|pods| {
         let mut ranges = found.list(SECONDARY).iter().filter_map(Value::as_map);
         let fitting = ranges.find(|range| text(range, "ip_cidr_range") == pods.to_string());
         fitting.map(|range| text(range, "range_name").into()).unwrap_or_else(|| {

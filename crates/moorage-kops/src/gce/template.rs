@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use moorage_core::{Address, Fields, Value};
-use moorage_manifest::{InstanceGroup, ProvisioningModel, Role, SshKey, Volume};
+use moorage_manifest::{InstanceGroup, ProvisioningModel, Role, Volume};
 use sha2::{Digest, Sha256};
 
 use super::{Ground, Site, address_of, as_recorded, block, group, image::Image, labels};
@@ -169,7 +169,7 @@ fn metadata(site: &Site, group: &InstanceGroup, image: &Image) -> Term {
     }
     let user = if image.id.contains("/images/ubuntu") { "ubuntu" } else { "admin" };
     let keys = site.manifests.ssh_keys.iter().map(|key| format!("{user}:{}", key.public_key));
-    let keys: BTreeSet<_> = keys.filter(|_| *site.cluster.ssh_key != SshKey::None).collect();
+    let keys: BTreeSet<_> = keys.collect();
     if !keys.is_empty() {
         entries.push(("ssh-keys", Vec::from_iter(keys).join("\n").into()));
     }
