@@ -82,8 +82,7 @@ impl Engine<'_> {
 
         let (sighting, none) =
             (sightings.into_iter().find(|sighting| sighting.id == *id), BTreeSet::new());
-        let tied =
-            sighting.as_ref().and_then(|sighting| attribute(&ledger.estates, sighting, &none));
+        let tied = sighting.as_ref().and_then(|sighting| attribute(&ledger, sighting, &none));
         let foreign = |because: &str| Verdict::Foreign(because.to_owned());
         let (address, verdict) = match (
             tied,

@@ -154,6 +154,8 @@ fn approach(
             None => return Approach::Later,
             Some(None) => return Approach::Absent,
             Some(Some(live)) if live.phase == Phase::Deleting => return Approach::Absent,
+            // The files may not declare it until their look-ups are answered.
+            Some(Some(_)) if !cluster.is_desired && !last_resort => return Approach::Later,
             Some(Some(_)) if options.mode != Mode::Apply || !cluster.is_desired => {
                 return Approach::Assume;
             }

@@ -145,6 +145,11 @@ impl World {
         self.live(address, self.ids.get(address)?)
     }
 
+    /// What was found where the ledger has `address`, even if it is to be made again.
+    pub fn found_at(&self, address: &Address) -> Option<&Live> {
+        self.observed.get(self.ids.get(address)?)?.as_ref()
+    }
+
     /// Every address in the ledger when the run began, with its last applied values.
     pub fn recorded(&self) -> impl Iterator<Item = (&Address, &Fields)> {
         self.applied.iter()

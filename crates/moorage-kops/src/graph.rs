@@ -3,7 +3,10 @@
 //! A model is a plain function of the manifests and of what is known so far. It runs again
 //! whenever the engine has learnt more, so it never waits: what it cannot know yet is unknown.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use moorage_core::{
     Address, Birth, Catalogue, ConnectionName, DataSource, Declared, Desired, Fields, Ignored,
@@ -17,7 +20,7 @@ use crate::term::Term;
 pub(crate) const CLUSTER: &str = "cluster";
 
 /// The connection of what exists only in the ledger.
-const LOCAL: &str = "local";
+pub(crate) const LOCAL: &str = "local";
 
 pub(crate) struct Graph<'a> {
     pub world: &'a World,
@@ -25,6 +28,7 @@ pub(crate) struct Graph<'a> {
     data_sources: &'a [&'static dyn DataSource],
     connection: ConnectionName,
     settings: Fields,
+    handles: BTreeMap<Address, Handle>,
     evaluation: Evaluation,
 }
 
@@ -36,6 +40,8 @@ pub(crate) struct Block {
     place: Place,
     declared: Declared,
     needs: BTreeSet<Address>,
+    /// Unless it is the cloud's.
+    connection: Option<ConnectionName>,
 }
 
 /// A declared resource, as others may refer to it.
@@ -44,7 +50,7 @@ pub(crate) struct Handle {
     pub address: Address,
     /// `None` while it is unknown, or the server's to choose.
     pub id: Option<ResourceId>,
-    values: Fields,
+    values: Arc<Fields>,
 }
 
 impl Block {
@@ -56,6 +62,7 @@ impl Block {
             place: place.clone(),
             declared: Declared::default(),
             needs: BTreeSet::new(),
+            connection: None,
         }
     }
 
@@ -94,6 +101,11 @@ impl Block {
     /// For a resource whose address follows from its fields.
     pub fn addressed(self, address: String) -> Self {
         Self { address: Address::new(address), ..self }
+    }
+
+    /// For what is reached by another connection than the cloud's.
+    pub fn through(self, connection: &str) -> Self {
+        Self { connection: Some(ConnectionName::new(connection)), ..self }
     }
 
     pub fn fields(&self) -> &Fields {
@@ -157,14 +169,26 @@ impl<'a> Graph<'a> {
         let (connection, settings) = (ConnectionName::new(LOCAL), Fields::new());
         let connections = [(connection.clone(), settings.clone())].into();
         let evaluation = Evaluation { connections, ..Evaluation::default() };
-        Self { world, catalogue, data_sources, connection, settings, evaluation }
+        Self {
+            world,
+            catalogue,
+            data_sources,
+            connection,
+            settings,
+            handles: BTreeMap::new(),
+            evaluation,
+        }
     }
 
-    /// Sets the connection that reaches all that is declared from here on.
+    /// Sets the connection to the cloud.
     pub fn connect(&mut self, name: &str, settings: Fields) {
-        self.connection = ConnectionName::new(name);
-        self.evaluation.connections.insert(self.connection.clone(), settings.clone());
-        self.settings = settings;
+        self.add_connection(name, settings.clone());
+        (self.connection, self.settings) = (ConnectionName::new(name), settings);
+    }
+
+    /// One for blocks to go [`through`](Block::through).
+    pub fn add_connection(&mut self, name: &str, settings: Fields) {
+        self.evaluation.connections.insert(ConnectionName::new(name), settings);
     }
 
     /// Adds to what kinds complete their fields from, with no new connection.
@@ -182,16 +206,15 @@ impl<'a> Graph<'a> {
     pub fn resource(&mut self, mut block: Block) -> Handle {
         let Some(model) = self.catalogue.get(&block.kind) else {
             self.error(Problem::new(format!("this moorage has no kind {}", block.kind)));
-            return Handle { address: block.address, id: None, values: Fields::new() };
+            return Handle { address: block.address, id: None, values: Arc::default() };
         };
         let faults =
             block.complete(model.schema(), |fields| model.complete(fields, &self.settings));
         self.report(&block, faults);
-        let Block { kind, address, place, declared, needs } = block;
-        let is_local = kind.as_str().starts_with("local.");
+        let Block { kind, address, place, declared, needs, connection } = block;
+        let is_local = connection.as_ref().is_some_and(|name| name.as_str() == LOCAL);
         let in_ledger = || is_local.then(|| ResourceId::of_address(&address));
-        let connection =
-            if is_local { ConnectionName::new(LOCAL) } else { self.connection.clone() };
+        let connection = connection.unwrap_or_else(|| self.connection.clone());
         let desired = Desired {
             id: model.identify(&declared.fields).or_else(in_ledger),
             address: address.clone(),
@@ -212,7 +235,20 @@ impl<'a> Graph<'a> {
         values.extend(model.predict(&desired.declared.fields));
         values.extend(desired.declared.fields.clone());
         self.evaluation.desired.push(desired);
-        Handle { address, id, values }
+        values.retain(|path, _| model.schema().records(path));
+        let handle = Handle { address, id, values: values.into() };
+        self.handles.insert(handle.address.clone(), handle.clone());
+        handle
+    }
+
+    /// What has been declared at `address`.
+    pub fn handle(&self, address: &str) -> Option<Handle> {
+        self.handles.get(&Address::new(address)).cloned()
+    }
+
+    /// All that has been declared at or under `whole`.
+    pub fn handles_within(&self, whole: &Address) -> Vec<Handle> {
+        self.handles.values().filter(|handle| handle.address.is_within(whole)).cloned().collect()
     }
 
     /// What the cloud now holds of a resource that is there, and is not about to be made again.
@@ -237,9 +273,9 @@ impl<'a> Graph<'a> {
         if !block.declared.fields.is_known() {
             return None;
         }
-        let Block { kind, address, place, declared, .. } = block;
-        let (connection, arguments) = (self.connection.clone(), declared.fields);
-        let question = Question { address, connection, kind, arguments };
+        let Block { kind, address, place, declared, connection, .. } = block;
+        let connection = connection.unwrap_or_else(|| self.connection.clone());
+        let question = Question { address, connection, kind, arguments: declared.fields };
         let answer = self.world.answer(&question).cloned();
         let doing = format!("cannot look up {}", question.address);
         if !self.evaluation.questions.contains(&question) {

@@ -7,17 +7,19 @@ use moorage_core::{Catalogue, DataSource};
 use moorage_engine::{Command, Evaluation, Goal, Shell, Source, World};
 use moorage_manifest::{Cloud, Manifests};
 
-use crate::graph::Graph;
+use crate::{Inside, addons::Addons, graph::Graph};
 
 static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
     let google = moorage_gcp::kops::resources().iter().copied();
     let aws = moorage_aws::resources().iter().copied();
-    google.chain(aws).chain([moorage_local::signing_key()]).collect()
+    let inside = moorage_kube::applied_kinds().into_iter().chain([moorage_addons::record()]);
+    google.chain(aws).chain(inside).chain([moorage_local::signing_key()]).collect()
 });
 
 static DATA_SOURCES: LazyLock<Vec<&dyn DataSource>> = LazyLock::new(|| {
     let google = moorage_gcp::kops::data_sources().iter().copied();
-    google.chain(moorage_aws::data_sources().iter().copied()).collect()
+    let aws = moorage_aws::data_sources().iter().copied();
+    google.chain(aws).chain([moorage_kube::listing(), moorage_addons::look_up()]).collect()
 });
 
 /// Every kind that manifests can declare.
@@ -27,11 +29,18 @@ pub fn catalogue() -> Catalogue {
 
 pub struct Kops {
     manifests: Manifests,
+    addons: Option<Addons>,
 }
 
 impl Kops {
+    /// It declares nothing inside the cluster, so an apply of it must be cloud-only.
     pub fn new(manifests: Manifests) -> Self {
-        Self { manifests }
+        Self { manifests, addons: None }
+    }
+
+    /// From now on it declares the cluster's addons too.
+    pub fn reach(&mut self, inside: Inside) {
+        self.addons = Some(Addons::new(inside));
     }
 
     pub fn manifests(&self) -> &Manifests {
@@ -46,6 +55,9 @@ impl Source for Kops {
         match *self.manifests.cluster.cloud {
             Cloud::Aws => crate::aws::declare(&mut graph, &self.manifests),
             Cloud::Gce => crate::gce::declare(&mut graph, &self.manifests),
+        }
+        if let Some(addons) = &self.addons {
+            addons.declare(&mut graph, &self.manifests);
         }
         graph.finish()
     }

@@ -7,7 +7,7 @@ use kube::{
     Config,
     config::{AuthInfo, Cluster, Kubeconfig, KubeconfigError},
 };
-use moorage_core::{Fields, Json, Value};
+use moorage_core::{Fields, Json, Problem, Value};
 use serde_json::json;
 
 use crate::{ApiError, Entry, Reach, api::is_loopback, settings::text};
@@ -34,7 +34,18 @@ pub(crate) fn of_settings(settings: &Fields, reach: Reach) -> Result<Config, Api
     })
 }
 
-fn from_files(settings: &Fields) -> Result<(Cluster, AuthInfo), ApiError> {
+/// The settings of a connection by the context called `name`, if any of the files has one.
+pub fn context_settings(paths: &[PathBuf], name: &str) -> Result<Option<Fields>, Problem> {
+    let paths = paths.iter().filter(|path| path.exists());
+    let paths: Vec<_> = paths.map(|path| path.to_string_lossy().into_owned()).collect();
+    let settings = Fields::new().with("config_paths", paths).with("config_context", name);
+    let merged = read_files(&settings).map_err(|error| {
+        Problem::new(error.to_string()).hint("mend it, or pass --cloud-only to do without it")
+    })?;
+    Ok(merged.contexts.iter().any(|context| context.name == name).then_some(settings))
+}
+
+fn read_files(settings: &Fields) -> Result<Kubeconfig, ApiError> {
     let listed = settings.get("config_paths").map(Value::texts).unwrap_or_default();
     let paths = text(settings, "config_path").map_or(listed, |path| vec![path]);
     let mut merged = Kubeconfig::default();
@@ -46,7 +57,11 @@ fn from_files(settings: &Fields) -> Result<(Cluster, AuthInfo), ApiError> {
             )?;
         }
     }
+    Ok(merged)
+}
 
+fn from_files(settings: &Fields) -> Result<(Cluster, AuthInfo), ApiError> {
+    let merged = read_files(settings)?;
     let missing = |what, name| ApiError::local(format!("no kubeconfig has the {what} {name:?}"));
     let current = merged.current_context.as_deref().filter(|name| !name.is_empty());
     let context = match text(settings, "config_context").or(current) {

@@ -88,18 +88,25 @@ impl Entry {
     }
 }
 
-/// The file that kubectl would write to, by the environment that `get` reads: the first of
-/// `KUBECONFIG` that exists, or else its last, or else `~/.kube/config`.
-pub fn kubeconfig_path(get: &dyn Fn(&str) -> Option<OsString>) -> Result<PathBuf, Problem> {
+/// The files that kubectl reads, by the environment that `get` reads: those of `KUBECONFIG`, or
+/// else `~/.kube/config`.
+pub fn kubeconfig_paths(get: &dyn Fn(&str) -> Option<OsString>) -> Vec<PathBuf> {
     let list = get("KUBECONFIG").unwrap_or_default();
     let listed: Vec<_> =
         std::env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect();
-    let home = || ["HOME", "USERPROFILE"].into_iter().filter_map(get).find(|home| !home.is_empty());
-    (listed.iter().find(|path| path.exists()).or(listed.last()).cloned())
-        .or_else(|| Some(Path::new(&home()?).join(".kube").join("config")))
-        .ok_or_else(|| {
-            Problem::new("cannot tell where the kubeconfig is").hint("set KUBECONFIG or HOME")
-        })
+    if !listed.is_empty() {
+        return listed;
+    }
+    let home = ["HOME", "USERPROFILE"].into_iter().filter_map(get).find(|home| !home.is_empty());
+    home.map(|home| Path::new(&home).join(".kube").join("config")).into_iter().collect()
+}
+
+/// The file that kubectl would write to: the first of those that exists, or else the last.
+pub fn kubeconfig_path(get: &dyn Fn(&str) -> Option<OsString>) -> Result<PathBuf, Problem> {
+    let listed = kubeconfig_paths(get);
+    listed.iter().find(|path| path.exists()).or(listed.last()).cloned().ok_or_else(|| {
+        Problem::new("cannot tell where the kubeconfig is").hint("set KUBECONFIG or HOME")
+    })
 }
 
 /// Puts `entry` in the file at `path` and makes it the current context. All else in the file

@@ -18,11 +18,12 @@ mod settings;
 
 pub use api::{ApiError, ClusterApi, Collection, Reach};
 pub use connection::Kubernetes;
+pub use credentials::context_settings;
 pub use drain::{Drain, DrainError, drain};
 pub use kinds::{
     CLUSTER, CONNECTION, ObjectId, annotation_of, applied_kinds, data_sources, hindrance, listing,
     object_fields, resources,
 };
-pub use kubeconfig::{Entry, User, kubeconfig_path, merge_kubeconfig};
+pub use kubeconfig::{Entry, User, kubeconfig_path, kubeconfig_paths, merge_kubeconfig};
 pub use load_balancers::{has_load_balancer, remove_load_balancers};
 pub use settings::{settings, settings_from_environment};

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use moorage_addons::Renderer;
 use moorage_aws::Aws;
 use moorage_core::Problem;
 use moorage_engine::{Connector, Realm, State};
@@ -125,6 +126,7 @@ impl Deployment {
             aws: Aws::new(aws),
             kubernetes: Kubernetes::new(reach),
             local: Local::new(root.folder.clone()),
+            charts: None,
             target,
         })
     }
@@ -134,14 +136,16 @@ impl Deployment {
 pub struct Clouds {
     google: Google,
     pub aws: Aws,
-    kubernetes: Kubernetes,
+    pub kubernetes: Kubernetes,
     local: Local,
+    pub charts: Option<Renderer>,
     pub target: Target,
 }
 
 impl Clouds {
-    pub fn connectors(&self) -> [&dyn Connector; 4] {
-        [&self.google, &self.aws, &self.kubernetes, &self.local]
+    pub fn connectors(&self) -> Vec<&dyn Connector> {
+        let always: [&dyn Connector; 4] = [&self.google, &self.aws, &self.kubernetes, &self.local];
+        always.into_iter().chain(self.charts.iter().map(|charts| charts as _)).collect()
     }
 }
 

@@ -9,7 +9,7 @@ use std::{
 use moorage_core::{Catalogue, Problem};
 use moorage_engine::{Connector, Engine, Evaluation, Goal, Shell, Source, World};
 use moorage_hcl::{Files, Snapshot};
-use moorage_kops::Kops;
+use moorage_kops::{Inside, Kops};
 use moorage_manifest::File;
 use moorage_terraform::{Backend, Terraform};
 use serde::{Deserialize, Serialize};
@@ -52,6 +52,11 @@ impl Subject {
             }
             Self::Manifests { .. } | Self::Stored(_) if !global.module_dir.is_empty() => {
                 Err(only_for_terraform("--module-dir"))
+            }
+            Self::Terraform(_) if global.chart_dir.is_some() || !global.force_remove.is_empty() => {
+                let problem =
+                    Problem::new("--chart-dir and --force-remove are for a kOps cluster's addons");
+                Err(problem.hint("leave them out").into())
             }
             subject => Ok(subject),
         }
@@ -212,6 +217,12 @@ impl Input {
             Language::Kops(kops, _) => (&**kops, &**kops),
         };
         Engine { catalogue: &self.catalogue, connectors, source, shell }
+    }
+
+    pub fn reach(&mut self, inside: Inside) {
+        if let Language::Kops(kops, _) = &mut self.language {
+            kops.reach(inside);
+        }
     }
 
     pub fn catalogue(&self) -> &Catalogue {

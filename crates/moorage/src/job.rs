@@ -1,15 +1,16 @@
 //! A plan to show or to carry out, whichever command asked for it.
 
-use moorage_core::{Consent, Mode, Options, Problem};
+use moorage_addons::Renderer;
+use moorage_core::{Address, Consent, Mode, Options, Plan, Problem};
 use moorage_engine::{Journal, State, Survey};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Result,
     arguments::{Global, Variables},
-    deployment::Deployment,
+    deployment::{Clouds, Deployment},
     input::{Input, Subject},
-    interrupt,
+    inside, interrupt,
     manifests::{Extent, Set, Standing, Stored},
     render::{self, Console, Progress},
     saved_plan::Basis,
@@ -20,17 +21,21 @@ pub struct Job {
     pub deployment: Deployment,
     pub options: Options,
     /// Of a saved plan.
-    pub basis: Option<Basis>,
+    basis: Option<Basis>,
     /// A kOps cluster's stored manifests, which an apply keeps in step with its input.
-    pub stored: Option<Stored>,
+    stored: Option<Stored>,
     /// What the stored manifests become, if the input differs from them.
-    pub standing: Standing,
+    standing: Standing,
+    /// What renders a kOps cluster's addons, if its API can be reached.
+    charts: Option<Renderer>,
+    /// Why no cluster's API is contacted, if none is.
+    restraint: Option<Problem>,
 }
 
 pub struct Preview {
     pub is_pending: bool,
     pub basis: Basis,
-    pub plan: moorage_core::Plan,
+    pub plan: Plan,
 }
 
 impl Job {
@@ -41,23 +46,64 @@ impl Job {
         global: &Global,
         console: &Console,
     ) -> Result<Self> {
+        let standing = match subject {
+            Subject::Stored(_) => Standing::Edited,
+            _ => Standing::Applied,
+        };
         let (input, deployment, stored) =
             subject.open(variables, Extent::for_mode(options.mode), global, console).await?;
-        Ok(Self { input, deployment, options, basis: None, stored, standing: Standing::Applied })
+        Ok(Self { standing, ..Self::new(input, deployment, stored, options, global)? })
+    }
+
+    pub fn new(
+        mut input: Input,
+        deployment: Deployment,
+        stored: Option<Stored>,
+        mut options: Options,
+        global: &Global,
+    ) -> Result<Self> {
+        let (mut charts, mut restraint) = (None, options.cloud_only.then(cloud_only_warning));
+        let cluster = input.manifests().map(|set| set.name().to_owned());
+        if let Some(cluster) =
+            cluster.filter(|_| options.mode == Mode::Apply && !options.cloud_only)
+        {
+            let is_for_addons = |target: &Address| target.as_str().starts_with("addon");
+            if !options.targets.is_empty() && !options.targets.iter().any(is_for_addons) {
+                options.cloud_only = true;
+            } else if let Some(inside) = inside::find(&cluster, global)? {
+                charts = Some(inside.renderer.clone());
+                input.reach(inside);
+            } else {
+                (options.cloud_only, restraint) = (true, Some(inside::out_of_reach(&cluster)));
+            }
+        }
+        let standing = Standing::Applied;
+        Ok(Self { input, deployment, options, basis: None, stored, standing, charts, restraint })
     }
 
     /// For kOps's commands. `set` is the stored manifests, less any that the command deletes.
-    pub fn of_cluster(stored: Stored, set: Set, options: Options) -> Self {
-        let (input, deployment) = (set.into(), stored.deployment.clone());
-        let standing = Standing::Edited;
-        Self { input, deployment, options, basis: None, stored: Some(stored), standing }
+    pub fn of_cluster(stored: Stored, set: Set, options: Options, global: &Global) -> Result<Self> {
+        let job = Self::new(set.into(), stored.deployment.clone(), Some(stored), options, global)?;
+        Ok(Self { standing: Standing::Edited, ..job })
+    }
+
+    pub fn resuming(self, basis: Basis) -> Self {
+        Self { basis: Some(basis), ..self }
+    }
+
+    /// The plan, without a word to the user.
+    pub async fn plan(&self) -> Result<Plan> {
+        let state = self.deployment.read_state().await?;
+        let clouds = self.clouds().await?;
+        let connectors = clouds.connectors();
+        Ok(self.input.engine(&connectors).survey(&state.ledger, &self.options).await?.plan)
     }
 
     /// Only reads, so it takes no lock.
     pub async fn preview(&self, consent: &Consent, console: &Console) -> Result<Preview> {
         self.warn_of_circumstances(console).await;
         let state = self.deployment.read_state().await?;
-        let clouds = self.deployment.clouds().await?;
+        let clouds = self.clouds().await?;
         let connectors = clouds.connectors();
         let survey = self.input.engine(&connectors).survey(&state.ledger, &self.options);
         // Dropping the survey ends the programs that its data sources started.
@@ -86,11 +132,14 @@ impl Job {
         result
     }
 
+    async fn clouds(&self) -> Result<Clouds> {
+        let mut clouds = self.deployment.clouds().await?;
+        clouds.charts.clone_from(&self.charts);
+        Ok(clouds)
+    }
+
     async fn warn_of_circumstances(&self, console: &Console) {
-        if self.options.cloud_only {
-            let message = "--cloud-only: no cluster's API is contacted, and objects inside clusters are left alone";
-            console.warn(&[Problem::new(message)]);
-        }
+        console.warn(self.restraint.as_slice());
         if let (Some(stored), Some(set), Mode::Apply) =
             (&self.stored, self.input.manifests(), self.options.mode)
         {
@@ -112,13 +161,13 @@ impl Job {
         stop: &CancellationToken,
         console: &Console,
     ) -> Result<()> {
+        self.basis.iter().try_for_each(|basis| basis.resume(&mut journal.state()))?;
         let state = journal.state().clone();
-        self.basis.iter().try_for_each(|basis| basis.check_state(&state))?;
         if let Some(stored) = &mut self.stored {
             // They were read before the lock was taken, and another run may have ended since.
             stored.confirm().await?;
         }
-        let clouds = self.deployment.clouds().await?;
+        let clouds = self.clouds().await?;
         let connectors = clouds.connectors();
         let survey = self.input.engine(&connectors).survey(&state.ledger, &self.options);
         let survey = stop.run_until_cancelled(survey).await.ok_or_else(interrupt::problem)??;
@@ -160,6 +209,12 @@ impl Job {
         }
         Ok(())
     }
+}
+
+pub fn cloud_only_warning() -> Problem {
+    Problem::new(
+        "--cloud-only: no cluster's API is contacted, and objects inside clusters are left alone",
+    )
 }
 
 /// Returns the plan as printed, and whether it has anything to do.

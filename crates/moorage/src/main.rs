@@ -7,6 +7,7 @@ mod draft;
 mod folder;
 mod home;
 mod input;
+mod inside;
 mod interrupt;
 mod job;
 mod manifests;

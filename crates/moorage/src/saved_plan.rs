@@ -49,6 +49,9 @@ pub struct Contents {
 pub struct Basis {
     /// `None` if there was no state yet.
     state: Option<(Uid, u64)>,
+    /// Without a state, the UID that the plan was made under.
+    #[serde(default)]
+    first_owner: Option<Uid>,
     changes: Vec<Json>,
 }
 
@@ -58,11 +61,19 @@ impl Basis {
             let fields: Vec<_> = change.fields.iter().map(|f| json!([f.path, f.from, f.to])).collect();
             json!({"address": change.address, "action": change.action.as_str(), "id": change.id, "fields": fields})
         });
-        Self { state: version_of(state), changes: changes.collect() }
+        let first_owner = (state.serial == 0).then(|| state.ledger.owner.clone());
+        Self { state: version_of(state), first_owner, changes: changes.collect() }
     }
 
-    pub fn check_state(&self, state: &State) -> Result<(), Problem> {
-        if self.state == version_of(state) { Ok(()) } else { Err(stale("the state has changed")) }
+    /// A state that is yet to be written takes the plan's UID, which names in the plan may hold.
+    pub fn resume(&self, state: &mut State) -> Result<(), Problem> {
+        if self.state != version_of(state) {
+            return Err(stale("the state has changed"));
+        }
+        if let Some(owner) = &self.first_owner {
+            state.ledger.owner = owner.clone();
+        }
+        Ok(())
     }
 
     pub fn check_plan(&self, state: &State, plan: &Plan) -> Result<(), Problem> {

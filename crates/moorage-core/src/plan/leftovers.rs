@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Exit, Planner};
 use crate::{
-    Address, Claim, ConnectionName, Estate, KindName, Nature, ResourceId, Scope, ServerId,
+    Address, Claim, ConnectionName, Estate, KindName, Ledger, Nature, ResourceId, Scope, ServerId,
     Sighting, Verdict, judge_sighting,
 };
 
@@ -100,12 +100,15 @@ impl<'a> Planner<'a> {
     pub(super) fn find_leftovers(&mut self, spared: &BTreeSet<ResourceId>) {
         let (sightings, options) = (self.sightings(), self.inputs.options);
         let endings = self.endings();
-        let mut estates = self.ledger.estates.clone();
-        estates.values_mut().for_each(|estate| _ = estate.learn_from(sightings.iter().copied()));
+        self.ledger
+            .estates
+            .values_mut()
+            .for_each(|estate| _ = estate.learn_from(sightings.iter().copied()));
 
         let mut leftovers = Vec::new();
         for sighting in sightings {
-            let Some((cluster, verdict)) = attribute(&estates, sighting, &options.include) else {
+            let Some((cluster, verdict)) = attribute(&self.ledger, sighting, &options.include)
+            else {
                 continue;
             };
             let Some(ending) = endings.iter().find(|ending| ending.cluster == *cluster) else {
@@ -120,7 +123,6 @@ impl<'a> Planner<'a> {
             leftovers.push(Leftover { cluster: cluster.clone(), sighting, verdict, fate });
         }
         self.leftovers = holders_first(leftovers);
-        self.ledger.estates = estates;
     }
 
     /// The estates with work to do. That of a living cluster always has: more may appear.
@@ -165,16 +167,21 @@ pub fn take_next_wave<'s, T>(left: &mut Vec<T>, sighting: impl Fn(&T) -> &'s Sig
 }
 
 /// The cluster that `sighting` is derived from, or else one that it likely is. What is proved one
-/// cluster's is never likely another's, though the two had one name.
+/// cluster's is never likely another's, though the two had one name. A cluster may inherit the
+/// network of one that has ended, and what both then prove is the living one's.
 pub fn attribute<'e>(
-    estates: &'e BTreeMap<ServerId, Estate>,
+    Ledger { estates, records, .. }: &'e Ledger,
     sighting: &Sighting,
     include: &BTreeSet<ResourceId>,
 ) -> Option<(&'e ServerId, Verdict)> {
     if sighting.ties.is_empty() {
         return None;
     }
-    let proved = estates.iter().find(|(_, estate)| estate.proves(sighting).is_some());
+    let has_ended = |cluster: &ServerId| {
+        !records.values().any(|record| matches!(&record.claim, Claim::Owned(id) if id == cluster))
+    };
+    let proving = estates.iter().filter(|(_, estate)| estate.proves(sighting).is_some());
+    let proved = proving.min_by_key(|(cluster, _)| has_ended(cluster));
     let verdicts =
         proved.into_iter().chain(estates).map(|(id, e)| (id, judge_sighting(e, sighting, include)));
     verdicts.into_iter().find(|(_, verdict)| !matches!(verdict, Verdict::Foreign(_)))

@@ -21,8 +21,9 @@ impl Run<'_> {
         let Estate { address, kind, id, connection, .. } = &estate;
         let cloud = self.survey.connections.get(connection, kind).await?;
         // A replacement that proved needless leaves the cluster alive, and all that it made.
+        let record = self.record(address).filter(|record| record.id == *id);
         if self
-            .read(&*cloud, address, kind, id, None)
+            .read(&*cloud, address, kind, id, record.as_ref())
             .await?
             .is_some_and(|live| live.server_id == *cluster)
         {
@@ -68,7 +69,7 @@ impl Run<'_> {
         let (state, options) = (self.journal.state(), &self.survey.options);
         let (mut doomed, mut kept) = (Vec::new(), Vec::new());
         for sighting in sightings {
-            match attribute(&state.ledger.estates, sighting, &options.include) {
+            match attribute(&state.ledger, sighting, &options.include) {
                 Some((maker, _)) if maker != cluster => {}
                 Some((_, verdict @ Verdict::Derived(_))) if options.may_delete(sighting) => {
                     doomed.push((sighting, verdict))

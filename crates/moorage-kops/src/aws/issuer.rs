@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{facts::Facts, site::Site};
 use crate::{
-    graph::{Block, Graph, Handle},
+    graph::{Block, Graph, Handle, LOCAL},
     term::Term,
 };
 
@@ -33,7 +33,7 @@ pub(super) fn declare(graph: &mut Graph, site: &Site, facts: &Facts) -> Option<I
     // Tokens that it has signed outlive the publishing of it.
     let is_needed = discovery.is_some() || graph.world.last_applied(&Address::new(KEY)).is_some();
     let key = is_needed
-        .then(|| graph.resource(Block::new("local.signing_key", KEY, &site.cluster.place)));
+        .then(|| graph.resource(Block::new("local.signing_key", KEY, &site.cluster.place).through(LOCAL)));
 
     let of_store =
         discovery.map(|it| it.store.map(|store| url_of(site, store, facts.bucket.as_ref())));

@@ -95,7 +95,7 @@ pub struct DryRun {
     #[arg(long, switch())]
     pub dry_run: bool,
     /// How --dry-run prints
-    #[arg(short, long, value_name = "FORMAT", requires = "dry_run")]
+    #[arg(short, long, value_name = "FORMAT")]
     pub output: Option<Format>,
 }
 
@@ -206,6 +206,9 @@ pub enum Listing {
     /// A cluster's instance groups, or those named
     #[command(visible_aliases = ["instancegroup", "ig"])]
     Instancegroups { groups: Vec<String> },
+    /// A cluster's addons: which are wanted, installed and healthy, and what each owns
+    #[command(visible_alias = "addon")]
+    Addons { addons: Vec<String> },
     /// A cluster's SSH keys
     #[command(visible_aliases = ["sshpublickey", "ssh"])]
     Sshpublickeys(ClusterName),

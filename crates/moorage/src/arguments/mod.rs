@@ -42,6 +42,15 @@ pub struct Global {
     /// Contact no cluster's own API, and leave what is inside clusters alone
     #[arg(long, global = true)]
     pub cloud_only: bool,
+    /// The kubeconfig to use [default: as kubectl, by KUBECONFIG or ~/.kube/config]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// Take addons' charts and manifests from this folder, and fetch none
+    #[arg(long, global = true, value_name = "DIR")]
+    pub chart_dir: Option<PathBuf>,
+    /// Remove an addon that is turned off, though something depends on it
+    #[arg(long, global = true, value_name = "ADDON")]
+    pub force_remove: Vec<String>,
     /// Take a registry or git module from a folder. ADDRESS is its source, less any //subfolder
     #[arg(long, global = true, value_name = "ADDRESS=DIR", value_parser = module_dir)]
     pub module_dir: Vec<(String, PathBuf)>,
@@ -255,9 +264,6 @@ pub struct Kubeconfig {
     /// Its name or address, if the deployment has several
     #[arg(long, value_name = "NAME")]
     pub cluster: Option<String>,
-    /// The file to merge into [default: as kubectl, by KUBECONFIG or ~/.kube/config]
-    #[arg(long, value_name = "FILE")]
-    pub kubeconfig: Option<PathBuf>,
     /// Use the control plane's private address
     #[arg(long)]
     pub internal_ip: bool,

@@ -158,7 +158,7 @@ pub struct Machines {
     #[arg(long)]
     pub image: Option<String>,
     /// Whether machines in public subnets get a public address
-    #[arg(long, switch())]
+    #[arg(long, optional_switch())]
     pub associate_public_ip: Option<bool>,
     /// Their names
     #[arg(long, list("NAME"), default_value = "main,events")]
@@ -167,7 +167,7 @@ pub struct Machines {
     #[arg(long, value_name = "TYPE")]
     pub etcd_storage_type: Option<String>,
     /// [default: true on AWS]
-    #[arg(long, switch())]
+    #[arg(long, optional_switch())]
     pub encrypt_etcd_storage: Option<bool>,
 }
 

@@ -12,12 +12,18 @@ use clap::{
 pub trait Pflag {
     /// `--flag`, `--flag=true` or `--flag=false`.
     fn switch(self) -> Self;
+    /// A switch that is neither on nor off when left out.
+    fn optional_switch(self) -> Self;
     /// `--flag a,b` or `--flag a --flag b`.
     fn list(self, of: &'static str) -> Self;
 }
 
 impl Pflag for Arg {
     fn switch(self) -> Self {
+        self.optional_switch().default_value("false")
+    }
+
+    fn optional_switch(self) -> Self {
         self.action(ArgAction::Set)
             .value_parser(BoolishValueParser::new())
             .value_name("BOOL")

@@ -14,7 +14,7 @@ use crate::{
     home::{Section, given_state},
     input::Subject,
     job::Job,
-    manifests::{Extent, Standing, Stored},
+    manifests::{Extent, Stored},
     render::{self, Console},
     saved_plan::{Contents, SavedPlan},
 };
@@ -68,5 +68,5 @@ async fn from_saved_plan(file: &File, global: &Global, console: &Console) -> Res
         Some(set) => Some(Stored::read(deployment.clone(), set.name()).await?),
         None => None,
     };
-    Ok(Job { input, deployment, options, basis: Some(basis), stored, standing: Standing::Applied })
+    Ok(Job::new(input, deployment, stored, options, global)?.resuming(basis))
 }

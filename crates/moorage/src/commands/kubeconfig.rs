@@ -42,7 +42,7 @@ pub async fn run(arguments: &Kubeconfig, global: &Global, console: &Console) -> 
     };
     let entry = kubeconfig_entry(&live, id, endpoint, &clouds.target)
         .map_err(|error| error.into_problem(format_args!("cannot reach {address}")))?;
-    let path = match &arguments.kubeconfig {
+    let path = match &global.kubeconfig {
         Some(path) => path.clone(),
         None => kubeconfig_path(&|name| std::env::var_os(name))?,
     };

@@ -8,6 +8,7 @@ use crate::{
     Result,
     arguments::{Global, Why},
     input::Subject,
+    job::cloud_only_warning,
     manifests::Extent,
     render::Console,
 };
@@ -16,6 +17,7 @@ pub async fn run(arguments: &Why, global: &Global, console: &Console) -> Result<
     let subject = Subject::find(&arguments.folder, global, console)?;
     let (input, deployment, _) =
         subject.open(&arguments.variables, Extent::Partial, global, console).await?;
+    console.warn(global.cloud_only.then(cloud_only_warning).as_slice());
     let (state, clouds) = (deployment.read_state().await?, deployment.clouds().await?);
     let connectors = clouds.connectors();
     let mut by_address =

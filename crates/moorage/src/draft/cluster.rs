@@ -39,7 +39,7 @@ pub fn spec(
         "dnsZone": access.dns_zone,
         "etcdClusters": etcd_clusters(draft, control_plane),
         "iam": {
-            "allowContainerRegistry": true,
+            "allowContainerRegistry": on_aws.then_some(true),
             "legacy": false,
             "useServiceAccountExternalPermissions": (on_aws && discovery.is_some()).then_some(true),
         },

@@ -44,7 +44,6 @@ impl Group<'_> {
             "maxSize": self.size,
             "minSize": self.size,
             "mixedInstancesPolicy": (types.len() > 1).then(|| json!({"instances": types})),
-            "nodeLabels": {"kops.k8s.io/instancegroup": self.name},
             "role": self.role.as_str(),
             "rootVolumeSize": self.machine.volume_size,
             "rootVolumeType": self.machine.volume_type,
@@ -122,7 +121,10 @@ pub fn others(draft: &Draft, subnets: &[Subnet]) -> Vec<Json> {
             in_each_zone(draft, subnets, "nodes", Role::Node, count, &worker)
         }
         Manager::Karpenter => {
-            let mut group = everywhere("nodes", Role::Node, flags.node_count, &worker);
+            let mut group = everywhere("nodes", Role::Node, None, &worker);
+            if let Some(least) = flags.node_count {
+                group["spec"]["minSize"] = least.into();
+            }
             group["spec"]["manager"] = "Karpenter".into();
             vec![group]
         }

@@ -43,6 +43,12 @@ pub async fn cluster(
         cluster::spec(&draft, &existing, &subnets, &control_plane)?,
     );
     manifests::change_fields(Kind::Cluster, &mut cluster, &flags.settings)?;
+    if cluster["spec"]["networking"]["calico"]["bpfEnabled"] == true
+        && cluster["spec"]["kubeProxy"]["enabled"].is_null()
+    {
+        // Calico then does kube-proxy's work.
+        cluster["spec"]["kubeProxy"]["enabled"] = false.into();
+    }
     let mut others = [control_plane, groups::others(&draft, &subnets)].concat();
     others.extend(key.map(|key| credential(name, "admin", &key)));
     let read = |cluster: &Json| {

@@ -134,7 +134,7 @@ fn reach(
             let count = items.len();
             items.extend((index == count).then_some(Json::Null));
             let item = items.get_mut(index);
-            reach(item.ok_or(format!("the list has {count} items, counted from 0"))?, rest, change)
+            reach(item.ok_or(format!("the list's next new item would be [{count}]"))?, rest, change)
         }
         (Step::EveryItem, Json::Array(items)) if items.is_empty() => {
             Err("the list is empty".into())

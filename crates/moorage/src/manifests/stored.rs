@@ -113,13 +113,13 @@ impl Stored {
         console: &Console,
     ) -> Result<()> {
         let is_ending = mode == Mode::Destroy || !self.exists();
-        if !is_ending || (self.documents.is_empty() && ledger.is_empty()) {
+        let is_unknown = self.documents.is_empty() && ledger.is_empty();
+        // What `--target` or `--skip-blocked` left is still a cluster.
+        if !is_ending || is_unknown || !ledger.records.is_empty() {
             return Ok(());
         }
         let name = self.name.clone();
-        if !ledger.records.is_empty() {
-            console.inform(&format!("Part of {name} remains, so its manifests stay in the store."));
-        } else if ledger.is_empty() {
+        if ledger.is_empty() {
             self.clear().await?;
             console.say(&format!("Deleted cluster {name}.\n"));
         } else {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use moorage_core::{Consent, Mode, Problem};
+use moorage_core::{Address, Consent, Ledger, Mode, Problem, Record};
 use moorage_manifest::{Kind, Manifests};
 
 use super::{
@@ -82,7 +82,7 @@ async fn cluster(
 ) -> Result<()> {
     let stored = Clusters::open(global).await?.get_even_if_deleted(name).await?;
     let set = Set::read(stored.files(), Extent::Partial, console)?;
-    let job = Job::of_cluster(stored, set, reach.options(Mode::Destroy, global));
+    let job = Job::of_cluster(stored, set, reach.options(Mode::Destroy, global), global)?;
     if yes {
         return job.apply(&Consent::default(), true, console).await;
     }
@@ -108,7 +108,7 @@ async fn unregister(mut stored: Stored, yes: bool, console: &Console) -> Result<
     Ok(())
 }
 
-/// Deletes groups and keys. The plan is targeted at the groups, so nothing else changes.
+/// Deletes groups and keys. The plan is targeted at the groups and what holds them.
 async fn parts(
     mut stored: Stored,
     keys: &[Key],
@@ -142,7 +142,12 @@ async fn parts(
             stored.save(&set, Standing::Edited).await?;
         }
     } else {
-        let job = Job::of_cluster(stored, set, options(targets, global));
+        let holders = holders(&ledger, &targets);
+        if !holders.is_empty() && keys.iter().any(|key| stored.has(key)) {
+            refuse_pending_changes(&stored, &holders, &targets, global, console).await?;
+        }
+        targets.extend(holders);
+        let job = Job::of_cluster(stored, set, options(targets, global), global)?;
         match yes {
             true => job.apply(consent, true, console).await?,
             false => _ = job.preview(consent, console).await?,
@@ -150,6 +155,41 @@ async fn parts(
     }
     report(&name, keys, yes, console);
     Ok(())
+}
+
+/// What must let go of these groups first, such as a load balancer that has one for a backend.
+fn holders(ledger: &Ledger, groups: &[Address]) -> Vec<Address> {
+    let (inside, outside): (Vec<_>, Vec<_>) =
+        ledger.records.iter().partition(|(address, _)| groups.iter().any(|g| address.is_within(g)));
+    let holds = |record: &Record| inside.iter().any(|(_, held)| record.needs.contains(&held.id));
+    outside.into_iter().filter(|(_, it)| holds(it)).map(|(address, _)| address.clone()).collect()
+}
+
+/// To update `holders` is to update what they need too, so none of that may be out of date.
+async fn refuse_pending_changes(
+    stored: &Stored,
+    holders: &[Address],
+    groups: &[Address],
+    global: &Global,
+    console: &Console,
+) -> Result<()> {
+    let before = Set::read(stored.files(), Extent::Whole, console)?;
+    let job = Job::new(
+        before.into(),
+        stored.deployment.clone(),
+        None,
+        options(holders.into(), global),
+        global,
+    )?;
+    let mut pending = job.plan().await?.changes.into_iter().map(|change| change.address);
+    match pending.find(|address| !groups.iter().any(|group| address.is_within(group))) {
+        Some(address) => {
+            Err(Problem::new(format!("that would also apply a pending change to {address}"))
+                .hint("nothing was changed; run `moorage update cluster` first")
+                .into())
+        }
+        None => Ok(()),
+    }
 }
 
 fn report(cluster: &str, keys: &[Key], is_done: bool, console: &Console) {

@@ -30,6 +30,9 @@ pub async fn run(arguments: Get, global: &Global, console: &Console) -> Result<(
         Some(Listing::Clusters { clusters }) => {
             return list_clusters(clusters, format, global, console).await;
         }
+        Some(Listing::Addons { addons }) => {
+            return super::addons::list(&addons, format, global, console).await;
+        }
         None => (arguments.name.cluster, None, Vec::new()),
         Some(Listing::All(name)) => (name.cluster, None, Vec::new()),
         Some(Listing::Instancegroups { groups }) => (None, Some(Kind::InstanceGroup), groups),

@@ -3,6 +3,7 @@
 //! kOps's rule holds throughout: without `--yes` a command shows what it would do in the cloud,
 //! and never asks.
 
+mod addons;
 mod create;
 mod delete;
 mod edit;

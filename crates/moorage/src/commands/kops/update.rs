@@ -25,7 +25,7 @@ pub async fn run(
     let stored = Clusters::open(global).await?.get(&name).await?;
     let set = Set::read(stored.files(), Extent::Whole, console)?;
     let targets = targets(&arguments, &stored, &set)?;
-    let job = Job::of_cluster(stored, set, options(targets, global));
+    let job = Job::of_cluster(stored, set, options(targets, global), global)?;
     update(job, &arguments.allowances.consent(), arguments.yes.yes, console).await
 }
 

@@ -1,0 +1,119 @@
+//! An addon's objects: from the ledger while nothing that they follow from has changed, and else
+//! from its chart. So a plan with no change runs no Helm, and what a chart generates is kept.
+
+use std::{
+    collections::BTreeMap,
+    io::{Read, Write},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use flate2::{Compression, read::GzDecoder, write::GzEncoder};
+use moorage_addons::{Addon, Renderer};
+use moorage_core::{Fields, Json, Problem};
+use moorage_kube::{ObjectId, object_fields};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    CHARTS,
+    inventory::Inventory,
+    phase::{Phase, defined_by},
+    rendering_address,
+};
+use crate::graph::{Block, Graph};
+
+/// As it is stored. One that cannot be read is only rendered again.
+#[derive(Serialize, Deserialize)]
+struct Contents {
+    recipe: String,
+    /// The digest of the local files that it was made from, if it was.
+    files: Option<String>,
+    objects: Vec<Json>,
+}
+
+pub(super) struct Rendering {
+    recipe: String,
+    pub packed: String,
+    pub parent: Fields,
+    pub phases: BTreeMap<Phase, Vec<(ObjectId, Fields)>>,
+}
+
+/// A run evaluates many times, and a rendering can be megabytes.
+#[derive(Default)]
+pub(super) struct Renderings(Mutex<BTreeMap<String, Arc<Rendering>>>);
+
+impl Renderings {
+    /// `None` until it is rendered, and with the apply stopped if it cannot be.
+    pub fn of(
+        &self,
+        graph: &mut Graph,
+        renderer: &Renderer,
+        addon: &Addon,
+    ) -> Option<Arc<Rendering>> {
+        let (name, recipe) = (&addon.recipe.name, addon.recipe.digest());
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(rendering) = known.get(name).filter(|rendering| rendering.recipe == recipe) {
+            return Some(rendering.clone());
+        }
+        let files = renderer.files_digest(&addon.recipe);
+        let stored = graph.world.last_applied(&rendering_address(name));
+        let stored = stored.and_then(|fields| fields.text("_contents"));
+        // Leaving out --chart-dir is no reason to render again.
+        let is_current =
+            |it: &Contents| it.recipe == recipe && (files.is_none() || it.files == files);
+        let (packed, contents) = match stored.zip(stored.and_then(unpack).filter(is_current)) {
+            Some((packed, contents)) => (packed.to_owned(), contents),
+            None => {
+                let question =
+                    Block::new("addon.rendering", format!("the objects of {name}"), &addon.place);
+                let answer = graph
+                    .look_up(question.through(CHARTS).set("recipe", addon.recipe.to_text()))?;
+                let objects = serde_json::from_str(answer.text("objects")?).ok()?;
+                let contents = Contents { recipe, files, objects };
+                (pack(&contents), contents)
+            }
+        };
+        let rendering = Rendering::new(name, packed, contents);
+        let rendering =
+            rendering.map_err(|problem| graph.cannot_apply(problem.at(&addon.place))).ok()?;
+        Some(known.entry(name.clone()).insert_entry(Arc::new(rendering)).get().clone())
+    }
+}
+
+impl Rendering {
+    fn new(
+        name: &str,
+        packed: String,
+        Contents { recipe, objects, .. }: Contents,
+    ) -> Result<Self, Problem> {
+        let malformed = || {
+            Problem::new(format!(
+                "the addon {name} has an object that lacks an apiVersion, a kind or a name, or whose labels are no map"
+            ))
+        };
+        let (inventory, defined) = (Inventory::of(name), defined_by(&objects));
+        let mut phases: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for mut object in objects {
+            let id = ObjectId::of(&object)
+                .filter(|_| inventory.enrol(&mut object))
+                .ok_or_else(malformed)?;
+            let fields = object_fields(object).ok_or_else(malformed)?;
+            phases.entry(Phase::of(&id, &defined)).or_default().push((id, fields));
+        }
+        let parent = inventory.parent(phases.values().flatten().map(|(id, _)| id));
+        Ok(Self { recipe, packed, parent: object_fields(parent).ok_or_else(malformed)?, phases })
+    }
+}
+
+fn pack(contents: &Contents) -> String {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    let json = serde_json::to_vec(contents).expect("every map has text for keys");
+    let packed = encoder.write_all(&json).and_then(|()| encoder.finish());
+    BASE64_STANDARD.encode(packed.expect("writing to memory cannot fail"))
+}
+
+fn unpack(packed: &str) -> Option<Contents> {
+    let mut json = Vec::new();
+    GzDecoder::new(&BASE64_STANDARD.decode(packed).ok()?[..]).read_to_end(&mut json).ok()?;
+    serde_json::from_slice(&json).ok()
+}
