@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use ipnet::{Ipv4Net, Ipv6Net};
 use moorage_core::{Problem, Value};
-use moorage_manifest::{Manager, Subnet, SubnetKind};
+use moorage_manifest::{Ipv6Range, Manager, Subnet, SubnetKind, Written};
 
 use super::{
     facts::Facts,
@@ -37,6 +38,7 @@ impl Network {
 
 struct Vpc {
     id: Term,
+    is_ours: bool,
     /// Absent if it has none.
     ipv6_range: Option<Term>,
     /// Its further ranges, which a subnet may lie in.
@@ -47,7 +49,7 @@ pub(super) fn declare(graph: &mut Graph, site: &Site, facts: &Facts) -> Network 
     let vpc = match site.cluster.network.id.as_ref().zip(facts.vpc.as_ref()) {
         Some((id, found)) => {
             let ipv6_range = found.text("ipv6_cidr_block").map(Term::from);
-            Vpc { id: id.into(), ipv6_range, ranges: Vec::new() }
+            Vpc { id: id.into(), is_ours: false, ipv6_range, ranges: Vec::new() }
         }
         None => own_vpc(graph, site),
     };
@@ -64,7 +66,7 @@ pub(super) fn declare(graph: &mut Graph, site: &Site, facts: &Facts) -> Network 
         };
         subnets.insert(subnet.name.to_string(), placed);
     }
-    Network { id: vpc.id, is_ours: facts.vpc.is_none(), ways_out: Vec::new(), subnets }
+    Network { id: vpc.id, is_ours: vpc.is_ours, ways_out: Vec::new(), subnets }
 }
 
 fn own_vpc(graph: &mut Graph, site: &Site) -> Vpc {
@@ -80,6 +82,7 @@ fn own_vpc(graph: &mut Graph, site: &Site) -> Vpc {
     let id = vpc.get("id");
 
     let ranges = network.additional_cidrs.iter().map(|range| {
+        check_is_associable(graph, network.cidr.as_ref(), range);
         let address = keyed("network.range", range);
         let block = Block::new("aws.ec2.vpc_ipv4_cidr_block_association", address, &range.place);
         graph.resource(block.set("vpc_id", &id).set("cidr_block", range))
@@ -98,7 +101,7 @@ fn own_vpc(graph: &mut Graph, site: &Site) -> Vpc {
     let tie = Block::new("aws.ec2.vpc_dhcp_options_association", "dhcp_options.association", place);
     graph.resource(tie.set("vpc_id", &id).set("dhcp_options_id", options));
 
-    Vpc { id, ipv6_range: has_ipv6.then(|| vpc.get("ipv6_cidr_block")), ranges }
+    Vpc { id, is_ours: true, ipv6_range: has_ipv6.then(|| vpc.get("ipv6_cidr_block")), ranges }
 }
 
 fn own_subnet(graph: &mut Graph, site: &Site, vpc: &Vpc, subnet: &Subnet) -> Placed {
@@ -121,9 +124,22 @@ fn own_subnet(graph: &mut Graph, site: &Site, vpc: &Vpc, subnet: &Subnet) -> Pla
 
 fn ipv6_range(graph: &mut Graph, vpc: &Vpc, subnet: &Subnet) -> Option<Term> {
     let written = subnet.ipv6_cidr.as_ref()?;
+    let whole = vpc.ipv6_range.as_ref().and_then(|whole| whole.text()?.parse::<Ipv6Net>().ok());
+    let part = match **written {
+        Ipv6Range::Fixed(range) if vpc.is_ours && !whole.is_some_and(|it| it.contains(&range)) => {
+            let (part, index) = same_part_as(range);
+            let message = format!(
+                "AWS chooses the VPC's IPv6 block, so {range} becomes the same part of that block"
+            );
+            let hint = format!("write /{}#{index}", range.prefix_len());
+            graph.warn(Problem::new(message).hint(hint).at(&written.place));
+            part
+        }
+        part => part,
+    };
     let range = vpc.ipv6_range.as_ref().and_then(|whole| {
         let value = match whole.text() {
-            Some(whole) => written.within(whole.parse().ok()?)?.to_string().into(),
+            Some(whole) => part.within(whole.parse().ok()?)?.to_string().into(),
             None => Value::Unknown,
         };
         Some(Term::at(&written.place, Term { value, ..whole.clone() }))
@@ -135,6 +151,33 @@ fn ipv6_range(graph: &mut Graph, vpc: &Vpc, subnet: &Subnet) -> Option<Term> {
         graph.cannot_apply(problem.hint(hint).at(&written.place));
     }
     range.or_else(|| Some(Term::unknown()))
+}
+
+/// The place of `range` within the /56 around it, which is the size of Amazon's blocks.
+fn same_part_as(range: Ipv6Net) -> (Ipv6Range, u64) {
+    let prefix_len = range.prefix_len();
+    let inside = u128::from(range.network()) & (u128::MAX >> 56);
+    let index = inside.checked_shr(u32::from(128 - prefix_len)).unwrap_or(0);
+    let index = u64::try_from(index).unwrap_or(u64::MAX);
+    (Ipv6Range::Part { prefix_len, index }, index)
+}
+
+/// AWS gives a VPC no further range from a private block other than its first range's.
+fn check_is_associable(
+    graph: &mut Graph,
+    first: Option<&Written<Ipv4Net>>,
+    further: &Written<Ipv4Net>,
+) {
+    let block = |range: &Ipv4Net| range.network().is_private().then(|| range.network().octets()[0]);
+    if let Some(first) =
+        first.filter(|first| block(further).is_some() && block(further) != block(first))
+    {
+        let message = format!(
+            "AWS does not let a VPC of {first} have {further} too, which is in another private block"
+        );
+        let hint = "choose a range in the same block as networkCIDR, or in 100.64.0.0/10";
+        graph.cannot_apply(Problem::new(message).hint(hint).at(&further.place));
+    }
 }
 
 /// Each tag is an entry of its own, so one that was there before stays.
