@@ -1,0 +1,4 @@
+//! kOps manifests for GCE, from the first apply to the destroy.
+
+mod corpus;
+mod neighbours;
