@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::exchange::{Reply, Request, percent_decode};
+use crate::kubernetes::self_managed;
 use crate::simulation::{Simulation, World};
 use crate::storage::Buckets;
 
@@ -38,7 +39,7 @@ pub fn handle(simulation: &mut Simulation, request: &Request) -> Reply {
             }
         },
         (&Method::DELETE, _, Some(id)) => simulation.durably(|world| outcome(uproot(world, id))),
-        (&Method::GET, "requests", _) => Reply::json(StatusCode::OK, &simulation.log.to_json()),
+        (&Method::GET, "requests", _) => requests(simulation, request.uri().query()),
         (&Method::POST, "faults", _) => outcome(simulation.faults.add(request.body())),
         (&Method::DELETE, "faults", _) => {
             simulation.faults.clear();
@@ -47,6 +48,9 @@ pub fn handle(simulation: &mut Simulation, request: &Request) -> Reply {
         (&Method::PUT | &Method::DELETE, ..) if let Some(id) = route.strip_prefix("outages/") => {
             outcome(set_outage(simulation, id, request.method() == Method::PUT))
         }
+        (&Method::GET, ..) if let Some(name) = route.strip_prefix("kubeconfig/") => {
+            self_managed::kubeconfig(simulation, name)
+        }
         (method, ..) => refusal(
             StatusCode::NOT_FOUND,
             &format!("there is no control route {method} {PREFIX}{route}"),
@@ -54,11 +58,24 @@ pub fn handle(simulation: &mut Simulation, request: &Request) -> Reply {
     }
 }
 
+fn requests(simulation: &Simulation, query: Option<&str>) -> Reply {
+    match query.map_or(Some(0), |query| query.strip_prefix("after=")?.parse().ok()) {
+        Some(seq) => {
+            // Straight to text, since the log is long and is asked for often.
+            let text = serde_json::to_vec(simulation.log.after(seq)).unwrap_or_default();
+            Reply::new(StatusCode::OK, "application/json; charset=UTF-8", text)
+        }
+        None => outcome(Err("the only parameter is after=SEQ".to_owned())),
+    }
+}
+
 fn set_outage(simulation: &Simulation, cluster: &str, down: bool) -> Result<(), String> {
     let plane = simulation.world.google.control_planes.get(cluster).filter(|it| it.port.is_some());
-    let plane =
-        plane.ok_or_else(|| format!("`{cluster}` is not a cluster that runs Kubernetes"))?;
-    simulation.outages.set(&plane.unique, down);
+    let self_managed = simulation.world.self_managed.get(cluster).map(|plane| &plane.unique);
+    let unique = plane.map(|plane| &plane.unique).or(self_managed);
+    let unique =
+        unique.ok_or_else(|| format!("`{cluster}` is not a cluster that runs Kubernetes"))?;
+    simulation.outages.set(unique, down);
     Ok(())
 }
 

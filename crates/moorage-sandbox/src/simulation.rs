@@ -1,5 +1,6 @@
 //! The way of every request: faults, the API that it is meant for, the disk, the log.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -23,6 +24,9 @@ pub struct World {
     pub storage: storage::Buckets,
     #[serde(default)]
     pub aws: aws::Cloud,
+    /// By the cluster's name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub self_managed: BTreeMap<String, kubernetes::self_managed::Plane>,
 }
 
 pub struct Simulation {

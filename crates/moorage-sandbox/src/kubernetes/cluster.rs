@@ -12,7 +12,7 @@ use tokio::time::sleep;
 
 use super::door::Door;
 use super::host::Host;
-use super::programs::Programs;
+use super::programs::{Identity, Programs};
 use super::sync::{self, Pass};
 use crate::authority::Authority;
 use crate::document::Document;
@@ -23,7 +23,6 @@ use crate::simulation::Shared;
 const POLL: Duration = Duration::from_millis(100);
 /// How often the controllers look again although nothing has changed.
 const RESYNC: Duration = Duration::from_secs(5);
-const LONGEST_START: Duration = Duration::from_secs(180);
 
 pub struct Cluster {
     pub id: String,
@@ -69,16 +68,18 @@ impl Cluster {
     }
 
     async fn start(&self) -> Result<Serving, String> {
-        let deadline = Instant::now() + LONGEST_START;
-        let programs = Programs::start(self, &self.site("")?).map_err(|error| error.to_string())?;
-        let mut serving = Serving { programs, doors: BTreeMap::new(), system_uid: String::new() };
-        while serving.system_uid.is_empty() {
-            pause(&mut serving.programs, deadline).await?;
-            serving.system_uid = serving.programs.api.system_uid().await.unwrap_or_default();
-        }
-        serving.programs.start_controller_manager()?;
+        let services = self.site("")?.cluster.text("servicesIpv4Cidr").parse::<ipnet::Ipv4Net>();
+        let services =
+            services.map_or_else(|_| "34.118.224.0/20".to_owned(), |range| range.to_string());
+        let identity =
+            Identity { unique: &self.unique, authority: &self.authority, service_range: &services };
+        let mut programs =
+            Programs::start(&self.host, &identity).map_err(|error| error.to_string())?;
+        let system_uid = programs.become_ready().await?;
+        let (mut serving, deadline) =
+            (Serving { programs, doors: BTreeMap::new(), system_uid }, Programs::deadline());
         while self.is_new && !sync::furnish(&self.pass(&serving)?).await.unwrap_or(false) {
-            pause(&mut serving.programs, deadline).await?;
+            serving.programs.pause(deadline).await?;
         }
         self.open_doors(&mut serving).await?;
         Ok(serving)
@@ -136,13 +137,4 @@ impl Cluster {
         }
         Ok(())
     }
-}
-
-async fn pause(programs: &mut Programs, deadline: Instant) -> Result<(), String> {
-    sleep(POLL).await;
-    programs.check()?;
-    if Instant::now() > deadline {
-        return Err(format!("it was not ready after {} seconds", LONGEST_START.as_secs()));
-    }
-    Ok(())
 }

@@ -8,8 +8,10 @@ pub mod callbacks;
 mod cluster;
 mod door;
 mod host;
+mod machines;
 mod process;
 mod programs;
+pub mod self_managed;
 mod sync;
 
 use std::collections::BTreeMap;
@@ -22,6 +24,7 @@ use tokio::task::JoinHandle;
 
 use self::cluster::Cluster;
 pub use self::host::Host;
+use self::self_managed::SelfManaged;
 use crate::Error;
 use crate::simulation::Shared;
 
@@ -100,6 +103,15 @@ impl Running {
                 }
                 self.tasks.insert(plane.unique.clone(), Task(tokio::spawn(cluster.run(report))));
             }
+        }
+        for (name, plane) in &self.simulation.lock().world.self_managed {
+            existing.push(plane.unique.clone());
+            self.tasks.entry(plane.unique.clone()).or_insert_with(|| {
+                let (host, simulation) = (Arc::clone(&self.host), Arc::clone(&self.simulation));
+                let cluster =
+                    SelfManaged { name: name.clone(), plane: plane.clone(), host, simulation };
+                Task(tokio::spawn(cluster.run()))
+            });
         }
         let gone: Vec<_> =
             self.tasks.extract_if(.., |unique, _| !existing.contains(unique)).collect();

@@ -5,20 +5,29 @@ use std::fs;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
 use super::api::{Api, TOKEN};
 use super::callbacks;
-use super::cluster::Cluster;
 use super::host::{Host, PROGRAMS};
 use super::process::Process;
-use crate::document::Document;
+use crate::authority::Authority;
 use crate::google::container;
-use crate::google::controllers::Site;
 
 /// They expect kubelets to renew leases, and would take every node for dead.
 const IDLE_CONTROLLERS: &str = "-node-lifecycle-controller,-taint-eviction-controller";
+
+const POLL: Duration = Duration::from_millis(100);
+const LONGEST_START: Duration = Duration::from_secs(180);
+
+/// What sets one cluster's programs apart.
+pub struct Identity<'a> {
+    pub unique: &'a str,
+    pub authority: &'a Authority,
+    pub service_range: &'a str,
+}
 
 pub struct Programs {
     /// Where the API server itself listens.
@@ -31,9 +40,9 @@ pub struct Programs {
 
 impl Programs {
     /// Starts etcd and the API server, which take some seconds to be ready.
-    pub fn start(cluster: &Cluster, site: &Site) -> Result<Self, Box<dyn Error>> {
-        let (host, folder) = (Arc::clone(&cluster.host), cluster.host.folder(&cluster.unique));
-        let addresses = container::addresses(&cluster.unique);
+    pub fn start(host: &Arc<Host>, cluster: &Identity) -> Result<Self, Box<dyn Error>> {
+        let (host, folder) = (Arc::clone(host), host.folder(cluster.unique));
+        let addresses = container::addresses(cluster.unique);
         let [address, etcd, peer] = free_ports(addresses[0])?;
 
         fs::create_dir_all(&folder)?;
@@ -50,12 +59,36 @@ impl Programs {
         let api = Api::new(address, &cluster.authority.certificate, folder.join("refusals.log"))?;
         let mut programs = Self { address, api, host, folder, running: Vec::new() };
         programs.launch(PROGRAMS[0], &etcd_flags(etcd, peer))?;
-        programs.launch(PROGRAMS[1], &api_server_flags(site, address, etcd))?;
+        programs.launch(PROGRAMS[1], &api_server_flags(cluster.service_range, address, etcd))?;
         Ok(programs)
     }
 
+    /// Waits for the API server, and starts the rest. Returns the uid of `kube-system`.
+    pub async fn become_ready(&mut self) -> Result<String, String> {
+        let (deadline, mut system_uid) = (Self::deadline(), String::new());
+        while system_uid.is_empty() {
+            self.pause(deadline).await?;
+            system_uid = self.api.system_uid().await.unwrap_or_default();
+        }
+        self.start_controller_manager().map(|()| system_uid)
+    }
+
+    /// By when a start that begins now is to be over.
+    pub fn deadline() -> Instant {
+        Instant::now() + LONGEST_START
+    }
+
+    pub async fn pause(&mut self, deadline: Instant) -> Result<(), String> {
+        tokio::time::sleep(POLL).await;
+        self.check()?;
+        if Instant::now() > deadline {
+            return Err(format!("it was not ready after {} seconds", LONGEST_START.as_secs()));
+        }
+        Ok(())
+    }
+
     /// It gives up if the API server is not ready, so it starts last.
-    pub fn start_controller_manager(&mut self) -> Result<(), String> {
+    fn start_controller_manager(&mut self) -> Result<(), String> {
         let flags = format!(
             "--kubeconfig=admin.kubeconfig --root-ca-file=ca.crt --leader-elect=false --secure-port=0 \
              --flex-volume-plugin-dir=flex --pvclaimbinder-sync-period=2s --controllers=*,{IDLE_CONTROLLERS}"
@@ -94,11 +127,8 @@ fn etcd_flags(client: SocketAddr, peer: SocketAddr) -> String {
     )
 }
 
-fn api_server_flags(site: &Site, address: SocketAddr, etcd: SocketAddr) -> String {
+fn api_server_flags(services: &str, address: SocketAddr, etcd: SocketAddr) -> String {
     let (ip, port) = (address.ip(), address.port());
-    let services = site.cluster.text("servicesIpv4Cidr").parse::<ipnet::Ipv4Net>();
-    let services =
-        services.map_or_else(|_| "34.118.224.0/20".to_owned(), |range| range.to_string());
     format!(
         "--etcd-servers=http://{etcd} --bind-address={ip} --advertise-address={ip} --secure-port={port} \
          --tls-cert-file=server.crt --tls-private-key-file=server.key --endpoint-reconciler-type=none \

@@ -1,25 +1,28 @@
-//! What the kubelets would report. No container runs: a pod is ready as soon as it has a node.
+//! What the kubelets would report. No container runs: a pod is ready as soon as it has a node,
+//! and a Job's is done.
 
 use reqwest::Result;
 use serde_json::{Value, json};
 
-use super::{Pass, find, is_leaving, now};
+use super::{find, is_leaving, now};
 use crate::document::Document;
 use crate::google::token;
-use crate::kubernetes::api::PODS;
+use crate::kubernetes::api::{Api, PODS};
 
-pub async fn run(pass: &Pass<'_>, pods: &mut [Value], nodes: &[Value]) -> Result<()> {
+pub async fn run(api: &Api, pods: &mut [Value], nodes: &[Value]) -> Result<()> {
     for pod in pods.iter_mut().filter(|pod| pod.has("spec.nodeName")) {
         match find(nodes, "", pod.text("spec.nodeName")) {
             // Only a finalizer still keeps it.
             _ if pod.at("metadata.deletionGracePeriodSeconds") == 0 => {}
             Some(node) if !is_leaving(pod) => {
                 if pod.text("status.phase") == "Pending" {
-                    let status = running(pod, node);
-                    pass.api.patch(PODS, pod, json!({ "status": status })).await?;
+                    let is_a_job = pod["metadata"]["ownerReferences"][0]["kind"] == "Job";
+                    let status =
+                        if is_a_job { json!({ "phase": "Succeeded" }) } else { running(pod, node) };
+                    api.patch(PODS, pod, json!({ "status": status })).await?;
                 }
             }
-            _ => pass.api.delete(PODS, pod).await?,
+            _ => api.delete(PODS, pod).await?,
         }
     }
     Ok(())

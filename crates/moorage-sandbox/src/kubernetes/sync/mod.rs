@@ -4,16 +4,18 @@
 
 mod addons;
 mod ingresses;
-mod kubelet;
+pub mod kubelet;
 mod nodes;
-mod scheduler;
+pub mod scheduler;
 mod services;
 mod volumes;
+pub mod webhooks;
 
 use reqwest::Result;
 use serde_json::{Value, json};
 
 pub use self::addons::furnish;
+pub use self::nodes::ready_status;
 use super::api::{Api, CLAIMS, EVENTS, INGRESSES, PODS, SERVICES, VOLUMES};
 use crate::document::Document;
 use crate::google::controllers::Site;
@@ -41,9 +43,9 @@ impl Pass<'_> {
 
         let mut pods = api.list(PODS).await?;
         let (mut claims, mut volumes) = (api.list(CLAIMS).await?, api.list(VOLUMES).await?);
-        scheduler::bind(self, &mut pods, &nodes, &mut claims, &volumes).await?;
+        scheduler::bind(api, &mut pods, &nodes, &mut claims, &volumes).await?;
         volumes::sync(self, &claims, &mut volumes, &pods).await?;
-        kubelet::run(self, &mut pods, &nodes).await
+        kubelet::run(api, &mut pods, &nodes).await
     }
 
     fn in_cloud<T>(&self, change: impl FnOnce(&mut Cloud) -> Attempt<T>) -> Attempt<T> {
@@ -94,7 +96,7 @@ fn is_leaving(object: &Value) -> bool {
     object.has("metadata.deletionTimestamp")
 }
 
-fn find<'a>(objects: &'a [Value], namespace: &str, name: &str) -> Option<&'a Value> {
+pub fn find<'a>(objects: &'a [Value], namespace: &str, name: &str) -> Option<&'a Value> {
     let is_it = |it: &&Value| {
         it.text("metadata.name") == name && it.text("metadata.namespace") == namespace
     };

@@ -57,7 +57,8 @@ fn node(site: &Site, machine: &Machine) -> Value {
         .collect();
     let applied_taints: Vec<_> = taints.iter().map(spelling).collect();
     let pods = pool.given("maxPodsConstraint.maxPodsPerNode").unwrap_or("110");
-    let capacity = json!({ "cpu": "4", "memory": "16Gi", "pods": pods });
+    let mut status = ready_status(name, &machine.address.to_string(), pods);
+    status.set("nodeInfo.kubeletVersion", format!("v{}", pool.text("version")));
     json!({
         "metadata": {
             "name": name,
@@ -65,26 +66,28 @@ fn node(site: &Site, machine: &Machine) -> Value {
             "annotations": { APPLIED_LABELS: applied_labels.join(","), APPLIED_TAINTS: applied_taints.join(",") },
         },
         "spec": { "providerID": format!("gce://{}/{zone}/{name}", site.project()), "taints": taints },
-        "status": {
-            "addresses": [
-                { "type": "InternalIP", "address": machine.address.to_string() },
-                { "type": "Hostname", "address": name },
-            ],
-            "allocatable": capacity,
-            "capacity": capacity,
-            "conditions": [{
-                "type": "Ready",
-                "status": "True",
-                "reason": "KubeletReady",
-                "lastHeartbeatTime": now(),
-                "lastTransitionTime": now(),
-            }],
-            "nodeInfo": {
-                "architecture": "amd64",
-                "kubeletVersion": format!("v{}", pool.text("version")),
-                "operatingSystem": "linux",
-            },
-        },
+        "status": status,
+    })
+}
+
+/// What a healthy kubelet reports.
+pub fn ready_status(name: &str, address: &str, most_pods: &str) -> Value {
+    let capacity = json!({ "cpu": "4", "memory": "16Gi", "pods": most_pods });
+    json!({
+        "addresses": [
+            { "type": "InternalIP", "address": address },
+            { "type": "Hostname", "address": name },
+        ],
+        "allocatable": capacity,
+        "capacity": capacity,
+        "conditions": [{
+            "type": "Ready",
+            "status": "True",
+            "reason": "KubeletReady",
+            "lastHeartbeatTime": now(),
+            "lastTransitionTime": now(),
+        }],
+        "nodeInfo": { "architecture": "amd64", "operatingSystem": "linux" },
     })
 }
 

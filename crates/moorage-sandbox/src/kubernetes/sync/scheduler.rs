@@ -5,13 +5,13 @@ use reqwest::Result;
 use serde_json::{Value, json};
 
 use super::volumes::{SELECTED_NODE, claims_of};
-use super::{Pass, annotating, find, is_leaving};
+use super::{annotating, find, is_leaving};
 use crate::document::{Document, entries};
 use crate::google::controllers::annotation;
-use crate::kubernetes::api::{CLAIMS, PODS};
+use crate::kubernetes::api::{Api, CLAIMS, PODS};
 
 pub async fn bind(
-    pass: &Pass<'_>,
+    api: &Api,
     pods: &mut [Value],
     nodes: &[Value],
     claims: &mut [Value],
@@ -34,9 +34,7 @@ pub async fn bind(
             if !pod.has("status.conditions") {
                 let condition =
                     json!({ "type": "PodScheduled", "status": "False", "reason": "Unschedulable" });
-                pass.api
-                    .patch(PODS, pod, json!({ "status": { "conditions": [condition] } }))
-                    .await?;
+                api.patch(PODS, pod, json!({ "status": { "conditions": [condition] } })).await?;
             }
             continue;
         };
@@ -51,13 +49,13 @@ pub async fn bind(
         let unbound: Vec<_> = claims.iter_mut().filter(is_unbound).collect();
         if unbound.is_empty() {
             let binding = json!({ "metadata": { "name": pod.at("metadata.name") }, "target": { "name": node } });
-            pass.api.send(Method::POST, &format!("{}/binding", PODS.path(pod)), &binding).await?;
+            api.send(Method::POST, &format!("{}/binding", PODS.path(pod)), &binding).await?;
             *load += 1;
         }
         for claim in unbound.into_iter().filter(|claim| annotation(claim, SELECTED_NODE).is_empty())
         {
             let patch = annotating(claim, json!({ SELECTED_NODE: node }));
-            pass.api.patch(CLAIMS, claim, patch).await?;
+            api.patch(CLAIMS, claim, patch).await?;
         }
     }
     Ok(())
