@@ -4,13 +4,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use serde::{Serialize, Serializer};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::api::Api;
 use crate::exchange::{Reply, Request};
 
 #[derive(Serialize)]
-struct Entry {
+pub struct Entry {
     seq: usize,
     method: String,
     path: String,
@@ -66,7 +66,8 @@ impl Log {
         });
     }
 
-    pub fn to_json(&self) -> Value {
-        json!(self.entries)
+    /// The entries whose `seq` is greater than `seq`.
+    pub fn after(&self, seq: usize) -> &[Entry] {
+        self.entries.get(seq..).unwrap_or_default()
     }
 }

@@ -61,6 +61,9 @@ fn the_log_shows_each_call_with_its_parameters() {
     let facts = |n: usize| json!([log[n]["action"], log[n]["mutating"], log[n]["answered"]]);
     assert_eq!(facts(0), json!(["ec2:CreateVpc", true, 1]));
     assert_eq!(facts(1), json!(["ec2:DescribeVpcs", false, 2]));
+    assert_eq!(aws.get("_sandbox/requests?after=1").ok(), json!([log[1]]));
+    assert_eq!(aws.get("_sandbox/requests?after=9").ok(), json!([]));
+    assert_eq!(aws.get("_sandbox/requests?after=x").status, 400);
 }
 
 #[test]
