@@ -7,10 +7,10 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use moorage_testbed::{
-    DISCOVERY_DOCUMENTS, ETCD_VERSION, GCLOUD_VERSION, GOOGLE_PROVIDER_VERSION, KUBERNETES_VERSION,
-    OPENTOFU_VERSION, SIDE_PROVIDERS, discovery, discovery_folder, gcloud_bin, gcloud_folder,
-    google_provider, kubernetes_bin, kubernetes_folder, provider, python_binary, python_folder,
-    tofu_binary, tools_folder,
+    DISCOVERY_DOCUMENTS, ETCD_VERSION, GCLOUD_VERSION, GOOGLE_PROVIDER_VERSION, HELM_VERSION,
+    KUBERNETES_VERSION, OPENTOFU_VERSION, SIDE_PROVIDERS, discovery, discovery_folder, gcloud_bin,
+    gcloud_folder, google_provider, kubernetes_bin, kubernetes_folder, provider, python_binary,
+    python_folder, tofu_binary, tools_folder,
 };
 
 use crate::programs;
@@ -91,28 +91,52 @@ fn install_kubernetes() -> Result<()> {
     let packages = [
         format!("etcd=={ETCD_VERSION}"),
         format!("kubernetes-client=={KUBERNETES_VERSION}"),
+        format!("kubernetes-helm=={HELM_VERSION}"),
         format!("kubernetes-server=={KUBERNETES_VERSION}"),
     ];
-    install_from_conda_forge("etcd and Kubernetes", &kubernetes_folder(), &packages)?;
+    install_from_conda_forge("etcd, Kubernetes and Helm", &kubernetes_folder(), &packages)?;
     kubernetes_bin().map(drop).context("the packages' layout has changed")
 }
 
 fn has_gcloud() -> bool {
-    // Running it takes seconds. micromamba writes a package's record once its files are in place.
-    let record = format!("google-cloud-sdk-{GCLOUD_VERSION}-");
-    let mut records =
-        fs::read_dir(gcloud_folder().join("conda-meta")).into_iter().flatten().flatten();
-    gcloud_bin().is_ok()
-        && records.any(|file| file.file_name().to_string_lossy().starts_with(&record))
+    let program = gcloud_bin().and_then(|bin| Ok(bin.join("gcloud").canonicalize()?));
+    program.is_ok_and(|path| path.to_string_lossy().contains(&format!("-{GCLOUD_VERSION}-")))
 }
 
+/// gcloud runs from where its package is unpacked: micromamba takes over a minute to link its
+/// 50,000 files into an environment.
 fn install_gcloud() -> Result<()> {
-    let packages = [format!("google-cloud-sdk=={GCLOUD_VERSION}"), "python=3.12".to_owned()];
-    install_from_conda_forge("gcloud", &gcloud_folder(), &packages)?;
-    gcloud_bin().map(drop).context("the package's layout has changed")
+    let folder = gcloud_folder();
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    let mut micromamba = conda_forge("gcloud", &folder)?;
+    programs::run(
+        micromamba
+            .env("CONDA_PKGS_DIRS", folder.join("packages"))
+            .args(["--download-only", "--no-deps"])
+            .arg(format!("google-cloud-sdk=={GCLOUD_VERSION}")),
+    )?;
+    install_from_conda_forge("gcloud's Python", &folder, &["python=3.12".to_owned()])?;
+    let program = find(&folder.join("packages"), "bin/gcloud");
+    let program = program.context("the package's layout has changed")?;
+    // Last, so that an interrupted install is done again.
+    Ok(std::os::unix::fs::symlink(program, folder.join("bin/gcloud"))?)
+}
+
+/// `tail` in the first folder that has it, as the depth of micromamba's cache varies.
+fn find(folder: &Path, tail: &str) -> Option<PathBuf> {
+    Some(folder.join(tail))
+        .filter(|path| path.is_file())
+        .or_else(|| fs::read_dir(folder).ok()?.flatten().find_map(|it| find(&it.path(), tail)))
 }
 
 fn install_from_conda_forge(what: &str, folder: &Path, packages: &[String]) -> Result<()> {
+    programs::run(conda_forge(what, folder)?.args(packages))
+}
+
+/// `micromamba install` into `folder`, without its packages.
+fn conda_forge(what: &str, folder: &Path) -> Result<Command> {
     let advice =
         format!("It installs {what} from conda-forge: install micromamba, then run this again");
     let mut micromamba = programs::require("micromamba", &advice)?;
@@ -121,13 +145,11 @@ fn install_from_conda_forge(what: &str, folder: &Path, packages: &[String]) -> R
     // marked as an environment.
     fs::create_dir_all(folder.join("conda-meta"))?;
     File::options().create(true).append(true).open(folder.join("conda-meta/history"))?;
-    programs::run(
-        micromamba
-            .args(["install", "--yes", "--quiet", "--override-channels", "--channel=conda-forge"])
-            .arg("--prefix")
-            .arg(folder)
-            .args(packages),
-    )
+    micromamba
+        .args(["install", "--yes", "--quiet", "--override-channels", "--channel=conda-forge"])
+        .arg("--prefix")
+        .arg(folder);
+    Ok(micromamba)
 }
 
 fn has_python() -> bool {

@@ -18,10 +18,11 @@ pub use gcloud::Gcloud;
 pub use kubectl::Kubectl;
 pub use moto::Moto;
 pub use paths::{
-    DISCOVERY_DOCUMENTS, ETCD_VERSION, GCLOUD_VERSION, GOOGLE_PROVIDER_VERSION, KUBERNETES_VERSION,
-    OPENTOFU_VERSION, SIDE_PROVIDERS, discovery, discovery_document, discovery_folder, gcloud_bin,
-    gcloud_folder, google_provider, kubernetes_bin, kubernetes_folder, provider, python_binary,
-    python_folder, shared, tofu_binary, tools_folder, workspace_root,
+    DISCOVERY_DOCUMENTS, ETCD_VERSION, GCLOUD_VERSION, GOOGLE_PROVIDER_VERSION, HELM_VERSION,
+    KUBERNETES_VERSION, OPENTOFU_VERSION, SIDE_PROVIDERS, discovery, discovery_document,
+    discovery_folder, gcloud_bin, gcloud_folder, google_provider, kubernetes_bin,
+    kubernetes_folder, provider, python_binary, python_folder, shared, tofu_binary, tools_folder,
+    workspace_root,
 };
 pub use proxy::RefusingProxy;
 pub use python::Python;

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Child, Stdio};
 
 use anyhow::{Context, Result, bail};
@@ -30,9 +31,19 @@ pub struct Moto {
 
 impl Moto {
     pub fn start() -> Result<Self> {
+        Self::launch(None)
+    }
+
+    /// A server whose only machine images are those in `file`, which is in moto's own format.
+    pub fn with_images(file: &Path) -> Result<Self> {
+        Self::launch(Some(file))
+    }
+
+    fn launch(images: Option<&Path>) -> Result<Self> {
         let (python, log) = (Python::new()?, NamedTempFile::new()?);
         let mut command = python.command(["-c", SERVE]);
         command.env_remove("AWS_ENDPOINT_URL").env("MOTO_IAM_LOAD_MANAGED_POLICIES", "true");
+        command.envs(images.map(|file| ("MOTO_AMIS_PATH", file)));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.reopen()?);
         let process = command.spawn().context("cannot start moto")?;
         let mut moto = Self { url: String::new(), process, log, _python: python };

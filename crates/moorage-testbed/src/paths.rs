@@ -9,6 +9,7 @@ pub const OPENTOFU_VERSION: &str = "1.11.5";
 pub const GOOGLE_PROVIDER_VERSION: &str = "7.33.0";
 pub const ETCD_VERSION: &str = "3.4.16";
 pub const GCLOUD_VERSION: &str = "588.0.0";
+pub const HELM_VERSION: &str = "4.2.0";
 pub const KUBERNETES_VERSION: &str = "1.34.3";
 
 /// The discovery documents that `cargo xtask tools` installs, as `API.VERSION`.
@@ -55,10 +56,10 @@ pub fn kubernetes_folder() -> PathBuf {
     tools_folder().join("kubernetes")
 }
 
-/// The folder of kubectl and of the programs that the sandbox runs for each cluster.
+/// The folder of kubectl, of Helm, and of the programs that the sandbox runs for each cluster.
 pub fn kubernetes_bin() -> Result<PathBuf> {
     let bin = kubernetes_folder().join("bin");
-    for program in ["etcd", "kube-apiserver", "kube-controller-manager", "kubectl"] {
+    for program in ["etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm"] {
         installed(bin.join(program))?;
     }
     Ok(bin)

@@ -57,8 +57,10 @@ pub(super) fn declare(
         }
         Role::Node | Role::Bastion => site.named(&group.name),
     };
-    let tags = machine_tags(site, group, &name);
+    let mut tags = machine_tags(site, group, &name);
     let template = template::declare(graph, site, around, group, &name, &tags);
+    // These stay off the template, so that turning an addon on or off outdates no machine.
+    tags.extend(tags_for_addons(site, group));
 
     let balancer = match role {
         Role::ControlPlane | Role::ApiServer => around.balancers.api.as_ref(),
@@ -135,7 +137,11 @@ fn machine_tags(site: &Site, group: &InstanceGroup, name: &str) -> Tags {
         Role::Bastion => &["bastion"],
     };
     tags.extend(roles.iter().map(|role| (format!("k8s.io/role/{role}"), "1".into())));
+    tags
+}
 
+fn tags_for_addons(site: &Site, group: &InstanceGroup) -> Tags {
+    let mut tags = Tags::new();
     // With these, the autoscaler knows what a node would be like in a group that has none.
     let labels = group.node_labels.iter();
     tags.extend(labels.map(|(key, value)| (format!("{NODE_TEMPLATE}/label/{key}"), value.into())));
@@ -145,7 +151,10 @@ fn machine_tags(site: &Site, group: &InstanceGroup, name: &str) -> Tags {
     }
     if let Some(handler) = interruptions::handler(site).filter(|it| !it.managed_asg_tag.is_empty())
     {
-        tags.entry(handler.managed_asg_tag.to_string()).or_insert_with(|| "".into());
+        let key = handler.managed_asg_tag.as_str();
+        if !group.cloud_labels.contains_key(key) && !site.cluster.cloud_labels.contains_key(key) {
+            tags.insert(key.to_owned(), "".into());
+        }
     }
     tags
 }
