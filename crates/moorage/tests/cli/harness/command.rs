@@ -11,7 +11,7 @@ use std::{
 };
 
 use rustix::process::{Pid, Signal, kill_process};
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 use tokio::net::TcpSocket;
 
 use super::{Request, Run, Site};
@@ -55,12 +55,27 @@ impl<'a> Moorage<'a> {
             ("AWS_ENDPOINT_URL", format!("http://{closed}")),
             ("ALL_PROXY", format!("http://{closed}")),
             ("NO_PROXY", "127.0.0.1".to_owned()),
+            ("TMPDIR", site.path("").display().to_string()),
         ]);
+        command.stdin(Stdio::null());
         Self { site, command }
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
+        self
+    }
+
+    /// One more argument, which may hold spaces.
+    pub fn arg(mut self, word: &str) -> Self {
+        self.command.arg(word);
+        self
+    }
+
+    pub fn stdin(mut self, text: &str) -> Self {
+        let file = NamedTempFile::new().unwrap();
+        fs::write(&file, text).unwrap();
+        self.command.stdin(file.reopen().unwrap());
         self
     }
 
@@ -77,7 +92,7 @@ impl<'a> Moorage<'a> {
         let streams = TempDir::new().unwrap();
         let file = |name| File::create(streams.path().join(name)).unwrap();
         let earlier_requests = self.site.cloud.requests().len();
-        self.command.stdin(Stdio::null()).stdout(file("stdout")).stderr(file("stderr"));
+        self.command.stdout(file("stdout")).stderr(file("stderr"));
         let child = self.command.spawn().unwrap();
         let arguments: Vec<_> = self.command.get_args().map(OsStr::to_string_lossy).collect();
         Running { site: self.site, child, line: arguments.join(" "), streams, earlier_requests }

@@ -14,6 +14,7 @@ mod run;
 mod site;
 
 pub use cloud::{Cloud, Request, Resource};
-pub use command::Running;
+#[allow(unused_imports, reason = "only the peer tests name `Moorage`")]
+pub use command::{Moorage, Running};
 pub use run::Run;
 pub use site::Site;

@@ -40,6 +40,14 @@ impl Site {
         Self::copy_of(&format!("../../examples/{name}"))
     }
 
+    /// The kOps example for `gce` or `aws`, alone, as `cluster.yaml`.
+    pub fn manifest(cloud: &str) -> Self {
+        let site = Self::empty();
+        let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/kops");
+        fs::copy(examples.join(format!("{cloud}.yaml")), site.path("cluster.yaml")).unwrap();
+        site
+    }
+
     /// `folder` starts at this crate.
     pub fn copy_of(folder: &str) -> Self {
         let site = Self::empty();
@@ -70,9 +78,14 @@ impl Site {
     /// Replaces every `from` in `main.tf`.
     #[track_caller]
     pub fn edit(&self, from: &str, to: &str) {
-        let text = self.read("main.tf");
+        self.edit_in("main.tf", from, to);
+    }
+
+    #[track_caller]
+    pub fn edit_in(&self, name: &str, from: &str, to: &str) {
+        let text = self.read(name);
         assert!(text.contains(from), "there is no {from:?} in\n{text}");
-        self.write("main.tf", text.replace(from, to));
+        self.write(name, text.replace(from, to));
     }
 
     /// `line` is split at whitespace, with no quoting.
