@@ -1,6 +1,6 @@
 //! One addon of one cluster.
 
-use std::path::PathBuf;
+use std::{fmt, path::PathBuf};
 
 use moorage_core::{Json, Place};
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ pub struct Addon {
 }
 
 /// All that an addon's objects follow from.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Recipe {
     pub name: String,
     /// Of the chart or the release.
@@ -66,5 +66,12 @@ impl Recipe {
 
     pub fn digest(&self) -> String {
         hex::encode(&Sha256::digest(self.to_text())[..8])
+    }
+}
+
+// Values and objects may hold secrets.
+impl fmt::Debug for Recipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Recipe({} {})", self.name, self.version)
     }
 }

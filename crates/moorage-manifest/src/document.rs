@@ -29,13 +29,15 @@ keyword! {
         Cluster = "Cluster",
         InstanceGroup = "InstanceGroup",
         SshCredential = "SSHCredential",
+        /// Any Kubernetes object that is written beside the others, to be put into the cluster.
+        Additional = "Object",
     }
 }
 
 /// The objects of a file.
 pub struct Documents {
     pub documents: Vec<Document>,
-    /// One for each object that is not kOps's own, and so is left out.
+    /// One for each document that is left out.
     pub warnings: Vec<Problem>,
 }
 
@@ -43,9 +45,9 @@ pub struct Documents {
 #[derive(Clone)]
 pub struct Document {
     pub kind: Kind,
-    /// Valid as a DNS name, and so safe in a path.
+    /// Safe in a path. An additional object's has its kind, group and namespace too.
     pub name: String,
-    /// A cluster's own name, or the label `kops.k8s.io/cluster`. Valid as `name` is.
+    /// A cluster's own name, or the label `kops.k8s.io/cluster`. Valid as a DNS name.
     pub cluster: Option<String>,
     pub place: Place,
     /// Its source, comments included, which reads the same as a file of its own.
@@ -73,13 +75,16 @@ pub fn documents(file: &File) -> Result<Documents, Vec<Problem>> {
 }
 
 fn document(object: Object<'_>) -> Document {
-    let shape = Shape::of(object.kind);
-    let json = shape.to_json(&object.root);
+    let to_json = |root: &yaml::Node| match object.kind {
+        Kind::Additional => root.to_untyped_json(),
+        kind => Shape::of(kind).to_json(root),
+    };
+    let json = to_json(&object.root);
     // A directive, or a last line with no end, can make a document read otherwise once cut out.
     let reads_the_same = |text: &String| {
         let file = File::new("", text.as_str());
         let parsed = yaml::parse(&file, &Report::default());
-        matches!(parsed.as_deref(), Some([only]) if shape.to_json(&only.root) == json)
+        matches!(parsed.as_deref(), Some([only]) if to_json(&only.root) == json)
     };
     Document {
         kind: object.kind,

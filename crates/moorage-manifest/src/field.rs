@@ -60,6 +60,10 @@ impl<'a> Field<'a> {
         Self { node, place: node.map_or(self.place, |node| &node.place), path, report: self.report }
     }
 
+    pub fn node(&self) -> Option<&'a Node> {
+        self.node
+    }
+
     pub fn is_rejected(&self) -> bool {
         self.node.is_some_and(|node| matches!(node.content, Content::Rejected))
     }

@@ -31,6 +31,8 @@ pub struct Manifests {
     /// Sorted by name.
     pub groups: Vec<InstanceGroup>,
     pub ssh_keys: Vec<SshCredential>,
+    /// Sorted by name.
+    pub additional: Vec<AdditionalObject>,
     pub warnings: Vec<Problem>,
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::{
     File, Kind, Written,
-    field::Field,
+    field::{Field, choose},
     report::{Report, quoted},
     syntax,
     yaml::{self, Content, Node, Parsed},
@@ -13,7 +13,7 @@ use crate::{
 const API_VERSION: &str = "kops.k8s.io/v1alpha2";
 /// The same version, from before the group had a domain.
 const OLD_API_VERSION: &str = "kops/v1alpha2";
-const CLUSTER_LABEL: &str = "kops.k8s.io/cluster";
+pub(crate) const CLUSTER_LABEL: &str = "kops.k8s.io/cluster";
 
 pub(crate) struct Object<'a> {
     pub kind: Kind,
@@ -74,6 +74,7 @@ fn object<'a>(Parsed { root, source }: Parsed<'a>, report: &Report) -> Option<Ob
             name.or(name.parse(syntax::dns_name), "admin".into()),
             label.parse(syntax::cluster_name),
         ),
+        Kind::Additional => (full_name(&top)?, label.parse(syntax::cluster_name)),
     };
     Some(Object { kind, name, cluster, root, source })
 }
@@ -86,17 +87,36 @@ fn kind(top: &Field<'_>, report: &Report) -> Option<Kind> {
     let (version, word) = version.zip(word)?;
     let group = version.split('/').next().unwrap_or_default();
     if [API_VERSION, OLD_API_VERSION].contains(&version.as_str()) {
-        kind.keyword().map(|kind| kind.value)
+        let kinds = [Kind::Cluster, Kind::InstanceGroup, Kind::SshCredential];
+        kind.parse(|text| choose(text, &kinds.map(|kind| (kind.as_str(), kind)))).map(|it| it.value)
     } else if group.starts_with("kops") || *word == Kind::InstanceGroup.as_str() {
         report.error(&version.place, format!("{} cannot be read", quoted(&version)), hint);
         None
-    } else {
+    } else if group.ends_with(".config.k8s.io") {
         let message = format!(
-            "this {} of {} is left out: additional objects are not yet put into the cluster",
-            quoted(&word),
-            quoted(&version)
+            "this {} is left out: machines are not yet set up as Kubernetes nodes",
+            quoted(&word)
         );
         report.warn(&word.place, message, None);
         None
+    } else {
+        Some(Kind::Additional)
     }
+}
+
+/// What tells an additional object from every other: `deployment.apps.shop.web`.
+fn full_name(top: &Field<'_>) -> Option<Written<String>> {
+    let part = |text: &str| {
+        let hint = "use letters, digits, dashes, dots, colons and underscores";
+        syntax::accept(text, text.len() <= 253 && syntax::is_word(text, "-.:_"), hint)
+    };
+    let name = top.get("metadata.name").required("name the object").parse(part)?;
+    let kind = top.get("kind").parse(part)?.to_lowercase();
+    let group = top.get("apiVersion").parse(|text| match text.split_once('/') {
+        Some((group, _)) => syntax::dns_name(group).map(Some),
+        None => Ok(None),
+    })?;
+    let namespace = top.get("metadata.namespace").parse(syntax::dns_name).map(|it| it.value);
+    let parts = [Some(kind), group.value, namespace, Some(name.to_string())];
+    Some(name.with(parts.into_iter().flatten().collect::<Vec<_>>().join(".")))
 }

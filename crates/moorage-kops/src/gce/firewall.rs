@@ -21,7 +21,10 @@ const KUBELET_PORT: u16 = 10250;
 const METRICS_PORTS: [u16; 6] = [2382, 2384, 9100, 10249, 10257, 10259];
 const BGP_PORT: u16 = 179;
 const VXLAN_PORT: u16 = 8472;
-const KOPEIO_PORT: u16 = 4789;
+/// Calico and Kopeio use the registered port, and the others that of Linux.
+const REGISTERED_VXLAN_PORT: u16 = 4789;
+const GENEVE_PORT: u16 = 6081;
+const FLANNEL_UDP_PORT: u16 = 8285;
 const CILIUM_ETCD_PORT: u16 = 4003;
 
 const NODES: &[Role] = &[Role::Node];
@@ -52,18 +55,27 @@ impl Rules<'_, '_> {
         let mut protocols = vec!["tcp", "udp", "icmp", "esp", "ah", "sctp"];
         let mut ports = [&[API_PORT, JOIN_PORT, KUBELET_PORT][..], &METRICS_PORTS].concat();
         let mut tunnels = Vec::new();
+        let setting = |path| cluster.addons.settings.text(path);
         match networking {
             Networking::Calico { .. } | Networking::KubeRouter => {
                 protocols.push("ipip");
                 ports.push(BGP_PORT);
                 tunnels.push(any_port("ipip"));
+                if setting("networking.calico.encapsulationMode") == Some("vxlan") {
+                    tunnels.push(on_ports("udp", &[REGISTERED_VXLAN_PORT]));
+                }
             }
             Networking::Cilium { etcd_managed, .. } => {
                 ports.extend(etcd_managed.then_some(CILIUM_ETCD_PORT));
-                tunnels.push(on_ports("udp", &[VXLAN_PORT]));
+                let is_geneve = setting("networking.cilium.tunnel") == Some("geneve");
+                tunnels.push(on_ports("udp", &[if is_geneve { GENEVE_PORT } else { VXLAN_PORT }]));
             }
-            Networking::Flannel => tunnels.push(on_ports("udp", &[VXLAN_PORT])),
-            Networking::Kopeio => tunnels.push(on_ports("udp", &[KOPEIO_PORT])),
+            Networking::Flannel => {
+                let is_udp = setting("networking.flannel.backend") == Some("udp");
+                let port = if is_udp { FLANNEL_UDP_PORT } else { VXLAN_PORT };
+                tunnels.push(on_ports("udp", &[port]));
+            }
+            Networking::Kopeio => tunnels.push(on_ports("udp", &[REGISTERED_VXLAN_PORT])),
             _ => {}
         }
         let all: Vec<_> = protocols.into_iter().map(any_port).collect();

@@ -5,11 +5,14 @@ use moorage_gcp::kops::{CLUSTER_LABEL, NAME_LABEL};
 use moorage_manifest::{Cluster, EtcdCluster, EtcdMember, InstanceGroup, Labels, Role};
 
 use super::{Site, names::word};
-use crate::names::{dashed, fit};
+use crate::{
+    names::{dashed, fit},
+    term::Term,
+};
 
 const LIMIT: usize = 63;
 
-pub(super) fn of_cluster(cluster: &Cluster) -> Fields {
+pub(crate) fn of_cluster(cluster: &Cluster) -> Fields {
     written(&cluster.cloud_labels).with(NAME_LABEL, fit(&dashed(&cluster.name), LIMIT))
 }
 
@@ -34,6 +37,12 @@ pub(super) fn of_etcd_disk(site: &Site, etcd: &EtcdCluster, member: &EtcdMember)
     let value: String = format!("{0}/{0}", member.name).bytes().map(escape).collect();
     let labels = site.labels.clone().with("k8s-io-role-master", "master");
     labels.with(format!("k8s-io-etcd-{}", etcd.name), fit(&value, LIMIT))
+}
+
+/// `labels`, cited where the cluster's `cloudLabels` are written, if it has any.
+pub(super) fn cited(site: &Site, labels: Fields) -> Term {
+    let places = site.cluster.cloud_labels.values().map(|value| &value.place);
+    Term { place: places.min_by_key(|place| place.line).cloned(), ..labels.into() }
 }
 
 fn written(labels: &Labels) -> Fields {

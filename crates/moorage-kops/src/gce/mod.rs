@@ -6,7 +6,7 @@ mod dns;
 mod firewall;
 mod group;
 mod image;
-mod labels;
+pub(crate) mod labels;
 mod member;
 mod names;
 mod network;

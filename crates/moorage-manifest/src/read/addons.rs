@@ -1,5 +1,6 @@
 //! Which addons are on, and which they need beside them.
 
+use super::{addon_settings, own_addons};
 use crate::{
     Addons, CertManager, Cloud, DnsKind, DnsProvider, Iam, LoadBalancerController,
     NodeTerminationHandler, Written,
@@ -42,7 +43,8 @@ pub(super) fn read(spec: &Field<'_>, cloud: Cloud, dns: DnsKind, iam: &Iam) -> A
         snapshot_controller: enabled("snapshotController"),
         pod_identity_webhook: enabled("podIdentityWebhook"),
         metrics_server: enabled("metricsServer"),
-        node_problem_detector: enabled("nodeProblemDetector"),
+        settings: addon_settings::read(spec),
+        own: own_addons::read(&spec.get("addons")),
     };
     check_needs(spec, cloud, &addons, iam);
     addons
@@ -93,16 +95,23 @@ fn dns_provider(block: &Field<'_>, dns: DnsKind) -> Option<Written<DnsProvider>>
     if dns == DnsKind::None && *provider == Some(DnsProvider::ExternalDns) {
         field.error("cannot be `external-dns` in a cluster without DNS", "set `topology.dns.type`");
     }
+    if *provider == Some(DnsProvider::DnsController) && !provider.is_default {
+        field.warn("has no effect: moorage makes the cluster's own records, and no others");
+    }
     let is_on = dns != DnsKind::None && !*block.get("disable").flag(false);
+    if !is_on || *provider != Some(DnsProvider::ExternalDns) {
+        let settings = ["priorityClassName", "watchIngress", "watchNamespace"];
+        for setting in settings.map(|name| block.get(name)).iter().filter(|it| it.is_set()) {
+            setting.warn("has no effect: the provider `external-dns` is not on");
+        }
+    }
     provider.filter(|_| is_on).map(|value| provider.with(value))
 }
 
 fn check_needs(spec: &Field<'_>, cloud: Cloud, addons: &Addons, iam: &Iam) {
     let needs_certificates = [
         ("awsLoadBalancerController", true),
-        ("snapshotController", true),
         ("podIdentityWebhook", true),
-        ("networking.cilium.hubble", true),
         ("metricsServer", !*spec.get("metricsServer.insecure").flag(true)),
     ];
     for (block, needs) in needs_certificates {

@@ -61,6 +61,7 @@ pub(super) fn read(
         additional_user_data,
 
         autoscale: spec.get("autoscale").flag(true),
+        autoscale_priority: spec.get("autoscalePriority").number(0..=32767),
         aws: aws_group::read(spec, cluster_spec, cloud, *role, *max_size),
         gce: gce(spec, cloud),
         role,
@@ -102,8 +103,8 @@ fn manager(field: &Field<'_>, role: Role, cluster: &Cluster) -> Written<Manager>
             field.error("is `Karpenter`, which is off", "set the cluster's `karpenter.enabled`");
         } else {
             field.warn(
-                "is `Karpenter`, which is not yet installed: the group gets no machines, \
-                 and its settings for them have no effect",
+                "is `Karpenter`, and moorage writes no NodePool for it: the group gets no \
+                 machines, and its settings for them have no effect",
             );
         }
     }

@@ -3,6 +3,7 @@
 //! A reader goes on after an error, with a stand-in where a value is needed, so that all errors
 //! are found at once. Nothing that holds a stand-in reaches a caller.
 
+mod addon_settings;
 mod addons;
 mod api;
 mod assign;
@@ -15,6 +16,7 @@ mod labels;
 mod machines;
 mod networking;
 mod overlap;
+mod own_addons;
 mod ranges;
 mod ssh;
 mod subnets;
@@ -41,8 +43,9 @@ pub(crate) enum Extent {
 pub(crate) fn manifests(found: &Found<'_>, extent: Extent, report: &Report) -> Option<Manifests> {
     let first = found.objects.iter().find(|object| object.kind == Kind::Cluster);
     let cloud = first.and_then(|first| cluster::cloud(&Field::spec(&first.root, report)));
-    let check = |object: &Object<'_>| {
-        support::check(object.kind, &object.root, cloud.as_deref().copied(), report)
+    let check = |object: &Object<'_>| match object.kind {
+        Kind::Additional => object.root.clone(),
+        kind => support::check(kind, &object.root, cloud.as_deref().copied(), report),
     };
     let (Some(first), Some(cloud)) = (first, &cloud) else {
         found.objects.iter().for_each(|object| drop(check(object)));
@@ -52,10 +55,11 @@ pub(crate) fn manifests(found: &Found<'_>, extent: Extent, report: &Report) -> O
     let spec = Field::spec(&root, report);
     let cluster = cluster::read(&first.name, cloud, &spec);
 
-    let (mut groups, mut ssh_keys) = (Vec::new(), Vec::new());
+    let (mut groups, mut ssh_keys, mut additional) = (Vec::new(), Vec::new(), Vec::new());
     for object in found.objects.iter().filter(|object| belongs(object, first, report)) {
         match object.kind {
             Kind::Cluster => {}
+            Kind::Additional => additional.push(own_addons::additional_object(object)),
             Kind::InstanceGroup => {
                 let root = check(object);
                 group::refuse_spotinst(&Field::top(&root, report));
@@ -78,7 +82,8 @@ pub(crate) fn manifests(found: &Found<'_>, extent: Extent, report: &Report) -> O
         ssh::check_one_key_pair(&cluster, &ssh_keys, report);
     }
 
-    let manifests = Manifests { cluster, groups, ssh_keys, warnings: Vec::new() };
+    additional.sort_by(|a, b| a.name.value.cmp(&b.name.value));
+    let manifests = Manifests { cluster, groups, ssh_keys, additional, warnings: Vec::new() };
     let is_whole = extent == Extent::Whole && found.is_all;
     etcd::check_groups(&manifests, if is_whole { Extent::Whole } else { Extent::Partial }, report);
     Some(manifests)

@@ -34,6 +34,8 @@ pub struct InstanceGroup {
     pub additional_user_data: Vec<UserData>,
     /// Whether the cluster autoscaler, if it is on, may resize the group.
     pub autoscale: Written<bool>,
+    /// For its `priority` expander.
+    pub autoscale_priority: Option<Written<u32>>,
     pub aws: AwsGroup,
     pub gce: GceGroup,
 }

@@ -123,8 +123,9 @@ impl Walk<'_> {
             return Some(node.with(Content::Rejected));
         }
         let checked = self.value(node, shape, row);
+        // An addon's empty block chooses it, and leaves nothing to pass on.
         let is_leaf = shape.fields().is_empty()
-            || matches!(&node.content, Content::Map(map) if map.is_empty());
+            || matches!(&node.content, Content::Map(map) if map.is_empty() && mark != Mark::Addon);
         let is_moot = self.says_nothing(&checked, shape) || self.turns_off(node, mark);
         if mark != Mark::Acts && is_leaf && !is_moot {
             self.note_idle(Reason { mark, cloud, note: row.note }, matches!(shape, Shape::Secret));
@@ -146,7 +147,7 @@ impl Walk<'_> {
 
     /// An addon that is turned off is absent, as was asked.
     fn turns_off(&self, node: &Node, mark: Mark) -> bool {
-        matches!(mark, Mark::Addon | Mark::CloudHalf | Mark::OtherCloud)
+        matches!(mark, Mark::Addon | Mark::NoEffect | Mark::OtherCloud)
             && self.trail.last().is_some_and(|step| step.name == "enabled")
             && node.boolean() == Some(false)
     }
@@ -238,8 +239,13 @@ impl Idle {
             Mark::Tags => "is only recorded for the cluster autoscaler: \
                            machines are not yet set up as Kubernetes nodes"
                 .into(),
-            Mark::Addon => "has no effect: addons are not yet installed".into(),
-            Mark::CloudHalf => "shapes cloud resources only: the addon is not yet installed".into(),
+            Mark::AddonsOnly => {
+                "shapes addons only: machines are not yet set up as Kubernetes nodes".into()
+            }
+            Mark::Addon => "has no effect: moorage does not pass it on to the addon".into(),
+            Mark::CloudHalf => "shapes cloud resources only: \
+                                add this pod network's own manifests under `addons`"
+                .into(),
             Mark::OtherCloud => {
                 format!("has no effect on {}: it is for another cloud", self.reason.cloud.title())
             }

@@ -6,15 +6,17 @@ use crate::{Cloud, Kind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mark {
-    /// `acts`: it shapes cloud resources, and nothing need be said.
+    /// `acts`: it shapes cloud resources or addons, and nothing need be said.
     Acts,
     /// `machines`: it says how a machine is set up as a node.
     Machines,
     /// `tags`: the same, but the group carries it for the cluster autoscaler to read.
     Tags,
-    /// `addon`: it is a setting of an addon.
+    /// `shared`: the same as `machines`, but addons are told of it.
+    AddonsOnly,
+    /// `addon`: it is a setting of an addon that is installed without it.
     Addon,
-    /// `half`: it is a setting of an addon whose cloud resources are made.
+    /// `half`: it is for a pod network that the catalogue lacks, whose cloud resources are made.
     CloudHalf,
     /// `other`: it is for another cloud.
     OtherCloud,
@@ -66,6 +68,7 @@ fn row(line: &'static str) -> (&'static str, Row) {
         "acts" => Mark::Acts,
         "machines" => Mark::Machines,
         "tags" => Mark::Tags,
+        "shared" => Mark::AddonsOnly,
         "addon" => Mark::Addon,
         "half" => Mark::CloudHalf,
         "other" => Mark::OtherCloud,

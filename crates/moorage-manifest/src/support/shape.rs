@@ -44,7 +44,7 @@ static OBJECTS: LazyLock<[Shape; 3]> = LazyLock::new(|| {
 impl Shape {
     /// The shape of a whole object.
     pub fn of(kind: Kind) -> &'static Self {
-        &OBJECTS[kind as usize]
+        OBJECTS.get(kind as usize).unwrap_or(&Self::Any)
     }
 
     /// The fields of a block, or of each block in a list.

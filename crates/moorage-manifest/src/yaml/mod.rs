@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use moorage_core::Place;
 pub(crate) use parse::{Parsed, parse};
+use serde_json::{Number, Value};
 
 #[derive(Clone)]
 pub(crate) struct Node {
@@ -76,6 +77,29 @@ impl Node {
     pub fn integer(&self) -> Option<i64> {
         let text = self.unquoted()?;
         text.parse().ok().filter(|number: &i64| number.to_string() == text)
+    }
+
+    /// With no field to give its scalars a type: as kubectl and Helm would read it.
+    pub fn to_untyped_json(&self) -> Value {
+        let number = |text: &str| {
+            let octal = text.strip_prefix("0o").or(text.strip_prefix('0'));
+            let whole = match text.strip_prefix("0x") {
+                Some(digits) => i64::from_str_radix(digits, 16).ok(),
+                None => octal.and_then(|digits| i64::from_str_radix(digits, 8).ok()),
+            };
+            let whole = whole.or(text.parse().ok()).map(Value::from);
+            whole.or_else(|| Number::from_f64(text.parse().ok()?).map(Value::Number))
+        };
+        match &self.content {
+            Content::Null | Content::Rejected => Value::Null,
+            Content::List(items) => items.iter().map(Self::to_untyped_json).collect(),
+            Content::Map(entries) => {
+                entries.iter().map(|(key, value)| (&**key, value.to_untyped_json())).collect()
+            }
+            Content::Scalar { text, .. } => (self.boolean().map(Value::Bool))
+                .or_else(|| number(self.unquoted()?))
+                .unwrap_or_else(|| Value::from(&**text)),
+        }
     }
 
     pub fn with(&self, content: Content) -> Self {

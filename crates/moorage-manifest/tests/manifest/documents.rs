@@ -71,11 +71,11 @@ fn yaml_is_printed_as_kops_prints_it() {
 }
 
 #[test]
-fn an_additional_object_is_left_out_with_a_warning() {
-    let sample = aws().and("apiVersion: v1\nkind: ConfigMap");
+fn a_component_s_configuration_is_left_out_with_a_warning() {
+    let sample = aws().and("apiVersion: kubescheduler.config.k8s.io/v1\nkind: Scheduling");
     let found = documents(&sample.file()).unwrap();
     assert_eq!((found.documents.len(), found.warnings.len()), (3, 1));
-    sample.warns("ConfigMap", "`ConfigMap` of `v1` is left out");
+    sample.warns("Scheduling", "`Scheduling` is left out");
 }
 
 #[test]

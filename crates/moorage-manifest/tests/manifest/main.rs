@@ -1,3 +1,4 @@
+mod addons;
 mod defaults;
 mod documents;
 mod rules;

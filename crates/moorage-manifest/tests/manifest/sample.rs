@@ -1,7 +1,7 @@
 //! Two small clusters, and ways to vary them.
 
 use moorage_core::Problem;
-use moorage_manifest::{File, InstanceGroup, Manifests};
+use moorage_manifest::{File, InstanceGroup, Kind, Manifests, Shape};
 
 #[derive(Clone)]
 pub struct Sample(pub String);
@@ -86,6 +86,11 @@ fn indented(lines: &str) -> String {
 pub fn meaning(manifests: &Manifests) -> String {
     let scripts = manifests.groups.iter().flat_map(|group| &group.additional_user_data);
     let scripts: Vec<_> = scripts.map(|part| (&part.content_type, &part.content)).collect();
-    let text = format!("{:?}", (&manifests.cluster, &manifests.groups, scripts));
+    let (addons, spec) =
+        (&manifests.cluster.addons, Shape::of(Kind::Cluster).field("spec").unwrap());
+    let blocks = spec.fields().iter().filter_map(|(name, _)| addons.settings.get(name));
+    let settings: Vec<_> = blocks.filter(|block| **block != serde_json::json!({})).collect();
+    let own: Vec<_> = addons.own.iter().map(|it| (&it.source, &it.values)).collect();
+    let text = format!("{:?}", (&manifests.cluster, &manifests.groups, scripts, settings, own));
     text.split("Place {").map(|part| part.split_once('}').map_or(part, |(_, rest)| rest)).collect()
 }

@@ -31,9 +31,9 @@ fn the_fields_of_a_block_share_one_warning_at_its_line() {
 #[test]
 fn a_warning_says_what_will_not_happen() {
     let handler = "nodeTerminationHandler:\n  enabled: true";
-    aws().cluster(handler).warns("enabled", "shapes cloud resources only");
+    aws().cluster("networking: {kindnet: {}}").warns("kindnet", "shapes cloud resources only");
     gce().cluster(handler).warns("enabled", "no effect on GCE: it is for another cloud");
-    aws().cluster("metricsServer: {enabled: true}").warns("metrics", "not yet installed");
+    aws().cluster("kubeDNS: {cacheMaxSize: 5}").warns("kubeDNS", "does not pass it on");
     aws().workers("nodeLabels: {a: b}").warns("nodeLabels", "only recorded for the cluster");
     aws().cluster("channel: alpha").warns("channel", "no channel is read");
 }
@@ -79,7 +79,7 @@ fn furnished() -> [Sample; 2] {
             .cluster(files)
             .workers(files)
             .workers("volumeMounts: [{device: d, path: p, filesystem: xfs}]")
-            .cluster("certManager: {enabled: true}")
+            .cluster("certManager: {enabled: true}\naddons: [{name: a, chart: b}]")
             .workers("additionalUserData: [{name: a, type: text/cloud-config, content: b}]")
             .workers("volumes: [{device: d, size: 9}]")
     };
