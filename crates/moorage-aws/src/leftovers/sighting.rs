@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use moorage_core::{Nature, Sighting};
+use moorage_core::{Json, Nature, Sighting};
 
 use super::{evidence::Evidence, holds::Holds, listing::Item, rules, sort::Sort};
 use crate::{arn::Arn, autoscaling::MEMBER_TAG, client::Reply};
@@ -61,6 +61,15 @@ impl<'a> Region<'a> {
         Self { by_id, groups: groups.collect(), lent: lent.collect() }
     }
 
+    /// Either the volume's attachment or the machine may say so.
+    fn goes_with_machine(&self, volume: &Item, attachment: &Json) -> bool {
+        let machine = attachment.text("instanceId").and_then(|id| self.by_id.get(id));
+        let devices = machine.into_iter().flat_map(|it| it.body.items("blockDeviceMapping"));
+        let its = devices.filter(|device| device.text("ebs.volumeId") == Some(&volume.native_id));
+        let mut accounts = its.map(|device| &device["ebs"]).chain([attachment]);
+        accounts.any(|account| account.flag("deleteOnTermination") == Some(true))
+    }
+
     fn is_lent(&self, interface: &Item) -> bool {
         self.lent.contains(interface.native_id.as_str())
             || LENT_INTERFACES.iter().any(|start| interface.text("description").starts_with(start))
@@ -83,9 +92,7 @@ impl<'a> Region<'a> {
                 machine(item.text("attachment.instanceId"))
             }
             Sort::Volume => match body.items("attachmentSet") {
-                [only] if only.flag("deleteOnTermination") == Some(true) => {
-                    machine(only.text("instanceId")?)
-                }
+                [only] if self.goes_with_machine(item, only) => machine(only.text("instanceId")?),
                 _ => Some(item),
             },
             Sort::Rule if !rules::matters(item) => None,

@@ -178,10 +178,13 @@ fn interfaces_for_pods_and_karpenters_machines_are_derived() {
 #[test]
 fn a_group_stands_for_its_machines_and_all_that_goes_with_them() {
     let attached = |goes: &str| json!({"instanceId": "i-1", "deleteOnTermination": goes});
+    let device = json!({"ebs": {"volumeId": "vol-3", "deleteOnTermination": "true"}});
+    let machine = json!({"subnetId": "subnet-1", "blockDeviceMapping": [device]});
     let member = ("aws:autoscaling:groupName", "nodes");
     let items = [
         item(Sort::Group, "group", json!({"AutoScalingGroupName": "nodes"}), &[OWNED]),
-        item(Sort::Instance, "i-1", json!({"subnetId": "subnet-1"}), &[OWNED, member]),
+        item(Sort::Instance, "i-1", machine, &[OWNED, member]),
+        item(Sort::Volume, "vol-3", json!({"attachmentSet": [{"instanceId": "i-1"}]}), &[OWNED]),
         item(
             Sort::Interface,
             "eni-1",
@@ -191,7 +194,7 @@ fn a_group_stands_for_its_machines_and_all_that_goes_with_them() {
         item(Sort::Volume, "vol-1", json!({"attachmentSet": [attached("true")]}), &[OWNED]),
         item(Sort::Volume, "vol-2", json!({"attachmentSet": [attached("false")]}), &[]),
     ];
-    assert_eq!(holds(&items), ["vol-2: ", "group: eni-1 subnet-1 subnet-2 vol-1 vol-2"]);
+    assert_eq!(holds(&items), ["vol-2: ", "group: eni-1 subnet-1 subnet-2 vol-1 vol-2 vol-3"]);
 }
 
 #[test]
