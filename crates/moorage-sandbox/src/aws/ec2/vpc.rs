@@ -16,7 +16,7 @@ use super::route_table::{self, ROUTE_TABLE};
 use super::security_group::{self, GROUP};
 use super::subnet::SUBNET;
 use crate::aws::arn::ACCOUNT;
-use crate::aws::call::Call;
+use crate::aws::call::{Call, random_hex};
 use crate::aws::cloud::Cloud;
 use crate::aws::error::{ApiError, Result, require};
 use crate::document::Document;
@@ -76,7 +76,7 @@ fn complete(_: &Cloud, _: &Call, vpc: &mut Value) {
 pub fn create(cloud: &mut Cloud, call: &Call) -> Result<Value> {
     let range = ipv4_range(required(call, "CidrBlock")?)?;
     let wants_ipv6 = call.input.flag("AmazonProvidedIpv6CidrBlock");
-    let ipv6 = wants_ipv6.then(|| amazon_association(cloud, call)).transpose()?;
+    let ipv6 = wants_ipv6.then(|| amazon_association(call)).transpose()?;
     let body = json!({
         "CidrBlock": range.to_string(), "State": "available", "OwnerId": ACCOUNT,
         "InstanceTenancy": call.input.given("InstanceTenancy").unwrap_or("default"),
@@ -102,14 +102,9 @@ fn ipv4_range(text: &str) -> Result<IpNet> {
     Ok(range)
 }
 
-/// The lowest free block of the range for documentation, after the one that is all zeros.
-fn amazon_association(cloud: &Cloud, call: &Call) -> Result<Value> {
-    let vpcs = VPC.all(cloud, call);
-    let taken: Vec<_> = vpcs.iter().flat_map(|(_, vpc)| Family::V6.ranges(vpc)).collect();
-    let mut blocks = Family::V6.parse("2001:db8::/40")?.subnets(56).into_iter().flatten().skip(1);
-    let range = blocks.find(|&block| !taken.iter().any(|&other| overlap(other, block)));
+fn amazon_association(call: &Call) -> Result<Value> {
     let range =
-        range.ok_or_else(|| ApiError::new("CidrLimitExceeded", "No IPv6 block is free."))?;
+        Family::V6.parse(&format!("2001:db8:{}:{}00::/56", random_hex(4), random_hex(2)))?;
     let mut association = Family::V6.association("vpc", range);
     association
         .fill_all(&json!({ "Ipv6Pool": "Amazon", "NetworkBorderGroup": call.region.name() }));
@@ -187,7 +182,7 @@ pub fn associate_range(cloud: &mut Cloud, call: &Call) -> Result<Value> {
         require(!call.input.has("CidrBlock"), "InvalidParameterCombination", message)?;
         let message = "This network has met its maximum number of Amazon provided IPv6 CIDRs: 1";
         require(Family::V6.ranges(&vpc).is_empty(), "CidrLimitExceeded", message)?;
-        (Family::V6, amazon_association(cloud, call)?)
+        (Family::V6, amazon_association(call)?)
     } else {
         let range = ipv4_range(required(call, "CidrBlock")?)?;
         check_additional(&Family::V4.ranges(&vpc), range)?;

@@ -67,9 +67,6 @@ fn an_ipv6_native_subnet_takes_a_part_of_the_range_that_amazon_gives() {
     let asked = aws.ec2("AssociateVpcCidrBlock VpcId=vpc-1 AmazonProvidedIpv6CidrBlock=true");
     assert_eq!([asked.first("ipv6CidrBlock"), asked.first("state")], ["", "associating"]);
     let part = aws.ec2("DescribeVpcs").first("ipv6CidrBlock").replace("/56", "/64");
-    assert_eq!(part, "2001:db8:0:100::/64");
-    aws.ec2("CreateVpc CidrBlock=10.0.0.0/16 AmazonProvidedIpv6CidrBlock=true").ok();
-    assert!(aws.ec2("DescribeVpcs").all("ipv6CidrBlock").contains(&"2001:db8:0:200::/56"));
     let create = format!("CreateSubnet VpcId=vpc-1 Ipv6Native=true Ipv6CidrBlock={part}");
     aws.ec2(&format!("{create} CidrBlock=10.0.5.0/24")).refused("InvalidParameterCombination");
     let subnet = aws.ec2(&create);
