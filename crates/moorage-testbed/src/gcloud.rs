@@ -33,7 +33,8 @@ const PROPERTIES: &[(&str, &str)] = &[
 /// Runs gcloud in one project of the sandbox. Keep it alive until its commands have ended.
 #[derive(Debug)]
 pub struct Gcloud {
-    bin: PathBuf,
+    python: PathBuf,
+    script: PathBuf,
     url: String,
     project: String,
     home: TempDir,
@@ -46,8 +47,12 @@ impl Gcloud {
         // Whatever its properties say, gcloud looks for a metadata server unless this file of its
         // own says that there is none.
         fs::write(home.path().join("gce"), "False")?;
+        // The launcher names the Python that its package was built with, so we run what it would.
+        let bin = gcloud_bin()?;
+        let launcher = bin.join("gcloud").canonicalize()?;
         Ok(Self {
-            bin: gcloud_bin()?,
+            python: bin.join("python3"),
+            script: launcher.with_file_name("../lib/gcloud.py"),
             url: sandbox_url.trim_end_matches('/').into(),
             project: project.into(),
             home,
@@ -58,10 +63,9 @@ impl Gcloud {
     /// `gcloud LINE`, with no input and nothing of the caller's environment. Each word of `line`
     /// is an argument.
     pub fn command(&self, line: &str) -> Command {
-        let mut command =
-            isolation::cut_off(&self.bin.join("gcloud"), self.home.path(), &self.proxy);
-        command.args(line.split_whitespace());
-        command.env("CLOUDSDK_PYTHON", self.bin.join("python3"));
+        let mut command = isolation::cut_off(&self.python, self.home.path(), &self.proxy);
+        command.arg("-S").arg(&self.script).args(line.split_whitespace());
+        command.env("CLOUDSDK_PYTHON", &self.python);
         command.env("CLOUDSDK_CONFIG", self.home.path());
         command.env("CLOUDSDK_CORE_PROJECT", &self.project);
         for (name, value) in PROPERTIES {
