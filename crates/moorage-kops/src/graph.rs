@@ -29,6 +29,8 @@ pub(crate) struct Graph<'a> {
     connection: ConnectionName,
     settings: Fields,
     handles: BTreeMap<Address, Handle>,
+    /// The only resource that is asked for, if not all are.
+    focus: Option<&'a Address>,
     evaluation: Evaluation,
 }
 
@@ -103,6 +105,12 @@ impl Block {
         Self { address: Address::new(address), ..self }
     }
 
+    /// Keeps the value at `path` out of plans, and with the state's secrets.
+    pub fn hiding(mut self, path: &str) -> Self {
+        self.declared.sensitive.extend(self.fields().contains_key(path).then(|| path.to_owned()));
+        self
+    }
+
     /// For what is reached by another connection than the cloud's.
     pub fn through(self, connection: &str) -> Self {
         Self { connection: Some(ConnectionName::new(connection)), ..self }
@@ -165,6 +173,7 @@ impl<'a> Graph<'a> {
         world: &'a World,
         catalogue: &'a Catalogue,
         data_sources: &'a [&'static dyn DataSource],
+        focus: Option<&'a Address>,
     ) -> Self {
         let (connection, settings) = (ConnectionName::new(LOCAL), Fields::new());
         let connections = [(connection.clone(), settings.clone())].into();
@@ -176,6 +185,7 @@ impl<'a> Graph<'a> {
             connection,
             settings,
             handles: BTreeMap::new(),
+            focus,
             evaluation,
         }
     }
@@ -194,6 +204,11 @@ impl<'a> Graph<'a> {
     /// Adds to what kinds complete their fields from, with no new connection.
     pub fn assume(&mut self, setting: &str, value: impl Into<Value>) {
         self.settings.set(setting, value);
+    }
+
+    /// If not, a model may leave out `whole`, provided that nothing else of its own refers to it.
+    pub fn wants(&self, whole: &str) -> bool {
+        self.focus.is_none_or(|address| address.is_within(&Address::new(whole)))
     }
 
     /// What sets this cluster apart from every other of its name.

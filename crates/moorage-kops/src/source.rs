@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use moorage_core::{Catalogue, DataSource};
+use moorage_core::{Address, Catalogue, DataSource};
 use moorage_engine::{Command, Evaluation, Goal, Shell, Source, World};
 use moorage_manifest::{Cloud, Manifests};
 
@@ -46,16 +46,28 @@ impl Kops {
     pub fn manifests(&self) -> &Manifests {
         &self.manifests
     }
-}
 
-impl Source for Kops {
-    fn evaluate(&self, world: &World, _goal: Goal) -> Evaluation {
-        let mut graph = Graph::new(world, &CATALOGUE, &DATA_SOURCES);
+    fn declare_cloud<'a>(&self, world: &'a World, focus: Option<&'a Address>) -> Graph<'a> {
+        let mut graph = Graph::new(world, &CATALOGUE, &DATA_SOURCES, focus);
         self.manifests.warnings.iter().for_each(|warning| graph.warn(warning.clone()));
         match *self.manifests.cluster.cloud {
             Cloud::Aws => crate::aws::declare(&mut graph, &self.manifests),
             Cloud::Gce => crate::gce::declare(&mut graph, &self.manifests),
         }
+        graph
+    }
+}
+
+impl Source for Kops {
+    fn evaluate(&self, world: &World, goal: Goal) -> Evaluation {
+        // An apply asks once for each step, so declaring every group each time is quadratic.
+        if let Goal::One(address) = goal {
+            let graph = self.declare_cloud(world, Some(address));
+            if graph.handle(address.as_str()).is_some() {
+                return graph.finish();
+            }
+        }
+        let mut graph = self.declare_cloud(world, None);
         if let Some(addons) = &self.addons {
             addons.declare(&mut graph, &self.manifests);
         }

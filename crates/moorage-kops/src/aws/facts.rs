@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use moorage_core::{Fields, Problem};
-use moorage_manifest::{BucketScheme, Egress, SshKey, Subnet, Written};
+use moorage_manifest::{BucketScheme, Egress, InstanceGroup, SshKey, Subnet, Written};
 
 use super::{
     dns::{self, Zone},
@@ -43,9 +43,9 @@ impl Inquiry<'_, '_> {
 }
 
 impl Facts {
-    pub fn gather(graph: &mut Graph, site: &Site) -> Option<Self> {
+    pub fn gather(graph: &mut Graph, site: &Site, groups: &[&InstanceGroup]) -> Option<Self> {
         let cluster = site.cluster;
-        let images: Vec<_> = (site.cloud_groups())
+        let images: Vec<_> = (groups.iter())
             .map(|group| Some((group.name.to_string(), image::find(graph, site, group)?)))
             .collect();
         let zone = dns::find_zone(graph, site);

@@ -23,7 +23,7 @@ use moorage_manifest::Manifests;
 
 use self::{facts::Facts, groups::Surroundings, site::Site};
 use crate::{
-    graph::{Block, CLUSTER, Graph},
+    graph::{Block, CLUSTER, Graph, keyed},
     term::Term,
 };
 
@@ -32,7 +32,9 @@ pub(crate) fn declare(graph: &mut Graph, manifests: &Manifests) {
     graph.connect("aws", Fields::new().with("region", cluster.region.as_str()));
     // Until AWS has answered, there is nothing to declare. The engine plans only after that.
     let Some(site) = Site::find(graph, manifests) else { return };
-    let Some(facts) = Facts::gather(graph, &site) else { return };
+    let wanted: Vec<_> =
+        site.cloud_groups().filter(|group| graph.wants(&keyed("group", &group.name))).collect();
+    let Some(facts) = Facts::gather(graph, &site, &wanted) else { return };
 
     let mut network = network::declare(graph, &site, &facts);
     network.ways_out = routing::declare(graph, &site, &facts, &network);
@@ -64,7 +66,7 @@ pub(crate) fn declare(graph: &mut Graph, manifests: &Manifests) {
         members: &members,
         key: key.as_ref(),
     };
-    for group in site.cloud_groups() {
+    for group in wanted {
         groups::declare(graph, &site, &surroundings, group);
     }
 }
