@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ipnet::{Ipv4Net, Ipv6Net};
-use moorage_core::{Problem, Value};
+use moorage_core::{Address, Problem, Value};
 use moorage_manifest::{Ipv6Range, Manager, Subnet, SubnetKind, Written};
 
 use super::{
@@ -106,6 +106,7 @@ fn own_vpc(graph: &mut Graph, site: &Site) -> Vpc {
 
 fn own_subnet(graph: &mut Graph, site: &Site, vpc: &Vpc, subnet: &Subnet) -> Placed {
     let (has_ipv4, has_ipv6) = (subnet.cidr.is_some(), subnet.ipv6_cidr.is_some());
+    check_range_is_free(graph, vpc, subnet);
     let mut tags = site.tags(&site.named(&subnet.name));
     tags.extend(role_tags(site, subnet));
     let translates = has_ipv6 && site.cluster.is_ipv6_only();
@@ -120,6 +121,29 @@ fn own_subnet(graph: &mut Graph, site: &Site, vpc: &Vpc, subnet: &Subnet) -> Pla
         .set_some("enable_dns64", translates.then_some(true))
         .set("tags", tags);
     Placed { id: graph.resource(block).get("id"), has_ipv4, has_ipv6 }
+}
+
+/// A subnet that is renamed, or takes over part of another's range, would be made while the other
+/// still has that range.
+fn check_range_is_free(graph: &mut Graph, vpc: &Vpc, subnet: &Subnet) {
+    let (Some(wanted), Some(vpc), world) = (&subnet.cidr, vpc.id.text(), graph.world) else {
+        return;
+    };
+    let (subnets, own) = (Address::new("subnet"), Address::new(keyed("subnet", &subnet.name)));
+    let recorded = world.recorded().map(|(address, _)| address);
+    let mut others = recorded.filter(|other| other.is_within(&subnets) && !other.is_within(&own));
+    let holder = others.find_map(|other| {
+        let fields = &world.found_at(other)?.fields;
+        let held: Ipv4Net = fields.text("cidr_block")?.parse().ok()?;
+        let overlaps = held.contains(&**wanted) || wanted.contains(&held);
+        (overlaps && fields.text("vpc_id") == Some(vpc)).then_some((other, held))
+    });
+    if let Some((other, held)) = holder {
+        let message = format!("{own} cannot have {wanted} while {other} has {held}");
+        let hint = "choose another range, or free this one in an apply of its own; \
+                    a subnet cannot be renamed";
+        graph.cannot_apply(Problem::new(message).hint(hint).at(&wanted.place));
+    }
 }
 
 fn ipv6_range(graph: &mut Graph, vpc: &Vpc, subnet: &Subnet) -> Option<Term> {

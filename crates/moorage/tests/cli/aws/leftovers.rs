@@ -189,12 +189,14 @@ fn a_rule_of_the_node_group_goes_before_the_load_balancers_group_that_it_names()
     let (others, _) = beside_a_cluster(&site);
     let front = others.security_group("k8s-elb-a1", &[OWNED]);
     others.classic_balancer("a1", &front, &[OWNED, SERVICE]);
-    others.rule(&node_group(&others), &front, "");
+    let nodes = node_group(&others);
+    others.rule(&nodes, &front, "");
 
     let run = command(&site, "destroy --yes").succeeds();
-    let writes = run.requests.iter().filter(|request| request.mutating);
-    let naming_it = writes.filter(|write| write.body.to_string().contains(short(&front)));
-    let actions: Vec<_> = naming_it.map(|write| &write.body["Action"]).collect();
-    assert_eq!(actions, ["RevokeSecurityGroupIngress", "DeleteSecurityGroup"]);
+    let first = |action: &str, group: &str| {
+        let mut bodies = run.requests.iter().map(|request| &request.body);
+        bodies.position(|body| body["Action"] == action && body["GroupId"] == short(group)).unwrap()
+    };
+    assert!(first("RevokeSecurityGroupIngress", &nodes) < first("DeleteSecurityGroup", &front));
     assert_eq!(site.cloud.ids(), [""; 0]);
 }
