@@ -1,8 +1,9 @@
 //! Names in Compute Engine: lower-case letters, digits and hyphens, 63 at most.
 //!
-//! kOps writes dots as hyphens, so `a.b-c` and `a-b.c` want the same names. Of the clusters that
-//! are spelt alike, one keeps kOps's names: the one of the usual form, `my-name.example.com`. The
-//! others' names end with a hash of their true spelling.
+//! kOps writes `THING-CLUSTER` with hyphens for dots, so `a.b-c` and `a-b.c` want the same names,
+//! as do thing `a-b` of `c.x.y` and thing `a` of `b-c.x.y`. Only a cluster of the usual form, three
+//! labels and no hyphen, keeps those names: their last three words say whose they are. Any other's
+//! end with a hash of their true spelling.
 
 use moorage_gcp::kops::ROLE_INFIX;
 use moorage_manifest::Role;
@@ -25,8 +26,7 @@ pub(super) struct Names {
 
 impl Names {
     pub fn new(cluster: &str, uid: &str) -> Self {
-        let domain = cluster.split_once('.').map_or("", |(_, domain)| domain);
-        let is_usual = domain.matches('.').count() == 1 && !domain.contains('-');
+        let is_usual = cluster.matches('.').count() == 2 && !cluster.contains('-');
 
         let longest_end = 1 + UID_IN_TAGS + ROLE_INFIX.len() + word(Role::ControlPlane).len();
         let mut start = spell(cluster);
@@ -134,11 +134,11 @@ mod tests {
 
     #[test]
     fn a_cluster_of_the_usual_form_has_the_names_that_kops_gives_it() {
-        let names = Names::new("minimal-gce.example.com", UID);
-        assert_eq!(names.network(), "minimal-gce-example-com");
-        assert_eq!(names.of("a-etcd-main"), "a-etcd-main-minimal-gce-example-com");
-        assert_eq!(names.manager("nodes", "us-test1-b"), "b-nodes-minimal-gce-example-com");
-        assert_eq!(names.account(Role::ControlPlane), "control-plane-minimal-g-fu1mg6");
+        let names = Names::new("minimalexample.example.com", UID);
+        assert_eq!(names.network(), "minimalexample-example-com");
+        assert_eq!(names.of("a-etcd-main"), "a-etcd-main-minimalexample-example-com");
+        assert_eq!(names.manager("nodes", "us-test1-b"), "b-nodes-minimalexample-example-com");
+        assert_eq!(names.account(Role::ControlPlane), "control-plane-minimalex-t75jrf");
     }
 
     #[test]
@@ -149,6 +149,14 @@ mod tests {
             .into_iter()
             .chain(["a.b.c", "b.b.c", "a-b.c", "a.b-c"].map(|end| format!("{long}{end}")));
         let names: Vec<_> = clusters.flat_map(|cluster| all(&cluster, "nodes")).collect();
+        assert_eq!(names.iter().collect::<BTreeSet<_>>().len(), names.len(), "{names:#?}");
+    }
+
+    #[test]
+    fn no_name_is_shared_wherever_the_thing_ends_and_the_cluster_begins() {
+        let pairs =
+            [("a-b-c", "d.x.y"), ("a-b", "c-d.x.y"), ("a", "b-c-d.x.y"), ("a-b", "c.d.x.y")];
+        let names: Vec<_> = pairs.iter().flat_map(|(group, cluster)| all(cluster, group)).collect();
         assert_eq!(names.iter().collect::<BTreeSet<_>>().len(), names.len(), "{names:#?}");
     }
 
