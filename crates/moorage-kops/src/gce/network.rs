@@ -90,7 +90,7 @@ fn alias_ranges<'a>(site: &Site<'a>) -> Vec<(&'static str, &'a Written<IpNet>)> 
 
 fn own_subnet(graph: &mut Graph, site: &Site, network: &Network, subnet: &Subnet) -> Subnetwork {
     let (address, aliases) = (keyed("subnet", &subnet.name), alias_ranges(site));
-    if network.own.is_none() && graph.world.last_applied(&Address::new(&*address)).is_none() {
+    if network.own.is_none() {
         let primary = subnet.cidr.iter().map(|range| range.map(|range| IpNet::V4(*range)));
         let wanted = primary.chain(aliases.iter().map(|(_, range)| (*range).clone()));
         check_ranges_are_free(graph, site, network, wanted);
@@ -131,19 +131,27 @@ fn check_pods_keep_their_range(graph: &mut Graph, site: &Site, subnet: &str) {
     }
 }
 
+/// A subnetwork is deleted, with its groups, before the one that replaces it would be refused.
 fn check_ranges_are_free(
     graph: &mut Graph,
     site: &Site,
     network: &Network,
     wanted: impl Iterator<Item = Written<IpNet>>,
 ) {
+    // A subnet that is renamed or replaced frees its ranges first.
+    let recorded = graph.world.recorded().filter(|(at, _)| at.is_within(&Address::new("subnet")));
+    let in_network = recorded.filter(|(_, fields)| {
+        network.id.text().is_some_and(|id| text(fields, "network").ends_with(id))
+    });
+    let ours: Vec<_> =
+        in_network.flat_map(|(_, fields)| fields.values()).flat_map(Value::texts).collect();
+    let wanted: Vec<_> = wanted.filter(|range| !ours.contains(&&*range.to_string())).collect();
+    if wanted.is_empty() {
+        return;
+    }
     let question = Block::new("gcp.compute.network_ranges", "network.ranges", &site.cluster.place);
     let question = question.set("project", &network.project).set("network", &network.id);
     let Some(answer) = graph.look_up(question) else { return };
-    // A subnet that is renamed frees its ranges first.
-    let recorded = graph.world.recorded().filter(|(at, _)| at.is_within(&Address::new("subnet")));
-    let ours: Vec<_> =
-        recorded.flat_map(|(_, fields)| fields.values()).flat_map(Value::texts).collect();
     let others =
         answer.list("ranges").iter().filter_map(Value::as_text).filter(|r| !ours.contains(r));
     let taken: Vec<IpNet> = others.filter_map(|range| range.parse().ok()).collect();

@@ -51,6 +51,24 @@ fn clusters_whose_names_are_long_and_spelt_alike_live_side_by_side() {
 }
 
 #[test]
+fn a_subnet_cannot_grow_or_move_onto_a_range_that_is_taken() {
+    let lab = Lab::small();
+    for (name, range) in [("near", "10.1.16.0/20"), ("far", "10.1.0.0/20")] {
+        let network =
+            lab.make("global/networks", json!({"name": name, "autoCreateSubnetworks": false}));
+        let theirs = json!({"name": name, "network": network, "ipCidrRange": range});
+        lab.make("regions/europe-west4/subnetworks", theirs);
+    }
+    lab.change("  api:", "  networkID: near\n  api:");
+    lab.update();
+    lab.change("10.1.0.0/20", "10.1.0.0/19");
+    lab.command("apply --yes").refuses().says("10.1.0.0/19 overlaps 10.1.16.0/20");
+    lab.change("10.1.0.0/19", "10.1.0.0/20");
+    lab.change("networkID: near", "networkID: far");
+    lab.command("apply --yes").refuses().says("10.1.0.0/20 overlaps 10.1.0.0/20");
+}
+
+#[test]
 fn a_shared_network_must_be_there_and_have_the_ranges_free() {
     let lab = Lab::shop();
     let network = format!("{PROJECT}/global/networks/company-net");
