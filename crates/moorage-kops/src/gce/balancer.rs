@@ -2,7 +2,7 @@
 
 use moorage_manifest::{ApiLoadBalancer, DnsKind, LoadBalancerKind, Role};
 
-use super::{API_PORT, JOIN_PORT, Site, block, group::Group, network::Network};
+use super::{API_PORT, JOIN_PORT, Site, block, group::Group, labels, network::Network};
 use crate::{
     graph::{Block, Graph, Handle},
     term::Term,
@@ -151,6 +151,6 @@ impl Balancers<'_, '_> {
     fn labelled(&self, kind: &str, address: &str, thing: &str) -> Block {
         self.site
             .named(kind, address, thing, &self.spec.place)
-            .set("labels", self.site.labels.clone())
+            .set("labels", labels::cited(self.site, self.site.labels.clone()))
     }
 }

@@ -28,7 +28,7 @@ pub(super) fn declare(
     let reservation = |side: &str| {
         let address = format!("{}.{side}_address", address_of(group));
         site.named(ADDRESS, address, &format!("{}-{side}", group.name), &group.place)
-            .set("labels", site.labels.clone())
+            .set("labels", labels::cited(site, site.labels.clone()))
     };
     let subnet_place = group.subnets.first().map_or(&group.place, |name| &name.place);
     let internal = graph.resource(
@@ -77,7 +77,7 @@ fn etcd_disks(
                 .set("size", &volume.size_gb)
                 .set_some("provisioned_iops", volume.iops.as_ref())
                 .set_some("provisioned_throughput", volume.throughput.as_ref())
-                .set("labels", labels::of_etcd_disk(site, etcd, member));
+                .set("labels", labels::cited(site, labels::of_etcd_disk(site, etcd, member)));
             disks.push((format!("etcd-{}", etcd.name), graph.resource(disk)));
         }
     }

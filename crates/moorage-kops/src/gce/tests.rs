@@ -158,3 +158,11 @@ fn a_disk_is_sent_only_the_figures_that_its_type_takes() {
     };
     assert_eq!(["pd-balanced", "hyperdisk-balanced"].map(iops), [None, Some(3000)]);
 }
+
+#[test]
+fn labels_cite_the_line_of_cloud_labels() {
+    let model = Model::with("cloudLabels: {team: shop}");
+    for address in [r#"etcd["main"].member["a"]"#, r#"group["control"].internal_address"#] {
+        assert_eq!(model.at(address).place_of("labels").line, 8, "{address}");
+    }
+}
