@@ -1,6 +1,9 @@
 //! Gathers every error and warning of one reading.
 
-use std::{cell::RefCell, collections::BTreeSet};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use moorage_core::{Place, Problem};
 
@@ -29,7 +32,7 @@ impl Report {
     pub fn finish<T>(self, read: Option<T>) -> Result<(T, Vec<Problem>), Vec<Problem>> {
         match (read, self.errors.into_inner()) {
             (Some(read), errors) if errors.is_empty() => {
-                Ok((read, in_order(self.warnings.into_inner())))
+                Ok((read, folded(in_order(self.warnings.into_inner()))))
             }
             (_, errors) => Err(in_order(errors)),
         }
@@ -45,6 +48,32 @@ fn in_order(mut problems: Vec<Problem>) -> Vec<Problem> {
     let mut seen = BTreeSet::new();
     problems.retain(|problem| seen.insert((position(problem), problem.message.clone())));
     problems
+}
+
+/// What is said of several lines of one file is said once, at the first, and names the others.
+fn folded(warnings: Vec<Problem>) -> Vec<Problem> {
+    let mut alike: Vec<(Problem, BTreeSet<usize>)> = Vec::new();
+    let mut positions = BTreeMap::new();
+    for warning in warnings {
+        let file = warning.place.as_ref().map(|place| place.file.clone());
+        let line = warning.place.as_ref().map(|place| place.line);
+        let key = (file, warning.message.clone(), warning.hint.clone());
+        let position = *positions.entry(key).or_insert(alike.len());
+        if position == alike.len() {
+            alike.push((warning, BTreeSet::new()));
+        }
+        alike[position].1.extend(line);
+    }
+    let with_lines = |(mut warning, lines): (Problem, BTreeSet<usize>)| {
+        let others: Vec<_> = lines.iter().skip(1).map(usize::to_string).collect();
+        match &others[..] {
+            [] => {}
+            [line] => warning.message += &format!(" (also on line {line})"),
+            _ => warning.message += &format!(" (also on lines {})", others.join(", ")),
+        }
+        warning
+    };
+    alike.into_iter().map(with_lines).collect()
 }
 
 /// A user's text, fit for one line of a message.

@@ -130,6 +130,17 @@ fn an_ipv6_part_is_numbered_in_hexadecimal() {
 }
 
 #[test]
+fn one_warning_names_every_line_that_it_is_about() {
+    let volume = |device| format!("- {{device: {device}, size: 9, type: pd-ssd, iops: 3000}}");
+    let volumes = ["/dev/sdb", "/dev/sdc", "/dev/sdd"].map(volume).join("\n");
+    let warnings = gce().workers(&format!("volumes:\n{volumes}")).read().warnings;
+    let [warning] = &warnings[..] else { panic!("{warnings:#?}") };
+    let first = warning.place.as_ref().unwrap().line;
+    let others = format!("takes none (also on lines {}, {})", first + 1, first + 2);
+    assert!(warning.message.ends_with(&others), "{warning:?}");
+}
+
+#[test]
 fn a_figure_that_the_disk_does_not_take_is_dropped_with_a_warning() {
     let sample = gce().workers("rootVolumeType: pd-balanced\nrootVolumeIops: 3000");
     sample.warns("rootVolumeIops", "is not sent: a `pd-balanced` disk takes none");
