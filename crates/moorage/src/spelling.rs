@@ -6,9 +6,20 @@ use std::ffi::OsString;
 const KOPS_COMMANDS: [&str; 6] = ["create", "delete", "edit", "get", "replace", "update"];
 
 /// The global flags that take the next word.
-const TAKE_A_VALUE: [&str; 5] = ["--chdir", "--input", "--module-dir", "--name", "--state"];
+const TAKE_A_VALUE: &[&str] = &[
+    "--chart-dir",
+    "--chdir",
+    "--force-remove",
+    "--input",
+    "--kubeconfig",
+    "--module-dir",
+    "--name",
+    "--state",
+    "--v",
+    "-v",
+];
 
-/// Gives `-var`, `-auto-approve` and their like a second dash. Only `-h`, `-V` and `-y` are short.
+/// Gives `-var`, `-auto-approve` and their like a second dash. A single letter stays short.
 pub fn normalise(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut words = Vec::from_iter(arguments.next());
     let (mut past_command, mut past_flags) = (false, false);
@@ -47,6 +58,7 @@ mod tests {
     fn a_kops_command_keeps_its_short_flags() {
         let last = |line: &str| normalise(line.split(' ').map(OsString::from)).pop().unwrap();
         assert_eq!(last("moorage --state plan get -oyaml"), "-oyaml");
+        assert_eq!(last("moorage -v 2 --kubeconfig k get -oyaml"), "-oyaml");
         assert_eq!(last("moorage --state get plan update -out=a"), "--out=a");
     }
 }

@@ -63,6 +63,9 @@ pub struct Global {
     /// With false, never prompt
     #[arg(long, global = true, value_name = "BOOL", default_value_t = true, action = ArgAction::Set)]
     pub input: bool,
+    /// kOps's log level, which scripts pass to every command
+    #[arg(short = 'v', long = "v", global = true, hide = true, value_name = "LEVEL")]
+    pub log_level: Option<u8>,
 }
 
 /// A git address has `=` in its `?ref=`, so the folder starts after the last one.
@@ -101,6 +104,8 @@ pub enum Command {
     State(State),
     #[command(flatten)]
     Kops(kops::Kops),
+    /// Print the version
+    Version,
     /// The simulated cloud
     #[command(subcommand)]
     Sandbox(Sandbox),

@@ -12,6 +12,7 @@ mod validate;
 mod why;
 
 use moorage_core::Problem;
+use serde_json::json;
 
 use crate::{
     Exit, Result,
@@ -24,6 +25,9 @@ pub async fn run(command: Command, global: &Global, console: &Console) -> Result
         std::env::set_current_dir(folder).map_err(|error| {
             Problem::new(format!("cannot change to {}: {error}", folder.display()))
         })?;
+    }
+    if global.log_level.is_some() {
+        console.warn(&[Problem::new("-v has no effect: moorage has no log levels")]);
     }
     match command {
         Command::Plan(arguments) => return plan::run(arguments, global, console).await,
@@ -44,6 +48,12 @@ pub async fn run(command: Command, global: &Global, console: &Console) -> Result
         Command::Graph(arguments) => graph::run(&arguments, global, console).await,
         Command::State(arguments) => state::run(arguments, global, console).await,
         Command::Kops(arguments) => kops::run(arguments, global, console).await,
+        Command::Version => {
+            let version = env!("CARGO_PKG_VERSION");
+            console.say(&format!("moorage {version}\n"));
+            console.document(json!({"format_version": 1, "version": version}));
+            Ok(())
+        }
         Command::Sandbox(Sandbox::Serve(arguments)) => sandbox::serve(arguments, console).await,
     }?;
     Ok(Exit::Done)

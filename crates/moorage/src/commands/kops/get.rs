@@ -18,11 +18,18 @@ use crate::{
     render::{Console, table::table},
 };
 
+/// What kOps can list and moorage cannot. These are not taken for a cluster's name.
+const UNLISTED: [&str; 6] = ["assets", "instances", "keypair", "keypairs", "secret", "secrets"];
+
 pub async fn run(arguments: Get, global: &Global, console: &Console) -> Result<()> {
     let format = match arguments.output {
         Format::Table if global.json => Format::Json,
         format => format,
     };
+    if let Some(word) = arguments.name.cluster.as_deref().filter(|word| UNLISTED.contains(word)) {
+        let hint = "it lists all, clusters, instancegroups, addons and sshpublickeys";
+        return Err(Problem::new(format!("`get {word}` is not supported")).hint(hint).into());
+    }
     let (name, kind, wanted) = match arguments.what {
         Some(_) if arguments.name.cluster.is_some() => {
             return Err(Problem::new("say what to get first, and then the names").into());

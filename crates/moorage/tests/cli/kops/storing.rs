@@ -19,6 +19,16 @@ fn create_names_what_it_stored_and_get_shows_it() {
 }
 
 #[test]
+fn other_habits_from_kops_work_or_are_named() {
+    let site = stored();
+    for line in ["-v 2 get ig -oyaml", "get ig --v=2", "get ig -v2"] {
+        kops(&site, line).succeeds().says("workers").says("-v has no effect");
+    }
+    kops(&site, "get secrets").fails().says("`get secrets` is not supported");
+    site.run("version").succeeds().says(env!("CARGO_PKG_VERSION"));
+}
+
+#[test]
 fn a_private_key_is_refused_without_being_shown() {
     let site = stored();
     site.write("key", "-----BEGIN OPENSSH PRIVATE KEY----- hunter2");
