@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use moorage_core::{Place, Problem};
+use moorage_core::{Address, Place, Problem};
 use moorage_manifest::{Networking, Role, Statements, Written};
 use serde_json::json;
 
@@ -50,6 +50,7 @@ pub(super) fn declare(graph: &mut Graph, site: &Site) -> Roles {
                 );
                 graph.warn(Problem::new(message).at(place));
             }
+            check_profile_is_unused(graph, site, role);
             continue;
         };
         let (address, place) = (keyed("role", plural(role)), &group.place);
@@ -77,6 +78,24 @@ pub(super) fn declare(graph: &mut Graph, site: &Site) -> Roles {
         roles.insert(role, MachineRole { profile: graph.resource(profile), role: made, policies });
     }
     roles
+}
+
+/// AWS lets a profile be deleted while a template names it, and no machine starts after that.
+fn check_profile_is_unused(graph: &mut Graph, site: &Site, role: Role) {
+    let address = Address::new(format!("{}.profile", keyed("role", plural(role))));
+    let Some(name) = graph.world.found_at(&address).and_then(|ours| ours.fields.text("name"))
+    else {
+        return;
+    };
+    let written = site.manifests.groups.iter().filter_map(|it| it.aws.instance_profile.as_ref());
+    for arn in written.filter(|arn| arn.rsplit('/').next() == Some(name)) {
+        let message = format!(
+            "the instance profile {name} is moorage's, and would be deleted: \
+             no {role} group is without `iam.profile`"
+        );
+        let hint = "remove `iam.profile`, or name a profile that you made";
+        graph.cannot_apply(Problem::new(message).hint(hint).at(&arn.place));
+    }
 }
 
 pub(super) fn declare_for_service_accounts(

@@ -76,6 +76,18 @@ fn a_removed_group_takes_its_machines_and_template_and_the_last_one_its_role() {
 }
 
 #[test]
+fn our_own_profile_is_not_deleted_under_a_group_that_names_it() {
+    let site = Site::empty();
+    let cluster = cluster(&site);
+    cluster.apply();
+    let profile = "arn:aws:iam::123456789012:instance-profile/nodes.quay.example";
+    cluster.edit("role: Node,", &format!("role: Node, iam: {{profile: '{profile}'}},"));
+    cluster.run("apply --yes").refuses().says("nodes.quay.example is moorage's");
+    cluster.destroy();
+    assert_eq!(site.cloud.ids(), [""; 0]);
+}
+
+#[test]
 fn a_plan_for_100_groups_asks_at_most_for_one_more_page_than_a_plan_for_3() {
     let site = Site::empty();
     let cluster = cluster(&site);
