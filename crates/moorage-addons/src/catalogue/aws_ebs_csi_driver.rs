@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{
     Entry, Layer, Probe,
-    identity::{Identity, old_pod_goes_first},
+    identity::{CONTROL_PLANE, Identity, old_pod_goes_first},
     site::{Site, chart},
     values::{environment, pod_patch},
 };
@@ -62,7 +62,9 @@ fn addon(site: &Site) -> Option<Addon> {
         .fold(site.values(BLOCK, values), |values, sidecar| {
             values.set(&format!("sidecars.{sidecar}.additionalArgs"), rates.clone())
         });
-    let values = values.pass(&[
+    // On the host, the controller and the node's plugin would both take port 9808.
+    let must_be_apart = identity.host_network && values.flag("hostNetwork") == Some(true);
+    let values = values.set("node.affinity", must_be_apart.then(off_the_control_plane)).pass(&[
         ("hostNetwork", "node.hostNetwork"),
         ("podAnnotations", "controller.podAnnotations"),
         ("podAnnotations", "node.podAnnotations"),
@@ -73,6 +75,12 @@ fn addon(site: &Site) -> Option<Addon> {
     let origin = chart("https://kubernetes-sigs.github.io/aws-ebs-csi-driver", NAME);
     let addon = site.addon(NAME, place, VERSION, origin).values(values);
     Some(addon.patches(identity.host_network.then_some(on_host)))
+}
+
+fn off_the_control_plane() -> Json {
+    let terms = json!([{"matchExpressions": [{"key": CONTROL_PLANE, "operator": "DoesNotExist"}]}]);
+    let required = json!({"nodeSelectorTerms": terms});
+    json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}})
 }
 
 /// Under the name that claims on a kOps cluster already use.

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use moorage_core::{Json, Problem};
-use moorage_manifest::{InstanceGroup, Role};
+use moorage_manifest::{InstanceGroup, Manager, Role};
 use serde_json::json;
 
 use super::{
@@ -55,7 +55,10 @@ fn addon(site: &Site) -> Option<Addon> {
         .filter_map(|scaling| Some((scaling, site.manifests.group(&scaling.group)?)))
         .filter(|(_, group)| *group.role == Role::Node && *group.autoscale)
         .collect();
-    if groups.is_empty() {
+    let may_resize = |group: &InstanceGroup| {
+        *group.role == Role::Node && *group.autoscale && *group.manager == Manager::CloudGroup
+    };
+    if !site.manifests.groups.iter().any(may_resize) {
         let message = "the cluster autoscaler is left out: there is no group that it may resize";
         site.warn(Problem::new(message).hint("add a `Node` group, or turn it off").at(place));
         return None;

@@ -38,12 +38,10 @@ pub use self::{
 };
 use crate::Addon;
 
-#[derive(Default)]
 pub struct Wanted {
     /// Each after those that it needs.
     pub addons: Vec<Addon>,
     pub warnings: Vec<Problem>,
-    pub errors: Vec<Problem>,
 }
 
 struct Entry {
@@ -100,7 +98,7 @@ pub fn wanted(manifests: &Manifests, context: &Context) -> Wanted {
         addon.needs.retain(|name| !site.is_left_to_the_user(name));
     }
     addons.extend(own::additional_objects(&site, &addons));
-    Wanted { addons, warnings: site.into_warnings(), errors: Vec::new() }
+    Wanted { addons, warnings: site.into_warnings() }
 }
 
 /// What to look for before `addon` is removed. It asks nothing of the manifests, which may no

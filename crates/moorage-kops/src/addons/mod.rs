@@ -53,9 +53,8 @@ impl Addons {
             return;
         }
         let Some(context) = platform::context(graph, manifests) else { return };
-        let Wanted { addons, warnings, errors } = moorage_addons::wanted(manifests, &context);
+        let Wanted { addons, warnings } = moorage_addons::wanted(manifests, &context);
         warnings.into_iter().for_each(|warning| graph.warn(warning));
-        errors.into_iter().for_each(|error| graph.cannot_apply(error));
         removal::check(graph, manifests, &addons, &self.inside.force_remove);
 
         let mut working: BTreeMap<&str, Vec<Handle>> = BTreeMap::new();
