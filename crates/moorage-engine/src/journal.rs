@@ -1,6 +1,9 @@
 //! The locked state of a run that writes.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{
+    Mutex, MutexGuard, PoisonError,
+    atomic::{AtomicU64, Ordering},
+};
 
 use moorage_core::Problem;
 use moorage_store::{Lease, Store};
@@ -16,11 +19,15 @@ pub struct Journal {
     store: Store,
     lease: Lease,
     state: Mutex<State>,
+    /// How many copies of the state have been taken to be written.
+    copies: AtomicU64,
     written: tokio::sync::Mutex<Written>,
 }
 
 struct Written {
     state: State,
+    /// The number of the last copy that is durable.
+    copy: u64,
     secrets: Option<Stored>,
     /// Whether this run stored those secrets, so that no kept revision needs them.
     secrets_are_new: bool,
@@ -44,11 +51,13 @@ impl Journal {
         };
         match opened.await {
             Ok((state, secrets)) => {
-                let written = Written { state: state.clone(), secrets, secrets_are_new: false };
+                let written =
+                    Written { state: state.clone(), copy: 0, secrets, secrets_are_new: false };
                 Ok(Self {
                     store: store.clone(),
                     lease,
                     state: state.into(),
+                    copies: AtomicU64::new(0),
                     written: written.into(),
                 })
             }
@@ -66,9 +75,16 @@ impl Journal {
 
     /// Writes nothing if nothing has changed.
     pub async fn commit(&self) -> Result<(), Problem> {
+        let copies_before = self.copies.load(Ordering::SeqCst);
         let mut written = self.written.lock().await;
+        // A copy that was taken while this call waited has the caller's edits in it.
+        if written.copy > copies_before {
+            return Ok(());
+        }
+        let copy = self.copies.fetch_add(1, Ordering::SeqCst) + 1;
         let mut state = State { serial: written.state.serial, ..self.state().clone() };
         if state == written.state {
+            written.copy = copy;
             return Ok(());
         }
         state.serial += 1;
@@ -86,7 +102,7 @@ impl Journal {
         let name = secrets.as_ref().map(|stored| stored.name.clone());
         self.lease.write(public.into_bytes(name.clone())).await.map_err(problem)?;
         self.state().serial = state.serial;
-        written.state = state;
+        (written.state, written.copy) = (state, copy);
 
         let earlier = std::mem::replace(&mut written.secrets, secrets).map(|stored| stored.name);
         if earlier != name
