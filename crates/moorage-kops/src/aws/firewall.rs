@@ -92,7 +92,7 @@ pub(super) fn declare(graph: &mut Graph, site: &Site, network: &Network) -> Fire
         bastions,
     };
     builder.among_machines(&firewall);
-    builder.to_the_api(&firewall);
+    builder.for_the_api(&firewall);
     builder.by_ssh(&firewall);
     let (access, ports) = (&site.cluster.node_port_access, &site.cluster.node_port_range);
     for traffic in [Traffic::Tcp(ports.value.clone()), Traffic::Udp(ports.value.clone())] {
@@ -155,7 +155,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn to_the_api(&mut self, firewall: &Firewall) {
+    fn for_the_api(&mut self, firewall: &Firewall) {
         let (api, https) = (&self.site.cluster.api, Traffic::Tcp(API..=API));
         let Some(settings) = &api.load_balancer else {
             return self.admit(&api.access, &firewall.control_plane, &https);
