@@ -146,6 +146,6 @@ pub fn name_taken(desired: &Desired, id: &ResourceId, because: &str) -> Problem 
         "{} cannot be created: {id} already exists, and {because}",
         desired.address
     ))
-    .hint("choose another name; or, if it is yours to manage, adopt it with an `import` block")
+    .hint("choose another name, or remove what has it; in Terraform files, `import` adopts it")
     .at(desired.place_of("name"))
 }

@@ -38,7 +38,8 @@ mod tests {
         assert_eq!(with_hash("api-minimal-example-com", "api-minimal-example-com", 32).len(), 30);
         assert_eq!(hash("api-minimal-example-com"), "gecgf7");
 
-        let [one, other] = ["a", "b"].map(|end| fit(&format!("{role}{}.{end}", "x".repeat(30)), 64));
+        let [one, other] =
+            ["a", "b"].map(|end| fit(&format!("{role}{}.{end}", "x".repeat(30)), 64));
         assert_eq!((one.len(), &one[..57]), (64, &other[..57]));
         assert_ne!(one, other);
     }

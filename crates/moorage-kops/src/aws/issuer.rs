@@ -32,8 +32,9 @@ pub(super) fn declare(graph: &mut Graph, site: &Site, facts: &Facts) -> Option<I
     let discovery = iam.issuer_discovery.as_ref();
     // Tokens that it has signed outlive the publishing of it.
     let is_needed = discovery.is_some() || graph.world.last_applied(&Address::new(KEY)).is_some();
-    let key = is_needed
-        .then(|| graph.resource(Block::new("local.signing_key", KEY, &site.cluster.place).through(LOCAL)));
+    let key = is_needed.then(|| {
+        graph.resource(Block::new("local.signing_key", KEY, &site.cluster.place).through(LOCAL))
+    });
 
     let of_store =
         discovery.map(|it| it.store.map(|store| url_of(site, store, facts.bucket.as_ref())));

@@ -92,6 +92,7 @@ pub(super) fn declare(
             names_by_id && has_ipv6,
         )
         .set_some("user_data", user_data(group))
+        .hiding("user_data")
         .set("network_interfaces", vec![interface(site, around, group, has_ipv6)])
         .set("block_device_mappings", devices(group, image))
         .set("tag_specifications", Term::list(specifications))

@@ -123,5 +123,6 @@ fn block<const N: usize>(fields: [(&str, Term); N]) -> Term {
 /// The resource at `address` as it was last applied, for something that is not yet free to go.
 fn as_recorded(kind: &str, address: &Address, applied: &Fields, place: &Place) -> Block {
     let block = Block::new(kind, address.as_str(), place);
-    applied.iter().fold(block, |block, (path, value)| block.set(path, value.clone()))
+    let block = applied.iter().fold(block, |block, (path, value)| block.set(path, value.clone()));
+    template::hiding_user_data(block)
 }

@@ -112,7 +112,7 @@ fn content(site: &Site, ground: &Ground, group: &InstanceGroup, image: &Image) -
     let labels = labels::of_machines(site, group);
     let shielded = image.is_uefi.then_some(true);
 
-    Block::new(KIND, address_of(group), &group.place)
+    let template = Block::new(KIND, address_of(group), &group.place)
         .set("machine_type", &group.machine_type)
         .set("can_ip_forward", forwards)
         .set("tags", vec![site.names.tag(role)])
@@ -127,7 +127,8 @@ fn content(site: &Site, ground: &Ground, group: &InstanceGroup, image: &Image) -
         .set("scheduling.automatic_restart", !*is_spot)
         .set("scheduling.on_host_maintenance", if migrates { "MIGRATE" } else { "TERMINATE" })
         .set_some("shielded_instance_config.enable_vtpm", shielded)
-        .set_some("shielded_instance_config.enable_integrity_monitoring", shielded)
+        .set_some("shielded_instance_config.enable_integrity_monitoring", shielded);
+    hiding_user_data(template)
 }
 
 fn disks(group: &InstanceGroup, image: &Image, labels: &Fields) -> Term {
@@ -190,4 +191,14 @@ fn for_the_autoscaler(group: &InstanceGroup, image: &Image) -> String {
         }
     }
     text
+}
+
+/// People put tokens in their scripts.
+pub(super) fn hiding_user_data(block: Block) -> Block {
+    let metadata = block.fields().get("metadata").and_then(|metadata| metadata.as_map());
+    if metadata.is_some_and(|it| it.contains_key("user-data")) {
+        block.hiding("metadata")
+    } else {
+        block
+    }
 }

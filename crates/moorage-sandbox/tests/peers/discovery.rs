@@ -103,7 +103,8 @@ fn read_document(
             .filter_map(|line| line.strip_prefix("method "))
             .any(|line| line.split([' ', '@']).next() == Some(id))
     };
-    let (variable, version) = (Regex::new(r"\{[^}]*\}").unwrap(), Regex::new(r"^(dns/)?v1\w*/").unwrap());
+    let (variable, version) =
+        (Regex::new(r"\{[^}]*\}").unwrap(), Regex::new(r"^(dns/)?v1\w*/").unwrap());
     let mut sections = Sections::new();
     add_section(&mut sections, document, "parameters".into(), &document["parameters"]);
     for method in methods(document) {
