@@ -18,7 +18,10 @@ struct Rendering(Schema);
 /// `addon.rendering` takes a `recipe`, and gives its `objects` as a JSON list.
 pub fn look_up() -> &'static dyn DataSource {
     static LOOK_UP: LazyLock<Rendering> = LazyLock::new(|| {
-        Rendering(Schema::new(vec![text("recipe").required(), text("objects").computed()]))
+        Rendering(Schema::new(vec![
+            text("recipe").required().secret(),
+            text("objects").computed().secret(),
+        ]))
     });
     &*LOOK_UP
 }

@@ -33,6 +33,13 @@ pub struct Context {
     pub scaling_groups: Vec<ScalingGroup>,
 }
 
+impl Context {
+    /// Enough to tell which addons are wanted, without asking the cloud.
+    pub fn outline() -> Self {
+        Self { zone: Some(String::new()), ..Self::default() }
+    }
+}
+
 /// An Auto Scaling group, or one zone's share of a group on GCE.
 #[derive(Clone, Debug)]
 pub struct ScalingGroup {

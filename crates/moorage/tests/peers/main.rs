@@ -4,7 +4,10 @@
 #[path = "../cli/harness/mod.rs"]
 mod harness;
 
+mod addons;
+mod aws;
 mod coverage;
 mod differential;
+mod gce;
 mod kubernetes;
 mod provider;

@@ -47,7 +47,7 @@ pub async fn list(
     let stored = Clusters::open(global).await?.get(&cluster_name(None, global)?).await?;
     let set = Set::read(stored.files(), Extent::Partial, console)?;
     let ledger = stored.deployment.read_state().await?.ledger;
-    let wanted = moorage_addons::wanted(&set.manifests, &Context::default()).addons;
+    let wanted = moorage_addons::wanted(&set.manifests, &Context::outline()).addons;
     let desired: BTreeMap<_, _> = wanted
         .iter()
         .map(|addon| (addon.recipe.name.as_str(), addon.recipe.version.as_str()))

@@ -1,4 +1,4 @@
-//! kubectl, with no configuration but what `moorage kubeconfig` wrote.
+//! kubectl, with no configuration but the kubeconfig in the site.
 
 use std::{
     io::Write,
@@ -25,7 +25,11 @@ impl<'a> Kubectl<'a> {
     #[track_caller]
     pub fn configured(site: &'a Site, arguments: &str) -> Self {
         let run = site.run(&format!("kubeconfig --json {arguments}")).succeeds().writes_nothing();
-        Self { site, context: run.json()["context"].as_str().unwrap().to_owned() }
+        Self::in_context(site, run.json()["context"].as_str().unwrap())
+    }
+
+    pub fn in_context(site: &'a Site, context: &str) -> Self {
+        Self { site, context: context.to_owned() }
     }
 
     /// `line` is split at whitespace, with no quoting.

@@ -4,7 +4,7 @@
 
 mod drain;
 mod inside;
-mod kubectl;
+pub mod kubectl;
 mod lab;
 mod neighbours;
 mod opentofu;

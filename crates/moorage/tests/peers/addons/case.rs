@@ -1,0 +1,216 @@
+//! The load balancer controller is turned off, and all of it goes.
+
+use std::collections::BTreeSet;
+
+use moorage_testbed::Python;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::lab::{self, Lab};
+use crate::aws::{Manifest, plant_surroundings};
+
+const ADDON: &str = "aws-load-balancer-controller";
+const OWN: &str = "own-aws-load-balancer-controller";
+const OFF: &str = "--set spec.awsLoadBalancerController.enabled=false";
+const ON: &str = "--set spec.awsLoadBalancerController.enabled=true";
+const DEFINITION: &str = "crd targetgroupbindings.elbv2.k8s.aws";
+
+/// What a removal deletes in the cluster, in its order.
+const STEPS: [&str; 7] = [
+    "mutatingwebhookconfiguration own-aws-load-balancer-controller",
+    "deployment own-aws-load-balancer-controller -n kube-system",
+    "clusterrole own-aws-load-balancer-controller",
+    "certificate own-aws-load-balancer-controller -n kube-system",
+    "secret own-aws-load-balancer-controller-tls -n kube-system",
+    DEFINITION,
+    "configmap moorage-addon-aws-load-balancer-controller -n kube-system",
+];
+
+/// One test, because a cluster is slow to start.
+#[test]
+fn an_addon_that_is_turned_off_goes_whole_and_in_order() {
+    let manifest =
+        Manifest::cases().into_iter().find(|it| it.spec()["awsLoadBalancerController"].is_object());
+    let (manifest, site) = (manifest.unwrap(), lab::site());
+    plant_surroundings(&site, &manifest);
+    let before = site.cloud.resources();
+    let lab = Lab::start(site, manifest.name());
+
+    lab.provide_charts();
+    let without_helm = lab.moorage("update cluster --yes").env("MOORAGE_HELM", "helm").run();
+    without_helm.refuses().says("needs the program helm");
+    lab.update();
+    lab.assert_settled();
+    assert_eq!(status(&lab), json!([true, true, true]));
+
+    what_depends_on_it_is_named_and_stops_the_removal(&lab);
+    all_of_it_goes_and_nothing_else_changes(&lab);
+    a_deleted_block_removes_it_too_wherever_the_run_is_killed(&lab);
+    with_the_api_down_its_role_stays_until_its_workload_is_gone(&lab);
+    a_forced_removal_keeps_the_definition_of_what_it_orphans(&lab);
+
+    lab.set_outage(Method::PUT);
+    lab.moorage("delete cluster --yes").env("MOORAGE_HELM", "none").run().succeeds();
+    assert_eq!(lab.site.cloud.resources(), before);
+}
+
+/// Whether it is desired, installed and healthy.
+fn status(lab: &Lab) -> Value {
+    let addons = lab.run("get addons --json").succeeds().json()["addons"].take();
+    let addon = addons.as_array().unwrap().iter().find(|addon| addon["name"] == ADDON);
+    addon.map_or(Value::Null, |it| {
+        json!([it["desired"].is_string(), it["installed"].is_string(), it["healthy"]])
+    })
+}
+
+/// As boto3 sees it: its role's policies, or null if it has no role.
+fn policies(lab: &Lab) -> Value {
+    let script = format!(
+        "import boto3, json\n\
+         iam = boto3.client('iam')\n\
+         roles = [r['RoleName'] for r in iam.list_roles()['Roles'] if r['RoleName'].startswith('{ADDON}')]\n\
+         print(json.dumps(iam.list_role_policies(RoleName=roles[0])['PolicyNames'] if roles else None))"
+    );
+    Python::new()
+        .unwrap()
+        .with_endpoint(lab.site.cloud.url())
+        .run(&script)
+        .unwrap()
+        .parse()
+        .unwrap()
+}
+
+fn turn_on(lab: &Lab) {
+    lab.edit(ON);
+    lab.update();
+}
+
+fn what_depends_on_it_is_named_and_stops_the_removal(lab: &Lab) {
+    let kubectl = lab.kubectl();
+    kubectl.run("create ingress shop --class alb --default-backend shop:80");
+    kubectl.run("create ingress blog --class nginx --default-backend blog:80");
+    kubectl.run("create namespace pay");
+    kubectl.create(json!({
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": {"name": "till", "namespace": "pay"},
+        "spec": {"type": "LoadBalancer", "loadBalancerClass": "service.k8s.aws/nlb", "ports": [{"port": 80}]},
+    }));
+    let objects = lab.objects();
+    lab.edit(OFF);
+    let run = lab.run("update cluster --yes").refuses().never_says("blog");
+    run.says("networking.k8s.io/Ingress/default/shop")
+        .says("core/Service/pay/till")
+        .says("--force-remove");
+    assert_eq!(lab.objects(), objects);
+    kubectl.run("delete ingress shop");
+    kubectl.run("delete service till -n pay");
+}
+
+fn all_of_it_goes_and_nothing_else_changes(lab: &Lab) {
+    assert_eq!(policies(lab).as_array().map(Vec::len), Some(1));
+    let (objects, cloud) = (lab.objects(), lab.site.cloud.resources());
+    let run = lab.update();
+    assert!(
+        run.changes().iter().all(|it| it.starts_with(&format!("delete addon[\"{ADDON}\"]"))),
+        "{run}"
+    );
+
+    let is_its = |name: &str| name.contains(ADDON) || name.contains("elbv2.k8s.aws");
+    let others: BTreeSet<_> = objects.into_iter().filter(|(name, _)| !is_its(name)).collect();
+    let mut left = lab.objects();
+    // Kubernetes drops its own entry for a definition's group a moment later.
+    left.retain(|(name, _)| name != "APIService/v1.elbv2.k8s.aws");
+    assert_eq!(left, others);
+    assert_eq!(policies(lab), Value::Null);
+    let others: Vec<_> = cloud.into_iter().filter(|resource| !is_its(&resource.id)).collect();
+    assert_eq!(lab.site.cloud.resources(), others);
+    assert_eq!(status(lab), Value::Null);
+    lab.kubectl().run("create service clusterip after --tcp 80");
+    lab.assert_settled().never_says("need an update");
+}
+
+/// A finalizer holds each object's deletion, so that the run can be killed at that very step.
+fn a_deleted_block_removes_it_too_wherever_the_run_is_killed(lab: &Lab) {
+    turn_on(lab);
+    let kubectl = lab.kubectl();
+    let hold = r#"--type merge -p {"metadata":{"finalizers":["example.com/hold"]}}"#;
+    STEPS.iter().for_each(|object| _ = kubectl.run(&format!("patch {object} {hold}")));
+    lab.edit("--unset spec.awsLoadBalancerController");
+
+    let is_going = |object: &Value| object["metadata"]["deletionTimestamp"].is_string();
+    for (index, step) in STEPS.iter().enumerate() {
+        let running = lab.moorage("update cluster --yes").spawn();
+        let held = kubectl.wait_for(step, is_going);
+        assert_eq!(running.kill().code, None);
+        // The certificate and its secret go together.
+        let next = STEPS.get(index + 1).filter(|_| !step.starts_with("certificate"));
+        assert!(
+            next.is_none_or(|next| !is_going(&kubectl.get(next))),
+            "{next:?} went before {step}"
+        );
+        assert!(has_role(lab), "the role went before {step}");
+        let position = held["metadata"]["finalizers"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .position(|it| it == "example.com/hold");
+        let release =
+            format!(r#"[{{"op":"remove","path":"/metadata/finalizers/{}"}}]"#, position.unwrap());
+        kubectl.run(&format!("patch {step} --type json -p {release}"));
+    }
+    for action in ["iam:DeleteRolePolicy", "iam:DeleteRole"] {
+        lab.site.cloud.inject(json!({"path": format!("^{action}$"), "effect": "hang"}));
+        let mut running = lab.moorage("update cluster --yes").spawn();
+        running.wait_for_writes(1);
+        running.kill();
+        lab.site.cloud.clear_faults();
+    }
+    lab.update();
+    assert!(!has_role(lab) && !lab.objects().iter().any(|(name, _)| name.contains(ADDON)));
+    lab.assert_settled();
+}
+
+fn has_role(lab: &Lab) -> bool {
+    lab.site.cloud.ids().iter().any(|id| id.contains(&format!(":role/{ADDON}")))
+}
+
+fn with_the_api_down_its_role_stays_until_its_workload_is_gone(lab: &Lab) {
+    turn_on(lab);
+    lab.edit(OFF);
+    lab.set_outage(Method::PUT);
+    lab.run("update cluster --yes").refuses().says("--cloud-only");
+    lab.run("update cluster --yes --cloud-only")
+        .succeeds()
+        .writes_nothing()
+        .says("is not contacted");
+    assert!(has_role(lab));
+    lab.set_outage(Method::DELETE);
+    lab.update();
+    assert!(!has_role(lab));
+}
+
+fn a_forced_removal_keeps_the_definition_of_what_it_orphans(lab: &Lab) {
+    turn_on(lab);
+    let kubectl = lab.kubectl();
+    kubectl.create(json!({"apiVersion": "elbv2.k8s.aws/v1", "kind": "TargetGroupBinding", "metadata": {"name": "shop"}}));
+    let binding = "elbv2.k8s.aws/TargetGroupBinding/default/shop";
+    lab.edit(OFF);
+    lab.run("update cluster --yes").refuses().says(binding);
+    let run = lab.run(&format!("update cluster --yes --json --force-remove {ADDON}")).succeeds();
+    let run = run.says(&format!("orphans {binding}"));
+    assert!(
+        run.json()["kept"][0]["id"]
+            .as_str()
+            .unwrap()
+            .ends_with("targetgroupbindings.elbv2.k8s.aws")
+    );
+    assert!(!has_role(lab) && kubectl.get(&format!("deployment {OWN} -n kube-system")).is_null());
+    assert!(kubectl.get("targetgroupbinding shop").is_object());
+    lab.assert_settled();
+
+    turn_on(lab);
+    assert_eq!(status(lab), json!([true, true, true]));
+    let run = lab.run("edit cluster --set spec.certManager.enabled=false").refuses();
+    run.says("`awsLoadBalancerController.enabled` needs cert-manager");
+}

@@ -1,0 +1,131 @@
+//! A user's own chart has the same life as one of the catalogue's. This cluster is on GCE.
+
+use serde_json::json;
+
+use super::{
+    charts::{self, HOOKS, WEBHOOK, WORKLOAD},
+    lab::{self, Lab},
+    toggles::come_and_go,
+};
+use crate::harness::Site;
+
+const DEPLOYMENT: &str = "deployment shop -n kube-system";
+const WEBHOOKS: &str = "mutatingwebhookconfiguration shop";
+const ROLE: &str = "clusterrole shop";
+const ADD: &str = "--set spec.addons[0].name=shop --set spec.addons[0].chart=./shop \
+                   --set spec.addons[0].namespace=kube-system";
+
+#[test]
+fn a_chart_of_the_users_is_applied_kept_as_written_upgraded_and_removed() {
+    let site = lab::site();
+    site.write("cluster.yaml", Site::manifest("gce").read("cluster.yaml"));
+    let name = lab::name_in(&site);
+    let lab = Lab::start(site, &name);
+    write_chart(&lab, &[WORKLOAD, WEBHOOK, HOOKS]);
+    let driver = "--set spec.cloudConfig.gcpPDCSIDriver.enabled";
+    lab.edit(&format!("{driver}=false"));
+    lab.update();
+    come_and_go(&lab, &format!("{driver}=true"), &format!("{driver}=false"));
+
+    let before = lab.objects();
+    lab.edit(ADD);
+    a_namesake_is_neither_taken_over_nor_deleted(&lab);
+    what_others_manage_is_no_difference_and_what_a_person_edits_is(&lab);
+    an_upgrade_prunes_runs_hooks_again_and_leaves_the_replicas(&lab);
+    a_context_that_leads_to_another_cluster_is_refused(&lab);
+
+    // Ours is gone, and someone has made another under its name.
+    let kubectl = lab.kubectl();
+    kubectl.run(&format!("delete {ROLE}"));
+    kubectl.run(&format!("create {ROLE} --verb get --resource pods"));
+    lab.edit("--unset spec.addons");
+    assert_eq!(lab.update().json()["kept"][0]["verdict"], "foreign");
+    kubectl.run(&format!("delete {ROLE}"));
+    assert_eq!(lab.objects(), before);
+}
+
+fn write_chart(lab: &Lab, templates: &[&str]) {
+    charts::write(
+        &lab.site,
+        "shop",
+        "shop",
+        &Vec::from_iter(templates.iter().map(|&it| it.to_owned())),
+    );
+}
+
+fn jobs(lab: &Lab) -> Vec<String> {
+    lab.objects()
+        .into_iter()
+        .map(|(name, _)| name)
+        .filter(|name| name.starts_with("Job/shop"))
+        .collect()
+}
+
+fn a_namesake_is_neither_taken_over_nor_deleted(lab: &Lab) {
+    let kubectl = lab.kubectl();
+    kubectl.run(&format!("create {ROLE} --verb get --resource pods"));
+    let objects = lab.objects();
+    lab.run("update cluster --yes").refuses().says("ClusterRole//shop already exists");
+    assert_eq!(lab.objects(), objects);
+    kubectl.run(&format!("delete {ROLE}"));
+    lab.update();
+    lab.assert_settled();
+
+    let set = &kubectl.get("configmap moorage-addon-shop -n kube-system")["metadata"]["labels"]["applyset.kubernetes.io/id"];
+    assert_eq!(
+        &kubectl.get(DEPLOYMENT)["metadata"]["labels"]["applyset.kubernetes.io/part-of"],
+        set
+    );
+    assert!(matches!(&jobs(lab)[..], [only] if only.starts_with("Job/shop-set-up-")));
+}
+
+fn what_others_manage_is_no_difference_and_what_a_person_edits_is(lab: &Lab) {
+    let kubectl = lab.kubectl();
+    kubectl.run(&format!("scale {DEPLOYMENT} --replicas 2"));
+    let inject =
+        r#"[{"op":"replace","path":"/webhooks/0/clientConfig/caBundle","value":"aW5qZWN0ZWQ="}]"#;
+    kubectl.run(&format!("patch {WEBHOOKS} --field-manager injector --type json -p {inject}"));
+    lab.assert_settled();
+
+    kubectl.run("set image deployment/shop main=other -n kube-system");
+    let run = lab.update().says("spec.template.spec.containers[0].image");
+    assert_eq!(
+        run.changes(),
+        [r#"update addon["shop"].object["apps/Deployment/kube-system/shop"]"#]
+    );
+    let spec = kubectl.get(DEPLOYMENT)["spec"].take();
+    assert_eq!(
+        [&spec["template"]["spec"]["containers"][0]["image"], &spec["replicas"]],
+        [&json!("none:1"), &json!(2)]
+    );
+}
+
+fn an_upgrade_prunes_runs_hooks_again_and_leaves_the_replicas(lab: &Lab) {
+    let (kubectl, earlier) = (lab.kubectl(), jobs(lab));
+    write_chart(lab, &[WORKLOAD, HOOKS]);
+    lab.edit("--set spec.addons[0].values.edition=2");
+    lab.update().never_says("PRIVATE KEY");
+    assert!(
+        kubectl.get(WEBHOOKS).is_null() && kubectl.get("secret shop-tls -n kube-system").is_null()
+    );
+    assert!(matches!(&jobs(lab)[..], [only] if *only != earlier[0]));
+    let spec = kubectl.get(DEPLOYMENT)["spec"].take();
+    assert_eq!(
+        [&spec["template"]["spec"]["containers"][0]["image"], &spec["replicas"]],
+        [&json!("none:2"), &json!(2)]
+    );
+    lab.assert_settled();
+}
+
+fn a_context_that_leads_to_another_cluster_is_refused(lab: &Lab) {
+    let other = format!("other.{}", lab.name);
+    lab.site.write("other.yaml", lab.site.read("cluster.yaml").replace(&lab.name, &other));
+    lab.site.run("apply other.yaml --yes --cloud-only").succeeds();
+    lab.site.write("wrong", lab.site.read(".kube/config").replace(&lab.name, &other));
+    let objects = lab.objects();
+    lab.site
+        .run("apply other.yaml --yes --kubeconfig wrong")
+        .refuses()
+        .says("leads to another cluster");
+    assert_eq!(lab.objects(), objects);
+}

@@ -1,0 +1,91 @@
+//! On and then off leaves the cluster and the cloud as they were, and on again works.
+
+use std::{
+    collections::BTreeSet,
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde_json::json;
+
+use super::lab::{self, Lab};
+use crate::harness::Site;
+
+/// A setting, and the values that turn an addon on and off. Addons act as the control plane here.
+const SWITCHES: [(&str, &str, &str); 10] = [
+    ("metricsServer.enabled", "true", "false"),
+    ("nodeTerminationHandler.enabled", "true", "false"),
+    ("clusterAutoscaler.enabled", "true", "false"),
+    ("cloudConfig.awsEBSCSIDriver.managed", "true", "false"),
+    ("externalDns.provider", "external-dns", "dns-controller"),
+    ("karpenter.enabled", "true", "false"),
+    ("certManager.enabled", "true", "false"),
+    ("awsLoadBalancerController.enabled", "true", "false"),
+    ("podIdentityWebhook.enabled", "true", "false"),
+    ("snapshotController.enabled", "true", "false"),
+];
+
+#[test]
+fn every_addon_that_can_be_turned_off_comes_and_goes_without_a_trace() {
+    let site = lab::site();
+    site.write(
+        "cluster.yaml",
+        Site::manifest("aws")
+            .read("cluster.yaml")
+            .replace("type: None", "type: Public")
+            .replace("k8s.local", "example.com"),
+    );
+    let name = lab::name_in(&site);
+    let zone = json!({"Name": format!("{}.", name.split_once('.').unwrap().1)});
+    site.cloud.put("arn:aws:route53:::hostedzone/Z1", zone);
+    let lab = Lab::start(site, &name);
+    lab.edit(&SWITCHES.map(|(path, _, off)| format!("--set spec.{path}={off}")).join(" "));
+    lab.update();
+
+    for (path, on, off) in SWITCHES {
+        come_and_go(&lab, &format!("--set spec.{path}={on}"), &format!("--set spec.{path}={off}"));
+        // Those that follow need these two.
+        if path.starts_with("certManager") || path.contains("EBS") {
+            lab.edit(&format!("--set spec.{path}={on}"));
+            lab.update();
+        }
+    }
+    let rest = SWITCHES.iter().filter(|(path, ..)| !path.starts_with("karpenter"));
+    lab.edit(
+        &Vec::from_iter(rest.map(|(path, on, _)| format!("--set spec.{path}={on}"))).join(" "),
+    );
+    lab.update();
+    lab.assert_settled().never_says("need an update");
+}
+
+#[track_caller]
+pub fn come_and_go(lab: &Lab, on: &str, off: &str) {
+    let (objects, cloud) = (lab.objects(), lab.site.cloud.resources());
+    lab.edit(on);
+    let run = lab.update();
+    assert!(
+        run.changes().iter().any(|change| change.contains(".object[")),
+        "{on} installs nothing\n{run}"
+    );
+    lab.edit(off);
+    let run = lab.update();
+    assert_eq!(run.json()["kept"], json!([]), "{run}");
+    let changed: Vec<_> =
+        lab.site.cloud.resources().into_iter().filter(|it| !cloud.contains(it)).collect();
+    assert!(
+        changed.is_empty() && lab.site.cloud.resources().len() == cloud.len(),
+        "{off} left {changed:#?}"
+    );
+
+    // Kubernetes drops its own entry for a definition's group a moment later.
+    let deadline = Instant::now() + Duration::from_secs(60);
+    loop {
+        let differing: BTreeSet<_> =
+            lab.objects().symmetric_difference(&objects).cloned().collect();
+        if differing.is_empty() {
+            return;
+        }
+        assert!(Instant::now() < deadline, "{off} left {differing:#?}");
+        thread::sleep(Duration::from_millis(250));
+    }
+}
