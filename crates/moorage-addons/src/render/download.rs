@@ -31,3 +31,32 @@ pub(super) async fn fetch(
         String::from_utf8(bytes.into()).map_err(|_| refusal(format!("{url} is not UTF-8")))?;
     Ok(Text { name: url.clone(), yaml })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        io::{BufRead, BufReader, Write},
+        net::TcpListener,
+        thread,
+    };
+
+    use super::*;
+
+    async fn fetch_from_a_server_of(body: &'static str, pinned: &str) -> Result<Text, CloudError> {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}/a.yaml", listener.local_addr().unwrap());
+        thread::spawn(move || {
+            let (mut stream, _) = listener.accept().unwrap();
+            BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+            write!(stream, "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len())
+        });
+        fetch(&Pinned { url, sha256: hex::encode(Sha256::digest(pinned)) }, true).await
+    }
+
+    #[tokio::test]
+    async fn only_the_file_that_was_pinned_is_used() {
+        assert_eq!(fetch_from_a_server_of("a: 1", "a: 1").await.unwrap().yaml, "a: 1");
+        let error = fetch_from_a_server_of("a: 2", "a: 1").await.err().unwrap();
+        assert!(error.message.ends_with("is pinned"), "{}", error.message);
+    }
+}

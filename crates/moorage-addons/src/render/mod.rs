@@ -72,7 +72,7 @@ impl Renderer {
         }
         let mut objects = hooks::settle(objects);
         recipe.patches.iter().try_for_each(|patch| patch::apply(&mut objects, patch))?;
-        objects.extend(recipe.objects.iter().cloned());
+        objects.extend(hooks::settle(recipe.objects.clone()));
         objects::complete(objects, &recipe.namespace)
     }
 

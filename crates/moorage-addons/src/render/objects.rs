@@ -10,7 +10,8 @@ use super::{Text, refusal};
 
 /// Kubernetes's own kinds that have no namespace, and those of the catalogue's addons that other
 /// addons use. A kind that the rendering defines says so itself.
-const CLUSTER_WIDE: &str = "APIService CSIDriver CSINode CertificateSigningRequest ClusterIssuer \
+const CLUSTER_WIDE: &str = "APIService CSIDriver CSINode CertificateSigningRequest CiliumCIDRGroup \
+    CiliumClusterwideNetworkPolicy CiliumEgressGatewayPolicy CiliumLoadBalancerIPPool ClusterIssuer \
     ClusterRole ClusterRoleBinding ClusterTrustBundle CustomResourceDefinition DeviceClass \
     EC2NodeClass FlowSchema GatewayClass IPAddress IngressClass IngressClassParams \
     MutatingAdmissionPolicy MutatingAdmissionPolicyBinding MutatingWebhookConfiguration Namespace \

@@ -65,7 +65,8 @@ impl Planner<'_> {
         }
         let goes = |holder: &&ResourceId| {
             let mut unwanted = self.ledger.records.keys().filter(|a| !self.wanted.contains_key(*a));
-            unwanted.any(|a| self.ledger.records[a].id == **holder && self.ours(a).is_some())
+            let other = unwanted.find(|a| *a != address && self.ledger.records[*a].id == **holder);
+            other.is_some_and(|a| self.ours(a).is_some() && matches!(self.exit(a), Exit::Delete))
         };
         let mut staying = live.holders.iter().filter(|holder| !goes(holder));
         let (first, more) =

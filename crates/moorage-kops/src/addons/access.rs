@@ -71,8 +71,12 @@ pub(super) fn list(
         .through(KUBERNETES)
         .set("group", group)
         .set("kind", kind);
-    let parse = |items: Option<&str>| serde_json::from_str(items?).ok();
-    Some(graph.ask(question)?.map(|answer| parse(answer.text("items")).unwrap_or_default()))
+    let parse = |items: Option<&str>| {
+        serde_json::from_str(items.unwrap_or_default()).map_err(|error| {
+            Problem::new(format!("cannot read the cluster's {kind} objects: {error}"))
+        })
+    };
+    Some(graph.ask(question)?.and_then(|answer| parse(answer.text("items"))))
 }
 
 /// As the groups were found, whatever this run is about to do to them.

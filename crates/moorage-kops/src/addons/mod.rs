@@ -17,7 +17,7 @@ use moorage_addons::{Renderer, Wanted};
 use moorage_core::{Address, Fields};
 use moorage_manifest::Manifests;
 
-use self::rendering::Renderings;
+use self::rendering::{ClusterWide, Renderings};
 use crate::graph::{Graph, Handle, keyed};
 
 pub(crate) const KUBERNETES: &str = "kubernetes";
@@ -58,10 +58,11 @@ impl Addons {
         removal::check(graph, manifests, &addons, &self.inside.force_remove);
 
         let mut working: BTreeMap<&str, Vec<Handle>> = BTreeMap::new();
+        let mut cluster_wide = ClusterWide::new();
         for addon in &addons {
-            let Some(rendering) = self.renderings.of(graph, &self.inside.renderer, addon) else {
-                continue;
-            };
+            let rendering = self.renderings.of(graph, &self.inside.renderer, addon, &cluster_wide);
+            let Some(rendering) = rendering else { continue };
+            cluster_wide.clone_from(&rendering.cluster_wide);
             let needed = addon.needs.iter().filter_map(|name| working.get(name.as_str()));
             let needed: Vec<_> = needed.flatten().cloned().collect();
             let installer =

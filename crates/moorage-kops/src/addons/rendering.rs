@@ -2,14 +2,14 @@
 //! from its chart. So a plan with no change runs no Helm, and what a chart generates is kept.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     io::{Read, Write},
     sync::{Arc, Mutex, PoisonError},
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
-use moorage_addons::{Addon, Renderer};
+use moorage_addons::{Addon, Origin, Renderer};
 use moorage_core::{Fields, Json, Problem};
 use moorage_kube::{ObjectId, object_fields};
 use serde::{Deserialize, Serialize};
@@ -31,8 +31,14 @@ struct Contents {
     objects: Vec<Json>,
 }
 
+/// Custom kinds that have no namespace, each as its group and kind.
+pub(super) type ClusterWide = BTreeSet<(String, String)>;
+
 pub(super) struct Rendering {
     recipe: String,
+    /// Those that earlier addons define, and then those with its own.
+    given: ClusterWide,
+    pub cluster_wide: ClusterWide,
     pub packed: String,
     pub parent: Fields,
     pub phases: BTreeMap<Phase, Vec<(ObjectId, Fields)>>,
@@ -49,10 +55,21 @@ impl Renderings {
         graph: &mut Graph,
         renderer: &Renderer,
         addon: &Addon,
+        given: &ClusterWide,
     ) -> Option<Arc<Rendering>> {
         let (name, recipe) = (&addon.recipe.name, addon.recipe.digest());
+        if let Origin::Local(path) = &addon.recipe.origin
+            && !path.exists()
+        {
+            let message = format!("{} is not there, so no change to it is seen", path.display());
+            graph.warn(
+                Problem::new(message).hint("run from the folder that has it").at(&addon.place),
+            );
+        }
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(rendering) = known.get(name).filter(|rendering| rendering.recipe == recipe) {
+        if let Some(rendering) =
+            known.get(name).filter(|it| it.recipe == recipe && it.given == *given)
+        {
             return Some(rendering.clone());
         }
         let files = renderer.files_digest(&addon.recipe);
@@ -68,12 +85,17 @@ impl Renderings {
                     Block::new("addon.rendering", format!("the objects of {name}"), &addon.place);
                 let answer = graph
                     .look_up(question.through(CHARTS).set("recipe", addon.recipe.to_text()))?;
-                let objects = serde_json::from_str(answer.text("objects")?).ok()?;
+                let objects = serde_json::from_str(answer.text("objects").unwrap_or_default());
+                let unreadable =
+                    |error| Problem::new(format!("cannot read {name}'s objects: {error}"));
+                let objects = objects
+                    .map_err(|it| graph.cannot_apply(unreadable(it).at(&addon.place)))
+                    .ok()?;
                 let contents = Contents { recipe, files, objects };
                 (pack(&contents), contents)
             }
         };
-        let rendering = Rendering::new(name, packed, contents);
+        let rendering = Rendering::new(name, packed, contents, given.clone());
         let rendering =
             rendering.map_err(|problem| graph.cannot_apply(problem.at(&addon.place))).ok()?;
         Some(known.entry(name.clone()).insert_entry(Arc::new(rendering)).get().clone())
@@ -85,6 +107,7 @@ impl Rendering {
         name: &str,
         packed: String,
         Contents { recipe, objects, .. }: Contents,
+        given: ClusterWide,
     ) -> Result<Self, Problem> {
         let malformed = || {
             Problem::new(format!(
@@ -93,7 +116,12 @@ impl Rendering {
         };
         let (inventory, defined) = (Inventory::of(name), defined_by(&objects));
         let mut phases: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let cluster_wide =
+            objects.iter().filter_map(cluster_wide_kind).chain(given.clone()).collect();
         for mut object in objects {
+            if ObjectId::of(&object).is_some_and(|id| given.contains(&(id.group, id.kind))) {
+                object["metadata"].as_object_mut().ok_or_else(malformed)?.remove("namespace");
+            }
             let id = ObjectId::of(&object)
                 .filter(|_| inventory.enrol(&mut object))
                 .ok_or_else(malformed)?;
@@ -101,8 +129,21 @@ impl Rendering {
             phases.entry(Phase::of(&id, &defined)).or_default().push((id, fields));
         }
         let parent = inventory.parent(phases.values().flatten().map(|(id, _)| id));
-        Ok(Self { recipe, packed, parent: object_fields(parent).ok_or_else(malformed)?, phases })
+        Ok(Self {
+            recipe,
+            given,
+            cluster_wide,
+            packed,
+            parent: object_fields(parent).ok_or_else(malformed)?,
+            phases,
+        })
     }
+}
+
+fn cluster_wide_kind(definition: &Json) -> Option<(String, String)> {
+    let spec = &definition["spec"];
+    let kind = (spec["group"].as_str()?.to_owned(), spec["names"]["kind"].as_str()?.to_owned());
+    (definition["kind"] == "CustomResourceDefinition" && spec["scope"] == "Cluster").then_some(kind)
 }
 
 fn pack(contents: &Contents) -> String {

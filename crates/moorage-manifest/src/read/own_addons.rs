@@ -90,7 +90,7 @@ fn manifests(entry: &Field<'_>, location: &str) -> Option<AddonSource> {
                         text.len() == 64 && text.bytes().all(|it| it.is_ascii_hexdigit());
                     syntax::accept(text, is_valid, "write 64 hexadecimal digits")
                 });
-            Some(AddonSource::Url { url: field.parse(syntax::line)?.value, sha256: sha256?.value })
+            Some(AddonSource::Url { url: field.parse(url)?.value, sha256: sha256?.value })
         }
         Some(_) => {
             field.warn("has no effect: it must be a path, or an `https` URL with a `sha256`");
@@ -111,10 +111,21 @@ fn chart(entry: &Field<'_>, chart: &str) -> Option<AddonSource> {
     let repository = repository.parse(|text| {
         let is_url = ["https://", "http://", "oci://"].iter().any(|start| text.starts_with(start));
         syntax::accept(text, is_url, "write a URL that begins with `https://` or `oci://`")?;
-        syntax::line(text)
+        url(text)
     })?;
     let chart = entry.get("chart").parse(syntax::name)?;
     Some(AddonSource::Chart { repository: repository.value, chart: chart.value })
+}
+
+/// It is stored, shown and handed to Helm, so it must hold no secret.
+fn url(text: &str) -> Parsed<String> {
+    let has_user = text.split('/').nth(2).is_some_and(|authority| authority.contains('@'));
+    syntax::accept(
+        text,
+        !has_user,
+        "leave out the user and password; log in with `helm`, or use a path",
+    )?;
+    syntax::line(text)
 }
 
 fn refuse(entry: &Field<'_>, names: &[&str], reason: &str) {

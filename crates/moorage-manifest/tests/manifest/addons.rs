@@ -30,6 +30,7 @@ fn what_could_not_be_installed_as_written_is_refused() {
         addons: [{chart: a, repository: 'https://e.example'}] => pin the chart's version
         addons: [{chart: a, repository: 'https://e.example', version: ^1.2}] => no range
         addons: [{chart: a, repository: stable, version: 1.2.3}] => write a URL
+        addons: [{chart: a, repository: 'https://u:p@e.example', version: 1.2.3}] => leave out the user
         addons: [{chart: charts/cilium}] => an addon of the catalogue
         addons: [{manifest: A_B.yaml}] => name the addon
         addons: [{manifest: a.yaml}, {chart: a}] => declared twice

@@ -27,6 +27,8 @@ const BODY: &str = "_body";
 /// Tells an edit of the body, which the ledger does not keep.
 const DIGEST: &str = "digest";
 const DIGEST_KEY: &str = "moorage-digest";
+/// The `replicas` that we last asked for, which tells an edit from an autoscaler's doing.
+const REPLICAS_KEY: &str = "moorage-replicas";
 
 /// For a new definition to be served, or a new webhook to answer.
 const SETTLING_TIME: Duration = Duration::from_secs(60);
@@ -154,7 +156,12 @@ impl Kind for Object {
 
     async fn update(&self, api: &ClusterApi, update: &Update<'_>) -> Result<(), CloudError> {
         let (mut intent, live) = (intent(update.fields, update.owner)?, &update.live.body);
+        let asked = |object: &Json| object["metadata"]["annotations"][REPLICAS_KEY].clone();
+        let edited = intent["spec"]["replicas"].as_u64().filter(|_| asked(&intent) != asked(live));
         managers::leave_out_yielded(&mut intent, &live["metadata"]["managedFields"]);
+        if let Some(replicas) = edited {
+            intent["spec"]["replicas"] = replicas.into();
+        }
         pin(&mut intent, live);
         apply(api, update.proof.id(), &intent).await.map_err(|error| {
             if error.message.contains("immutable") {
@@ -188,12 +195,16 @@ fn drifted(declared: &Value, managed: &Value) -> Vec<String> {
 fn intent(fields: &Fields, owner: &Uid) -> Result<Json, CloudError> {
     let body = fields.text(BODY).and_then(|body| body.parse::<Json>().ok());
     let mut body = body.ok_or_else(|| refusal("its body is not known".to_owned()))?;
+    let replicas = body["spec"]["replicas"].as_u64();
     let annotations = &mut body["metadata"]["annotations"];
     if !(annotations.is_null() || annotations.is_object()) {
         return Err(refusal("its annotations are not a map".to_owned()));
     }
     annotations[STAMP_KEY] = owner.as_str().into();
     annotations[DIGEST_KEY] = fields.text(DIGEST).into();
+    if let Some(replicas) = replicas {
+        annotations[REPLICAS_KEY] = replicas.to_string().into();
+    }
     Ok(body)
 }
 

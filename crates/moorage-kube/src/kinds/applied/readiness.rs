@@ -21,6 +21,8 @@ use crate::{
 
 const OBJECTS: &str = "_objects";
 const TIMEOUT: &str = "_timeout_seconds";
+/// The one hindrance that no wait removes.
+const FAILED: &str = "it has failed";
 
 pub(super) static READINESS: LazyLock<Readiness> = LazyLock::new(|| {
     Readiness(schema(vec![
@@ -78,6 +80,11 @@ impl Kind for Readiness {
         for id in create.fields.list(OBJECTS).iter().filter_map(Value::as_text) {
             let id = ObjectId::parse(id)?;
             while let Some(why) = look(api, &id).await? {
+                if why == FAILED {
+                    return Err(refusal(format!("{id} has failed")).hint(
+                        "read its logs, then delete it with kubectl: the next run makes it anew",
+                    ));
+                }
                 if !patience.pause().await {
                     return Err(refusal(format!("{id} is not ready after {seconds} s: {why}"))
                         .hint("look at its pods with kubectl, and run the same command again"));
@@ -118,9 +125,11 @@ pub fn hindrance(object: &Json) -> Option<String> {
             count("numberAvailable"),
         ),
         "Job" => {
-            let is_done = |it: &Json| it["type"] == "Complete" && it["status"] == "True";
-            let is_done = items(&status["conditions"]).iter().any(is_done);
-            return (!is_done).then(|| "it has not completed".to_owned());
+            let conditions = items(&status["conditions"]);
+            let is =
+                |name| conditions.iter().any(|it| it["type"] == name && it["status"] == "True");
+            let why = if is("Failed") { FAILED } else { "it has not completed" };
+            return (!is("Complete")).then(|| why.to_owned());
         }
         _ => return None,
     };
@@ -140,6 +149,17 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_job_that_has_failed_is_told_from_one_that_runs() {
+        let job = |condition: &str| {
+            let conditions = json!([{"type": condition, "status": "True"}]);
+            hindrance(&json!({"kind": "Job", "status": {"conditions": conditions}}))
+        };
+        assert_eq!(job("Suspended").unwrap(), "it has not completed");
+        assert_eq!(job("Failed").unwrap(), FAILED);
+        assert_eq!(job("Complete"), None);
+    }
 
     #[test]
     fn a_workload_is_ready_only_once_its_newest_pods_are() {

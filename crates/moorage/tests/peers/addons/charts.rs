@@ -25,9 +25,7 @@ pub fn provide(site: &Site, manifests: &str) {
     }
     for addon in wanted(&context) {
         let (name, folder) = (&addon.recipe.name, format!("charts/{}", addon.recipe.name));
-        if !site.path(&folder).exists() {
-            write(site, &folder, &format!("own-{name}"), &templates(&addon.recipe));
-        }
+        write(site, &folder, &format!("own-{name}"), &templates(&addon.recipe));
     }
 }
 

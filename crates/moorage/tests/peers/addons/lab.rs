@@ -17,9 +17,10 @@ use crate::{
     kubernetes::kubectl::Kubectl,
 };
 
-/// Every kind that the charts have, but for custom ones, which go with their definitions.
+/// Every kind of Kubernetes's own that the charts have.
 const KINDS: &str = "apiservices,clusterrolebindings,clusterroles,configmaps,crds,daemonsets,deployments,\
-    jobs,mutatingwebhookconfigurations,namespaces,rolebindings,roles,secrets,services,storageclasses";
+    jobs,mutatingwebhookconfigurations,namespaces,rolebindings,roles,secrets,serviceaccounts,services,\
+    storageclasses";
 
 pub struct Lab {
     pub site: Site,
@@ -87,8 +88,11 @@ impl Lab {
         let listed = self.kubectl().run(&format!("get {KINDS} -A -o {template}"));
         let objects = listed.split(';').filter_map(|object| object.split_once('='));
         // Kubernetes makes these by itself, at its own pace.
-        let is_furniture =
-            |name: &str| name.ends_with("kube-root-ca.crt") || name.contains("system:");
+        let is_furniture = |name: &str| {
+            name.ends_with("kube-root-ca.crt")
+                || name.contains("system:")
+                || name == "ServiceAccount/default"
+        };
         objects
             .filter(|(name, _)| !is_furniture(name))
             .map(|(a, b)| (a.to_owned(), b.to_owned()))

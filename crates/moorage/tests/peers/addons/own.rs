@@ -26,6 +26,8 @@ fn a_chart_of_the_users_is_applied_kept_as_written_upgraded_and_removed() {
     lab.edit(&format!("{driver}=false"));
     lab.update();
     come_and_go(&lab, &format!("{driver}=true"), &format!("{driver}=false"));
+    lab.edit(&format!("{driver}=true"));
+    lab.update();
 
     let before = lab.objects();
     lab.edit(ADD);
@@ -42,6 +44,33 @@ fn a_chart_of_the_users_is_applied_kept_as_written_upgraded_and_removed() {
     assert_eq!(lab.update().json()["kept"][0]["verdict"], "foreign");
     kubectl.run(&format!("delete {ROLE}"));
     assert_eq!(lab.objects(), before);
+
+    a_namespace_stays_while_anything_of_anothers_is_in_it(&lab);
+}
+
+fn a_namespace_stays_while_anything_of_anothers_is_in_it(lab: &Lab) {
+    let kubectl = lab.kubectl();
+    kubectl.create(charts::definition("example.com", "Database"));
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "till"}});
+    let definition = charts::definition("karpenter.example.com", "Rule");
+    lab.site.write("till.yaml", format!("{namespace}\n---\n{definition}"));
+    // That it has no namespace is told only by the other addon.
+    let rule = json!({"apiVersion": "karpenter.example.com/v1", "kind": "Rule", "metadata": {"name": "a"}});
+    lab.site.write("rules.yaml", rule.to_string());
+    lab.edit("--set spec.addons[0].manifest=till.yaml --set spec.addons[1].manifest=rules.yaml --set spec.addons[1].needs[0]=till");
+    lab.update();
+    assert!(kubectl.get("rules.karpenter.example.com a").is_object());
+    lab.assert_settled();
+
+    let metadata = json!({"name": "sales", "namespace": "till"});
+    kubectl
+        .create(json!({"apiVersion": "example.com/v1", "kind": "Database", "metadata": metadata}));
+    lab.edit("--unset spec.addons");
+    let kept = lab.update().json()["kept"].to_string();
+    assert!(kept.contains("example.com/Database/till/sales would be lost"), "{kept}");
+    kubectl.run("delete database sales -n till");
+    lab.update();
+    assert!(kubectl.get("namespace till").is_null());
 }
 
 fn write_chart(lab: &Lab, templates: &[&str]) {
@@ -114,6 +143,9 @@ fn an_upgrade_prunes_runs_hooks_again_and_leaves_the_replicas(lab: &Lab) {
         [&spec["template"]["spec"]["containers"][0]["image"], &spec["replicas"]],
         [&json!("none:2"), &json!(2)]
     );
+    lab.edit("--set spec.addons[0].values.replicas=3");
+    lab.update();
+    assert_eq!(kubectl.get(DEPLOYMENT)["spec"]["replicas"], 3);
     lab.assert_settled();
 }
 

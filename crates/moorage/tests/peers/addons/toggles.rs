@@ -11,7 +11,7 @@ use serde_json::json;
 use super::lab::{self, Lab};
 use crate::harness::Site;
 
-/// A setting, and the values that turn an addon on and off. Addons act as the control plane here.
+/// A setting, and the values that turn an addon on and off.
 const SWITCHES: [(&str, &str, &str); 10] = [
     ("metricsServer.enabled", "true", "false"),
     ("nodeTerminationHandler.enabled", "true", "false"),
@@ -24,6 +24,10 @@ const SWITCHES: [(&str, &str, &str); 10] = [
     ("podIdentityWebhook.enabled", "true", "false"),
     ("snapshotController.enabled", "true", "false"),
 ];
+
+const OWN_ROLES: &str = "--set spec.iam.useServiceAccountExternalPermissions=true \
+    --set spec.serviceAccountIssuerDiscovery.discoveryStore=s3://issuer/quay \
+    --set spec.serviceAccountIssuerDiscovery.enableAWSOIDCProvider=true";
 
 #[test]
 fn every_addon_that_can_be_turned_off_comes_and_goes_without_a_trace() {
@@ -38,11 +42,17 @@ fn every_addon_that_can_be_turned_off_comes_and_goes_without_a_trace() {
     let name = lab::name_in(&site);
     let zone = json!({"Name": format!("{}.", name.split_once('.').unwrap().1)});
     site.cloud.put("arn:aws:route53:::hostedzone/Z1", zone);
+    site.cloud.put("arn:aws:s3:::issuer", json!({"BucketRegion": "eu-west-1"}));
     let lab = Lab::start(site, &name);
     lab.edit(&SWITCHES.map(|(path, _, off)| format!("--set spec.{path}={off}")).join(" "));
     lab.update();
 
     for (path, on, off) in SWITCHES {
+        // Up to here addons act as the control plane, whose role they share.
+        if path.starts_with("karpenter") {
+            lab.edit(OWN_ROLES);
+            lab.update();
+        }
         come_and_go(&lab, &format!("--set spec.{path}={on}"), &format!("--set spec.{path}={off}"));
         // Those that follow need these two.
         if path.starts_with("certManager") || path.contains("EBS") {
@@ -50,12 +60,15 @@ fn every_addon_that_can_be_turned_off_comes_and_goes_without_a_trace() {
             lab.update();
         }
     }
-    let rest = SWITCHES.iter().filter(|(path, ..)| !path.starts_with("karpenter"));
-    lab.edit(
-        &Vec::from_iter(rest.map(|(path, on, _)| format!("--set spec.{path}={on}"))).join(" "),
-    );
-    lab.update();
-    lab.assert_settled().never_says("need an update");
+    // These two exclude each other.
+    for left_off in ["karpenter", "nodeTerminationHandler"] {
+        let set = |(path, on, off): (&str, &str, &str)| {
+            format!("--set spec.{path}={}", if path.starts_with(left_off) { off } else { on })
+        };
+        lab.edit(&SWITCHES.map(set).join(" "));
+        lab.update();
+        lab.assert_settled().never_says("need an update");
+    }
 }
 
 #[track_caller]
