@@ -145,7 +145,7 @@ mod tests {
     fn taken(other: &str, pointer: &str) -> Json {
         let container = json!({".": {}, "f:name": {}, "f:image": {}});
         let mut ours = json!({
-            "f:metadata": {"f:labels": {"f:team": {}}},
+            "f:metadata": {"f:labels": {"f:team": {}}, "f:annotations": {"f:moorage-digest": {}}},
             "f:spec": {"f:replicas": {}, "f:containers": {r#"k:{"name":"main"}"#: container}},
         });
         let (parent, last) = pointer.rsplit_once('/').unwrap();
