@@ -1,0 +1,1 @@
+//! Takes up what Terraform or kOps made.

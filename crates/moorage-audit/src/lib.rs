@@ -1,0 +1,1 @@
+//! Read-only findings about a project, a region or a Terraform plan.

@@ -1,0 +1,1 @@
+//! What a machine is to become, as the document that it boots from.

@@ -1,0 +1,1 @@
+//! Founds, joins, backs up and restores the etcd of a control plane.

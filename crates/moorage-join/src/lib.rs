@@ -1,0 +1,1 @@
+//! Machines prove who they are, and get a node certificate.

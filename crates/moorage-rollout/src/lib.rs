@@ -1,0 +1,1 @@
+//! Validates a cluster, and replaces its machines safely.
