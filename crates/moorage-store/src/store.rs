@@ -36,7 +36,7 @@ pub enum SecretWrite {
 /// One document with its lock, revisions and secrets. It displays as its location.
 #[derive(Clone, Debug)]
 pub struct Store {
-    objects: Objects,
+    pub(crate) objects: Objects,
     term: Duration,
 }
 

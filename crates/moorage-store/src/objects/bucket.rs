@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use object_store::memory::InMemory;
 use object_store::path::Path as ObjectPath;
 use object_store::{
-    BackoffConfig, Error as StoreError, ObjectStore, ObjectStoreExt, PutMode, RetryConfig,
-    UpdateVersion,
+    BackoffConfig, ClientOptions, Error as StoreError, ObjectStore, ObjectStoreExt, PutMode,
+    RetryConfig, UpdateVersion,
 };
 
 use super::{Entry, Object, gcs, s3};
@@ -33,9 +33,20 @@ pub(super) const RETRY: RetryConfig = RetryConfig {
     retry_timeout: Duration::from_secs(30),
 };
 
+/// For a request of the usual size, or a pause in a long reply.
+pub(super) const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A build or a backup is given the time that it takes on a line this slow.
+const SLOWEST_BYTES_A_SECOND: u64 = 64 * 1024;
+
+type Client = Arc<dyn ObjectStore>;
+type Connect = dyn Fn(ClientOptions) -> object_store::Result<Client> + Send + Sync;
+
 #[derive(Clone)]
 pub(crate) struct Bucket {
-    client: Arc<dyn ObjectStore>,
+    client: Client,
+    /// Makes a client with other time limits.
+    connect: Arc<Connect>,
     prefix: ObjectPath,
     url: String,
     /// Over HTTP a 404 may also mean no such bucket, or that something else answered.
@@ -45,28 +56,38 @@ pub(crate) struct Bucket {
 impl Bucket {
     pub(crate) async fn gcs(path: BucketPath, access: Access) -> Result<Self, Error> {
         let url = format!("gs://{path}");
-        let client = gcs::builder(access).await?.with_bucket_name(path.bucket).build();
-        Self::remote(client, path.prefix, url)
+        let builder = gcs::builder(access).await?.with_bucket_name(path.bucket);
+        let client = Arc::new(builder.clone().build().map_err(|error| unopened(&url, &error))?);
+        let connect: Arc<Connect> = Arc::new(move |options| {
+            Ok(Arc::new(builder.clone().with_client_options(options).build()?))
+        });
+        Ok(Self { client, connect, prefix: path.prefix, url, over_http: true })
     }
 
     pub(crate) async fn s3(path: BucketPath, access: Access) -> Result<Self, Error> {
         let url = format!("s3://{path}");
-        let client = s3::builder(&path.bucket, access).await?.build();
-        Self::remote(client, path.prefix, url)
+        let builder = s3::builder(&path.bucket, access).await?;
+        let client = Arc::new(builder.clone().build().map_err(|error| unopened(&url, &error))?);
+        let connect: Arc<Connect> = Arc::new(move |options| {
+            Ok(Arc::new(builder.clone().with_client_options(options).build()?))
+        });
+        Ok(Self { client, connect, prefix: path.prefix, url, over_http: true })
     }
 
     pub(crate) fn in_memory() -> Self {
-        let client = Arc::new(InMemory::new());
-        Self { client, prefix: ObjectPath::default(), url: "memory".into(), over_http: false }
+        let client: Client = Arc::new(InMemory::new());
+        let same = client.clone();
+        let connect: Arc<Connect> = Arc::new(move |_| Ok(same.clone()));
+        let (prefix, url) = (ObjectPath::default(), "memory".into());
+        Self { client, connect, prefix, url, over_http: false }
     }
 
-    fn remote(
-        client: object_store::Result<impl ObjectStore>,
-        prefix: ObjectPath,
-        url: String,
-    ) -> Result<Self, Error> {
-        let client = Arc::new(client.map_err(|error| Error::failed("open", &url, &error))?);
-        Ok(Self { client, prefix, url, over_http: true })
+    /// The same bucket, for a transfer that may take long. `limit` sets how long.
+    fn patient(&self, limit: impl FnOnce(ClientOptions) -> ClientOptions) -> Result<Self, Error> {
+        // The endpoint is already chosen, and with it the scheme.
+        let options = limit(ClientOptions::new().with_allow_http(true).with_timeout_disabled());
+        let client = (self.connect)(options).map_err(|error| unopened(&self.url, &error))?;
+        Ok(Self { client, ..self.clone() })
     }
 
     pub(super) fn url(&self) -> &str {
@@ -85,6 +106,23 @@ impl Bucket {
             Err(error) if self.is_missing_key(&error) => Ok(None),
             Err(error) => Err(self.error("read", key, &error)),
         }
+    }
+
+    /// Takes as long as the bytes keep coming.
+    pub(super) async fn download(&self, key: &str) -> Result<Option<Object>, Error> {
+        self.patient(|options| options.with_read_timeout(REQUEST_TIMEOUT))?.get(key).await
+    }
+
+    pub(super) async fn upload(&self, key: &str, bytes: Bytes) -> Result<(), Error> {
+        let transfer = Duration::from_secs(bytes.len() as u64 / SLOWEST_BYTES_A_SECOND);
+        let client = match transfer.is_zero() {
+            true => self.client.clone(),
+            false => {
+                self.patient(|options| options.with_timeout(REQUEST_TIMEOUT + transfer))?.client
+            }
+        };
+        let written = client.put(&descend(&self.prefix, key), bytes.into()).await;
+        written.map(drop).map_err(|error| self.error("write", key, &error))
     }
 
     pub(super) async fn put_if(
@@ -159,6 +197,10 @@ impl Bucket {
             _ => Error::Failed { action, place, cause },
         }
     }
+}
+
+fn unopened(url: &str, error: &StoreError) -> Error {
+    Error::failed("open", url, error)
 }
 
 /// An element of the XML error body that `message` quotes. The client offers it no other way.

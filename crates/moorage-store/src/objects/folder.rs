@@ -71,6 +71,16 @@ impl Folder {
         .await
     }
 
+    pub(super) async fn put(&self, key: &str, bytes: Bytes) -> Result<(), Error> {
+        let root = self.root.clone();
+        self.with_file("write", key, move |path| {
+            let turn = open_private(&root.join(WRITE_LOCK))?;
+            turn.lock()?;
+            replace(path, &bytes, &root.join(STAGED))
+        })
+        .await
+    }
+
     pub(super) async fn delete(&self, key: &str) -> Result<(), Error> {
         self.with_file("delete", key, |path| match if_present(fs::remove_file(path))? {
             Some(()) => sync_parent(path),
@@ -85,6 +95,10 @@ impl Folder {
             for file in if_present(fs::read_dir(path))?.into_iter().flatten() {
                 let file = file?;
                 let Some(metadata) = if_present(file.metadata())? else { continue };
+                if metadata.is_dir() || [WRITE_LOCK, STAGED].iter().any(|n| file.file_name() == *n)
+                {
+                    continue;
+                }
                 entries.push(Entry {
                     name: file.file_name().to_string_lossy().into_owned(),
                     modified: Timestamp::try_from(metadata.modified()?).unwrap_or_default(),

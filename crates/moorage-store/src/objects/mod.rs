@@ -49,6 +49,23 @@ impl Objects {
         Ok(self.get(key).await?.map(|object| object.bytes.into()))
     }
 
+    /// As [`bytes`](Self::bytes), for an object of any size.
+    pub(crate) async fn download(&self, key: &str) -> Result<Option<Vec<u8>>, Error> {
+        let object = match self {
+            Self::Folder(folder) => folder.get(key).await,
+            Self::Bucket(bucket) => bucket.download(key).await,
+        };
+        Ok(object?.map(|object| object.bytes.into()))
+    }
+
+    /// Writes an object of any size, whatever is there.
+    pub(crate) async fn upload(&self, key: &str, bytes: Bytes) -> Result<(), Error> {
+        match self {
+            Self::Folder(folder) => folder.put(key, bytes).await,
+            Self::Bucket(bucket) => bucket.upload(key, bytes).await,
+        }
+    }
+
     /// Writes only if the object is still `expected`, or still absent. `None` is a refusal.
     pub(crate) async fn put_if(
         &self,

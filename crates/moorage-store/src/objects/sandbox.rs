@@ -1,23 +1,18 @@
 //! Reaching the sandbox's buckets, and nothing else.
 
-use std::time::Duration;
-
-use object_store::ClientOptions;
 use object_store::client::{HttpClient, HttpConnector};
+use object_store::{ClientConfigKey, ClientOptions};
 use url::Url;
 
+use super::bucket::REQUEST_TIMEOUT;
 use crate::Error;
 
 pub(super) const DUMMY_CREDENTIAL: &str = "sandbox";
-
-/// The same as for a real bucket.
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A client that takes no proxy from the environment and follows no redirect.
 #[derive(Debug)]
 pub(super) struct Sandbox {
     url: Url,
-    client: reqwest::Client,
 }
 
 impl Sandbox {
@@ -27,14 +22,7 @@ impl Sandbox {
             let cause = "its URL has the form http://127.0.0.1:PORT".into();
             return Err(Error::Failed { action: ACTION, place: url.into(), cause });
         };
-        let client = reqwest::Client::builder()
-            .no_proxy()
-            .redirect(reqwest::redirect::Policy::none())
-            .tls_certs_only([])
-            .timeout(REQUEST_TIMEOUT)
-            .build()
-            .map_err(|error| Error::failed(ACTION, url, &error))?;
-        Ok(Self { url: parsed, client })
+        Ok(Self { url: parsed })
     }
 
     pub(super) fn url(&self) -> &str {
@@ -43,7 +31,20 @@ impl Sandbox {
 }
 
 impl HttpConnector for Sandbox {
-    fn connect(&self, _: &ClientOptions) -> object_store::Result<HttpClient> {
-        Ok(HttpClient::new(self.client.clone()))
+    fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
+        let limit = |options: &ClientOptions| options.get_config_value(&ClientConfigKey::Timeout);
+        let mut client = reqwest::Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .tls_certs_only([]);
+        // A large transfer has asked for another limit, and needs none on loopback.
+        if limit(options) == limit(&ClientOptions::new()) {
+            client = client.timeout(REQUEST_TIMEOUT);
+        }
+        let built = client.build().map(HttpClient::new);
+        built.map_err(|error| object_store::Error::Generic {
+            store: "sandbox",
+            source: error.into(),
+        })
     }
 }

@@ -6,6 +6,7 @@ on_backends!([folder, gcs, s3]:
     a_companion_is_written_while_another_holds_the_lock,
     a_companion_that_changed_since_it_was_read_is_not_overwritten,
     children_are_listed_by_the_names_they_were_given,
+    plain_objects_are_written_listed_and_deleted,
 );
 
 async fn a_companion_is_written_while_another_holds_the_lock(backend: Backend) {
@@ -43,4 +44,19 @@ async fn children_are_listed_by_the_names_they_were_given(backend: Backend) {
 
     assert_eq!(store.children().await.unwrap(), names);
     assert_eq!(text(store.child("a/b").secret("key").await), "a/b");
+}
+
+async fn plain_objects_are_written_listed_and_deleted(backend: Backend) {
+    let store = backend.open().await.child("backups");
+    assert_eq!(store.object("a/b").await.unwrap(), None);
+    let large = vec![7; 200_000];
+    store.put_object("a/b", "first").await.unwrap();
+    store.put_object("a/b", large.clone()).await.unwrap();
+    store.child("below").put_object("c", "").await.unwrap();
+
+    let listed = store.objects().await.unwrap();
+    assert_eq!(listed.iter().map(|o| (&*o.name, o.size)).collect::<Vec<_>>(), [("a/b", 200_000)]);
+    assert_eq!(store.object("a/b").await.unwrap(), Some(large));
+    store.delete_object("a/b").await.unwrap();
+    assert!(!store.has_object("a/b").await.unwrap());
 }
