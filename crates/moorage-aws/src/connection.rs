@@ -6,8 +6,12 @@ use std::{
 };
 
 use async_trait::async_trait;
-use moorage_core::{ConnectionName, Fields, KindName, Live, Proof, ResourceId, Scope, Sighting};
-use moorage_engine::{Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Read, Update};
+use moorage_core::{
+    ConnectionName, Fields, KindName, Live, Marking, Proof, ResourceId, Scope, Sighting,
+};
+use moorage_engine::{
+    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Read, Stamp, Update,
+};
 
 use crate::{
     arn::Arn,
@@ -15,7 +19,7 @@ use crate::{
     client::{Client, Pace, Patience, Transport},
     kind::Kind,
     lag::Lag,
-    leftovers, rows,
+    leftovers, rows, tags,
 };
 
 /// Where requests go.
@@ -149,6 +153,22 @@ impl Cloud for Connection {
         kind(request.kind)?.delete(&client, request).await?;
         self.lag.expect_gone(request.proof.id());
         Ok(())
+    }
+
+    fn can_stamp(&self, kind: &KindName, _: &Live) -> bool {
+        catalogue::kind(kind).is_some_and(|kind| {
+            kind.marking() == Marking::Marked && kind.schema().row("tags").is_some()
+        })
+    }
+
+    /// A stamp is a tag, so it goes by each kind's own way of changing tags.
+    async fn stamp(&self, request: &Stamp<'_>) -> Result<(), CloudError> {
+        let Stamp { proof, live, owner, .. } = *request;
+        let Some(signer) = owner.or(live.stamp.as_ref()) else { return Ok(()) };
+        let (live, updates) = tags::restamping(live, owner);
+        let (live, fields, updates) = (&live, &live.fields, &[updates]);
+        let update = Update { kind: request.kind, proof, live, fields, updates, owner: signer };
+        kind(request.kind)?.update(&self.client_for(proof.id()).await?, &update).await
     }
 
     async fn look_up(&self, kind: &KindName, arguments: &Fields) -> Result<Fields, CloudError> {

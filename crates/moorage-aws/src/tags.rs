@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use moorage_core::{Call, Field, Fields, Invalid, Json, Live, STAMP_KEY, Token, Type, Uid, Value};
+use moorage_core::{
+    Call, Difference, Field, Fields, Invalid, Json, Live, STAMP_KEY, Token, Type, Uid, Value,
+};
 use moorage_engine::{Create, Update};
 use serde_json::json;
 
@@ -60,6 +62,18 @@ pub(crate) fn mark(live: &mut Live, mut tags: Tags) {
     live.stamp = tags.remove(STAMP_KEY).map(Uid::new);
     live.token = tags.remove(INTENT_KEY).map(Token::new);
     live.fields.set("tags", to_value(tags));
+}
+
+/// `live` with its stamp among its tags, and the change that leaves it with the stamp of `owner`.
+pub(crate) fn restamping(live: &Live, owner: Option<&Uid>) -> (Live, Difference) {
+    let with = |stamp: Option<&Uid>| {
+        let mut tags = of(live.fields.get("tags"));
+        tags.extend(stamp.map(|owner| (STAMP_KEY.to_owned(), owner.to_string())));
+        to_value(tags)
+    };
+    let (from, to) = (with(live.stamp.as_ref()), with(owner));
+    let live = Live { fields: live.fields.clone().with("tags", from.clone()), ..live.clone() };
+    (live, Difference { path: "tags".to_owned(), from: Some(from), to })
 }
 
 /// What an update does to tags. The keys of others are in neither part.

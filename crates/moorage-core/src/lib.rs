@@ -44,4 +44,6 @@ pub use schema::{
     Call, Field, Json, Mutability, Order, Removal, Schema, Type, Wire, json_at, set_json,
 };
 pub use value::{Fields, Value};
-pub use verdict::{Proof, STAMP_KEY, Verdict, judge, judge_sighting, name_taken};
+pub use verdict::{
+    Proof, STAMP_KEY, Verdict, judge, judge_sighting, name_taken, stamped_by_another,
+};

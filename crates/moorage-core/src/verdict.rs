@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     Claim, Desired, Estate, Identity, Ledger, Live, Marking, Problem, Record, ResourceId, ServerId,
-    Sighting,
+    Sighting, Uid,
 };
 
 /// The label, tag or line of a description that carries a deployment's [`crate::Uid`].
@@ -146,6 +146,27 @@ pub fn name_taken(desired: &Desired, id: &ResourceId, because: &str) -> Problem 
         "{} cannot be created: {id} already exists, and {because}",
         desired.address
     ))
-    .hint("choose another name, or remove what has it; in Terraform files, `import` adopts it")
+    .hint("choose another name; if Terraform or kOps made it for you, `moorage adopt` takes it up")
     .at(desired.place_of("name"))
+}
+
+/// The one error for all the declared resources, at least one, that bear the stamp of `owner`.
+pub fn stamped_by_another(owner: &Uid, stamped: &[&Desired]) -> Problem {
+    const NAMED: usize = 3;
+    let mut addresses = stamped.iter().map(|desired| desired.address.as_str());
+    let first = addresses.next().unwrap_or_default();
+    let named = Vec::from_iter(addresses.by_ref().take(NAMED)).join(", ");
+    let others = match (stamped.len(), addresses.count()) {
+        (..=1, _) => String::new(),
+        (_, 0) => format!("; so it is with {named}"),
+        (_, more) => format!("; so it is with {named} and {more} more"),
+    };
+    Problem::new(format!(
+        "{first} already exists, and has the stamp of another deployment, {owner}{others}"
+    ))
+    .hint(format!(
+        "check --state and the workspace; if that deployment is this one, and its state is lost \
+         for good, `moorage adopt --owner {owner}` rebuilds it"
+    ))
+    .at(stamped.first().map(|desired| &desired.place))
 }

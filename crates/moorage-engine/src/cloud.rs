@@ -38,6 +38,16 @@ pub trait Cloud: Send + Sync {
     /// Something already gone is no error.
     async fn delete(&self, request: &Delete<'_>) -> Result<(), CloudError>;
 
+    /// Whether a stamp can go on `live`, or come off it, in place and with nothing restarted.
+    fn can_stamp(&self, _kind: &KindName, _live: &Live) -> bool {
+        false
+    }
+
+    /// Changes the stamp of something that [`can_stamp`](Self::can_stamp), and nothing else.
+    async fn stamp(&self, request: &Stamp<'_>) -> Result<(), CloudError> {
+        Err(CloudError::new(Fate::Refused, format!("a {} takes no stamp", request.kind)))
+    }
+
     /// Reads a data source.
     async fn look_up(&self, kind: &KindName, arguments: &Fields) -> Result<Fields, CloudError>;
 
@@ -164,6 +174,15 @@ pub struct Update<'a> {
     /// What to change. Each is a row that changes in place.
     pub updates: &'a [Difference],
     pub owner: &'a Uid,
+}
+
+pub struct Stamp<'a> {
+    pub kind: &'a KindName,
+    pub proof: &'a Proof,
+    /// Just read.
+    pub live: &'a Live,
+    /// `None` takes the stamp off.
+    pub owner: Option<&'a Uid>,
 }
 
 pub struct Delete<'a> {

@@ -6,6 +6,7 @@
 
 mod cloud;
 mod connections;
+mod custody;
 mod execute;
 mod explain;
 mod journal;
@@ -16,8 +17,9 @@ mod survey;
 
 pub use cloud::{
     Cloud, CloudError, ClusterAccess, Connector, Create, Delete, Fate, Freshness, Part, Read,
-    Update, Visit,
+    Stamp, Update, Visit,
 };
+pub use custody::Custody;
 pub use execute::{Activity, Event, Outcome};
 pub use explain::Explanation;
 pub use journal::Journal;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use async_trait::async_trait;
 use moorage_core::{
     Address, ConnectionName, Declared, Desired, Fields, Json, KindName, Ledger, Live, Observed,
-    Place, Problem, ResourceId, Standing, Uid,
+    Place, Problem, Record, ResourceId, Standing, Uid,
 };
 use serde::{Deserialize, Serialize};
 
@@ -171,6 +171,12 @@ impl World {
             self.observed.entry(assigned).or_insert_with(|| live.clone());
         }
         self.observed.insert(id, live);
+    }
+
+    pub(crate) fn suppose(&mut self, address: &Address, record: &Record, live: Live) {
+        self.ids.insert(address.clone(), record.id.clone());
+        self.applied.insert(address.clone(), record.applied.clone());
+        self.observed.insert(record.id.clone(), Some(live));
     }
 
     /// Whether a change to it is planned and not yet made.

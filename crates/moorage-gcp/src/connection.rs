@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use http::{HeaderMap, HeaderValue};
 use moorage_core::{ConnectionName, Fields, KindName, Live, Proof, Scope, Sighting, Traits, Value};
 use moorage_engine::{
-    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Read, Update, Visit,
+    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Read, Stamp, Update, Visit,
 };
 use url::{Host, Url};
 
@@ -161,6 +161,14 @@ impl Cloud for Client {
 
     async fn delete(&self, request: &Delete<'_>) -> Result<(), CloudError> {
         kind(request.kind)?.delete(self, request).await
+    }
+
+    fn can_stamp(&self, kind: &KindName, live: &Live) -> bool {
+        catalogue::kind(kind).is_some_and(|kind| kind.can_stamp(live))
+    }
+
+    async fn stamp(&self, request: &Stamp<'_>) -> Result<(), CloudError> {
+        kind(request.kind)?.stamp(self, request).await
     }
 
     async fn look_up(&self, kind: &KindName, arguments: &Fields) -> Result<Fields, CloudError> {

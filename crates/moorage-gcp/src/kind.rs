@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 pub use moorage_core::DataSource;
 use moorage_core::{Difference, Fields, Live, Model};
-use moorage_engine::{CloudError, Create, Delete, Fate, Read, Update};
+use moorage_engine::{CloudError, Create, Delete, Fate, Read, Stamp, Update};
 
 use crate::client::Client;
 
@@ -22,6 +22,14 @@ pub(crate) trait Kind: Model {
     async fn update(&self, client: &Client, update: &Update<'_>) -> Result<(), CloudError>;
 
     async fn delete(&self, client: &Client, delete: &Delete<'_>) -> Result<(), CloudError>;
+
+    fn can_stamp(&self, _live: &Live) -> bool {
+        false
+    }
+
+    async fn stamp(&self, _client: &Client, stamp: &Stamp<'_>) -> Result<(), CloudError> {
+        Err(CloudError::new(Fate::Refused, format!("a {} takes no stamp", stamp.kind)))
+    }
 }
 
 /// The update of a kind that has no row that changes in place.

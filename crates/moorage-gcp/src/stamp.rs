@@ -1,6 +1,7 @@
 //! The stamp, in labels or at the end of a description.
 
-use moorage_core::{Fields, STAMP_KEY, Uid, Value};
+use moorage_core::{Fields, Json, Live, STAMP_KEY, Uid, Value};
+use moorage_engine::Stamp;
 
 /// Removes the stamp from the labels at `path`, and returns whose it is.
 pub(crate) fn take_from_labels(fields: &mut Fields, path: &str) -> Option<Uid> {
@@ -28,6 +29,25 @@ pub(crate) fn take_from_description(fields: &mut Fields) -> Option<Uid> {
     let (owner, rest) = (Uid::new(owner), format!("{before}{after}"));
     fields.set("description", rest);
     Some(owner)
+}
+
+/// The labels at `key` of a reply, with the stamp as `request` wants it.
+pub(crate) fn labels_for(request: &Stamp<'_>, key: &str) -> Json {
+    let mut labels = request.live.body[key].as_object().cloned().unwrap_or_default();
+    labels.remove(STAMP_KEY);
+    labels.extend(request.owner.map(|owner| (STAMP_KEY.to_owned(), owner.as_str().into())));
+    labels.into()
+}
+
+/// The description, with the stamp as `request` wants it.
+pub(crate) fn description_for(request: &Stamp<'_>, limit: usize) -> String {
+    let written = request.live.fields.text("description").unwrap_or_default();
+    request.owner.map_or_else(|| written.into(), |owner| add_to_description(written, owner, limit))
+}
+
+/// Whether the description of `live` has a stamp, or room for one within `limit` bytes.
+pub(crate) fn fits(live: &Live, limit: usize) -> bool {
+    live.stamp.is_some() || live.fields.text("description").map_or(0, str::len) + LENGTH <= limit
 }
 
 /// Whether `description` has anyone's stamp.

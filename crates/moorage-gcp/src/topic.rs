@@ -7,7 +7,7 @@ use moorage_core::{
     Disposal, Fields, Invalid, KindName, Live, Marking, Model, ResourceId, STAMP_KEY, Schema,
     ServerId, Succession, Value,
 };
-use moorage_engine::{CloudError, Create, Delete, Read, Update};
+use moorage_engine::{CloudError, Create, Delete, Read, Stamp, Update};
 use serde_json::json;
 
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
     labelled::{self, PATCH, duration},
     names::{self, identity_row},
     rows::{self, optional, text},
-    settings,
+    settings, stamp,
 };
 
 /// By Terraform type.
@@ -98,6 +98,17 @@ impl Kind for Topic {
     async fn delete(&self, client: &Client, delete: &Delete<'_>) -> Result<(), CloudError> {
         found(client.send(&Request::delete(Api::PubSub, delete.proof.id().as_str())).await)?;
         Ok(())
+    }
+
+    fn can_stamp(&self, _: &Live) -> bool {
+        true
+    }
+
+    async fn stamp(&self, client: &Client, request: &Stamp<'_>) -> Result<(), CloudError> {
+        let topic = json!({"labels": stamp::labels_for(request, "labels")});
+        let body = json!({"topic": topic, "updateMask": "labels"});
+        let patch = Request::patch(Api::PubSub, request.proof.id().as_str(), body);
+        Ok(client.send(&patch.repeatable()).await.map(drop)?)
     }
 }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use moorage_core::{ConnectionName, Fields, KindName, Live};
-use moorage_engine::{Cloud, CloudError, Connector, Create, Delete, Fate, Read, Update};
+use moorage_core::{ConnectionName, Fields, KindName, Live, Marking};
+use moorage_engine::{Cloud, CloudError, Connector, Create, Delete, Fate, Read, Stamp, Update};
 use regex::Regex;
 
 use crate::{
@@ -78,6 +78,14 @@ impl Cloud for Connection {
 
     async fn delete(&self, request: &Delete<'_>) -> Result<(), CloudError> {
         kind(request.kind)?.delete(&self.api, request).await
+    }
+
+    fn can_stamp(&self, kind: &KindName, _: &Live) -> bool {
+        kinds::named(kind).is_some_and(|kind| kind.marking() == Marking::Marked)
+    }
+
+    async fn stamp(&self, request: &Stamp<'_>) -> Result<(), CloudError> {
+        kind(request.kind)?.stamp(&self.api, request).await
     }
 
     async fn look_up(&self, kind: &KindName, arguments: &Fields) -> Result<Fields, CloudError> {

@@ -1,9 +1,11 @@
 //! Third phase: what becomes of each desired resource, and of each record that nothing desires.
 
+use std::collections::BTreeMap;
+
 use super::{Exit, Held, Planner, pairing::is_scaffold};
 use crate::{
     Address, Comparison, Desired, KindName, Live, Marking, Phase, Problem, Record, ResourceId,
-    Succession, Tie, judge,
+    Succession, Tie, judge, stamped_by_another,
 };
 
 #[derive(Clone, Debug)]
@@ -34,7 +36,7 @@ pub enum Cause {
     Follows(Address),
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
     pub(super) fn decide(&mut self) {
         let scope = self.scope();
         for address in self.ledger.records.keys() {
@@ -44,7 +46,7 @@ impl Planner<'_> {
             }
         }
         let wanted = self.wanted.values().filter(|desired| scope.contains(&desired.address));
-        let wanted: Vec<&Desired> =
+        let wanted: Vec<&'a Desired> =
             wanted.copied().filter(|d| !self.is_off_limits(&d.kind)).collect();
         for desired in wanted.iter().filter(|desired| !is_scaffold(desired)) {
             match self.decision(desired) {
@@ -53,11 +55,13 @@ impl Planner<'_> {
             }
         }
         while self.spread_replacements() {}
+        let mut taken = Vec::new();
         for desired in wanted {
             self.remake_if_carried_off(desired);
             self.settle_birth(desired);
-            self.check_name_is_free(desired);
+            taken.extend(self.namesake(desired).map(|(id, live)| (desired, id, live)));
         }
+        self.refuse_taken_names(&taken);
         for address in self.exits.keys().cloned().collect::<Vec<_>>() {
             let is_off_limits = self.is_off_limits(&self.ledger.records[&address].kind);
             if is_off_limits && self.carrier(&address).is_none() {
@@ -129,9 +133,9 @@ impl Planner<'_> {
         }
     }
 
-    fn check_name_is_free(&mut self, desired: &Desired) {
-        let address = &desired.address;
-        let Some(id) = &desired.id else { return };
+    /// What stays, and has the name that `desired` is to be made under. A grant is shared instead.
+    fn namesake(&mut self, desired: &'a Desired) -> Option<(&'a ResourceId, &'a Live)> {
+        let (address, id) = (&desired.address, desired.id.as_ref()?);
         let is_new_name = match self.decisions.get(address) {
             Some(Decision::Create(_)) => self.ours(address).is_none(),
             Some(Decision::Replace { .. }) => {
@@ -140,30 +144,49 @@ impl Planner<'_> {
             _ => false,
         };
         if !is_new_name {
-            return;
+            return None;
         }
         let live = match self.observed(id) {
-            Ok(Some(live)) => live,
-            Ok(None) => return,
+            Ok(live) => live?,
             // It is read once the files are known to need a new one.
-            Err(_) if desired.is_server_named() => return,
-            Err(problem) => return self.errors.push(problem),
+            Err(_) if desired.is_server_named() => return None,
+            Err(problem) => {
+                self.errors.push(problem);
+                return None;
+            }
         };
         let (model, id) = (self.model(&desired.kind), live.assigned.as_ref().unwrap_or(id));
         let references = model.references(&desired.declared.fields);
         let container = references.iter().find(|reference| reference.tie == Tie::Within);
         if self.is_going(id) || container.is_some_and(|container| self.is_going(&container.id)) {
-            return;
+            return None;
         }
         // If its whole has lost its name, that is the one thing to tell.
         if desired.birth.whole().is_some_and(|whole| self.ours(whole).is_none()) {
-            return;
+            return None;
         }
         if model.marking() == Marking::Shareable {
             self.decisions.insert(address.clone(), Decision::Share);
-        } else {
-            self.errors.push(self.name_taken(desired, id, live));
+            return None;
         }
+        Some((id, live))
+    }
+
+    /// With nothing on record, another's stamps most likely mean a state that is lost or
+    /// misplaced. That is then the one thing to tell, of the unstamped too.
+    fn refuse_taken_names(&mut self, taken: &[(&Desired, &ResourceId, &Live)]) {
+        let mut by_owner: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (desired, _, live) in taken.iter().filter(|_| self.ledger.is_empty()) {
+            if let Some(owner) = live.stamp.as_ref().filter(|uid| **uid != self.ledger.owner) {
+                by_owner.entry(owner).or_default().push(*desired);
+            }
+        }
+        let errors: Vec<_> = if by_owner.is_empty() {
+            taken.iter().map(|(desired, id, live)| self.name_taken(desired, id, live)).collect()
+        } else {
+            by_owner.iter().map(|(owner, stamped)| stamped_by_another(owner, stamped)).collect()
+        };
+        self.errors.extend(errors);
     }
 
     fn name_taken(&self, desired: &Desired, id: &ResourceId, live: &Live) -> Problem {

@@ -26,7 +26,7 @@ pub(super) enum Finding {
 }
 
 /// Pauses between tries, each longer than the last.
-pub(super) struct Patience(ExponentialBackoff);
+pub(crate) struct Patience(ExponentialBackoff);
 
 impl Patience {
     /// For a read to catch up with a write: about three seconds.

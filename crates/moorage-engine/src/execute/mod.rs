@@ -22,6 +22,7 @@ use std::{
 };
 
 use futures::{StreamExt, future::try_join_all, stream::FuturesUnordered};
+pub(crate) use inspect::Patience;
 use moorage_core::{
     Action, Address, Approved, Change, Desired, Kept, KindName, Mode, Model, Plan, Problem,
     ResourceId, Step, Work,

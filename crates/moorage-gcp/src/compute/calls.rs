@@ -91,6 +91,33 @@ impl<T: Table> Kind for Compute<T> {
         found(client.operate(Request::delete(Api::Compute, id).with_fresh_token()).await)?;
         Ok(())
     }
+
+    fn can_stamp(&self, live: &Live) -> bool {
+        match T::STAMP {
+            Stamp::Labels => true,
+            Stamp::Description => stamp::fits(live, DESCRIPTION_LIMIT),
+            Stamp::FixedDescription => false,
+        }
+    }
+
+    async fn stamp(
+        &self,
+        client: &Client,
+        request: &moorage_engine::Stamp<'_>,
+    ) -> Result<(), CloudError> {
+        let (id, live) = (request.proof.id(), request.live);
+        let _alone = client.locks().exclusive(id.as_str()).await;
+        if T::STAMP == Stamp::Labels {
+            let body = json!({"labels": stamp::labels_for(request, "labels")});
+            return Ok(self.write(client, SET_LABELS, id, live, body).await?);
+        }
+        let body = json!({"description": stamp::description_for(request, DESCRIPTION_LIMIT)});
+        let change = Change { body, before: &live.body, after: self.schema().encode(&live.fields) };
+        for body in T::bodies(change) {
+            self.write(client, PATCH, id, live, body).await?;
+        }
+        Ok(())
+    }
 }
 
 impl<T: Table> Compute<T> {

@@ -7,7 +7,7 @@ use moorage_core::{
     Call, Disposal, Fields, Invalid, Json, KindName, Live, Marking, Model, Reference, ResourceId,
     Schema, ServerId, Succession, Tie, Uid, unmet,
 };
-use moorage_engine::{CloudError, Create, Delete, Fate, Freshness, Read, Update};
+use moorage_engine::{CloudError, Create, Delete, Fate, Freshness, Read, Stamp, Update};
 use serde_json::json;
 
 use crate::{
@@ -182,6 +182,18 @@ impl Kind for ServiceAccount {
         found(client.send(&Request::delete(Api::Iam, id.as_str())).await)?;
         watch(client, id, WRITE_LAG, |live| live.is_none_or(|l| l.server_id != *ours)).await?;
         Ok(())
+    }
+
+    fn can_stamp(&self, live: &Live) -> bool {
+        stamp::fits(live, DESCRIPTION_LIMIT)
+    }
+
+    async fn stamp(&self, client: &Client, request: &Stamp<'_>) -> Result<(), CloudError> {
+        let description = stamp::description_for(request, DESCRIPTION_LIMIT);
+        let body =
+            json!({"updateMask": "description", "serviceAccount": {"description": description}});
+        let patch = Request::patch(Api::Iam, request.proof.id().as_str(), body);
+        Ok(client.send(&patch.repeatable()).await.map(drop)?)
     }
 }
 

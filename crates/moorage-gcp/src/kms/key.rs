@@ -9,7 +9,7 @@ use moorage_core::{
     Disposal, Fields, Invalid, Json, KindName, Live, Marking, Model, Reference, ResourceId,
     STAMP_KEY, Schema, ServerId, Succession, Tie, Value,
 };
-use moorage_engine::{CloudError, Create, Delete, Read, Update};
+use moorage_engine::{CloudError, Create, Delete, Read, Stamp, Update};
 use serde_json::json;
 
 use crate::{
@@ -169,6 +169,15 @@ impl Kind for Key {
         labels.remove(STAMP_KEY);
         labels.insert(DELETED.to_owned(), "true".into());
         Ok(patch(client, id, json!({"labels": labels}), "labels").await?)
+    }
+
+    fn can_stamp(&self, _: &Live) -> bool {
+        true
+    }
+
+    async fn stamp(&self, client: &Client, request: &Stamp<'_>) -> Result<(), CloudError> {
+        let body = json!({"labels": crate::stamp::labels_for(request, "labels")});
+        Ok(patch(client, request.proof.id(), body, "labels").await?)
     }
 }
 

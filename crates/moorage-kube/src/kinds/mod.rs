@@ -14,12 +14,18 @@ pub use applied::{ObjectId, applied_kinds, hindrance, listing, object_fields};
 use async_trait::async_trait;
 pub use entry::annotation_of;
 use moorage_core::{
-    Call, DataSource, Field, Fields, KindName, Live, Model, Reference, ResourceId, Schema, Tie,
-    Type,
+    Call, DataSource, Field, Fields, Json, KindName, Live, Model, Reference, ResourceId, STAMP_KEY,
+    Schema, Tie, Type, Uid,
 };
-use moorage_engine::{CloudError, Create, Delete, Read, Update};
+use moorage_engine::{CloudError, Create, Delete, Read, Stamp, Update};
+use serde_json::json;
 
-use crate::{ClusterApi, connection::Connection, settings::text};
+use crate::{
+    ClusterApi,
+    api::pin,
+    connection::{Connection, refusal},
+    settings::text,
+};
 
 /// The row of every kind for the id of its cluster, if that is one of the deployment's.
 pub const CLUSTER: &str = "_cluster";
@@ -43,6 +49,19 @@ pub(crate) trait Kind: Model {
     async fn update(&self, api: &ClusterApi, update: &Update<'_>) -> Result<(), CloudError>;
 
     async fn delete(&self, api: &ClusterApi, delete: &Delete<'_>) -> Result<(), CloudError>;
+
+    /// Only a whole object has one.
+    async fn stamp(&self, _api: &ClusterApi, stamp: &Stamp<'_>) -> Result<(), CloudError> {
+        Err(refusal(format!("a {} takes no stamp", stamp.kind)))
+    }
+}
+
+/// The merge patch that changes an object's stamp.
+fn restamping(stamp: &Stamp<'_>) -> Json {
+    let owner = stamp.owner.map(Uid::as_str);
+    let mut patch = json!({"metadata": {"annotations": {STAMP_KEY: owner}}});
+    pin(&mut patch, &stamp.live.body);
+    patch
 }
 
 fn kinds() -> [(&'static str, &'static dyn Kind); 9] {

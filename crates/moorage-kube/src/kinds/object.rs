@@ -7,13 +7,13 @@ use moorage_core::{
     Difference, Field, Fields, Invalid, Json, KindName, Live, Marking, Model, Order, Phase,
     Reference, ResourceId, STAMP_KEY, Schema, ServerId, Type, Uid, Value, set_json,
 };
-use moorage_engine::{CloudError, Create, Delete, Fate, Read, Update};
+use moorage_engine::{CloudError, Create, Delete, Fate, Read, Stamp, Update};
 use regex::Regex;
 use serde_json::json;
 
 use super::{
     DEFAULT_NAMESPACE, Kind, NAME, NAMESPACE, PATCH, deletion::await_deletion, id_in_connection,
-    map_row, names, schema, surroundings, text_or,
+    map_row, names, restamping, schema, surroundings, text_or,
 };
 use crate::{
     ClusterApi, Collection,
@@ -242,6 +242,12 @@ impl Kind for Object {
         }
         api.delete(&self.collection.named(namespace, name), uid).await?;
         await_deletion(api, &self.collection.named(namespace, name), uid).await
+    }
+
+    async fn stamp(&self, api: &ClusterApi, stamp: &Stamp<'_>) -> Result<(), CloudError> {
+        let (namespace, name) = self.place_in(stamp.proof.id())?;
+        api.merge(self.collection.named(namespace, name), &restamping(stamp)).await?;
+        Ok(())
     }
 }
 

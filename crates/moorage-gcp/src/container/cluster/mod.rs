@@ -8,17 +8,19 @@ pub(super) mod wire;
 use async_trait::async_trait;
 pub(super) use fields::TABLE;
 use moorage_core::{
-    Difference, Disposal, Fields, Invalid, KindName, Live, Marking, Model, Reference, ResourceId,
-    Schema, ServerId, Tie, Traits,
+    Difference, Disposal, Fields, Invalid, KindName, Live, Marking, Model, Phase, Reference,
+    ResourceId, Schema, ServerId, Tie, Traits,
 };
-use moorage_engine::{CloudError, Create, Delete, Read, Update};
+use moorage_engine::{CloudError, Create, Delete, Read, Stamp, Update};
+use serde_json::json;
 
 use super::{
     calls::{Subject, find_cluster},
+    change::Step,
     declared,
     ids::ClusterId,
 };
-use crate::{client::Client, iam::use_of_account, kind::Kind, leftovers, names::references};
+use crate::{client::Client, iam::use_of_account, kind::Kind, leftovers, names::references, stamp};
 
 pub(super) struct Cluster;
 
@@ -100,5 +102,19 @@ impl Kind for Cluster {
 
     async fn delete(&self, client: &Client, delete: &Delete<'_>) -> Result<(), CloudError> {
         Subject::Cluster(ClusterId::of(delete.proof.id())?).delete(client).await
+    }
+
+    /// GKE takes no change to a cluster that it is making, or has given up on.
+    fn can_stamp(&self, live: &Live) -> bool {
+        live.phase == Phase::Ready
+    }
+
+    async fn stamp(&self, client: &Client, request: &Stamp<'_>) -> Result<(), CloudError> {
+        let body = json!({
+            "resourceLabels": stamp::labels_for(request, "resourceLabels"),
+            "labelFingerprint": request.live.body["labelFingerprint"],
+        });
+        let step = Step { verb: Some("setResourceLabels"), body };
+        Subject::Cluster(ClusterId::of(request.proof.id())?).update(client, vec![step]).await
     }
 }

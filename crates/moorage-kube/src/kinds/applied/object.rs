@@ -8,7 +8,7 @@ use moorage_core::{
     Difference, Field, Fields, Invalid, Json, KindName, Live, Marking, Model, Phase, Reference,
     ResourceId, STAMP_KEY, Schema, ServerId, Type, Uid, Value,
 };
-use moorage_engine::{CloudError, Create, Delete, Fate, Read, Update};
+use moorage_engine::{CloudError, Create, Delete, Fate, Read, Stamp, Update};
 use sha2::{Digest, Sha256};
 
 use super::{ObjectId, contents, managers};
@@ -16,7 +16,7 @@ use crate::{
     ApiError, ClusterApi,
     api::{MANAGER, found, is_terminating, pin, uid_of},
     connection::{Connection, refusal},
-    kinds::{Kind, PATCH, deletion::await_deletion, schema, surroundings},
+    kinds::{Kind, PATCH, deletion::await_deletion, restamping, schema, surroundings},
     patience::Patience,
 };
 
@@ -183,6 +183,14 @@ impl Kind for Object {
             _ => api.delete(&path, uid).await?,
         }
         await_deletion(api, &path, uid).await
+    }
+
+    async fn stamp(&self, api: &ClusterApi, stamp: &Stamp<'_>) -> Result<(), CloudError> {
+        let id = ObjectId::parse(stamp.proof.id().as_str())?;
+        if let Some(collection) = id.locate(api, None).await? {
+            api.merge(id.path_in(&collection), &restamping(stamp)).await?;
+        }
+        Ok(())
     }
 }
 

@@ -1,0 +1,5 @@
+//! Terraform's state, and what it proves.
+
+mod state;
+
+pub use state::{Object, State, Status, Step};
