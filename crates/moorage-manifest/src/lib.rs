@@ -7,6 +7,7 @@
 mod document;
 mod field;
 mod keyword;
+mod locate;
 mod object;
 mod read;
 mod report;
@@ -17,11 +18,13 @@ mod written;
 mod yaml;
 
 pub use document::{Document, Documents, File, Kind, documents};
+pub use locate::locate;
 use moorage_core::Problem;
 use read::Extent;
 use report::Report;
 pub use spec::*;
 pub use support::{Shape, support_page};
+pub use syntax::duration as parse_duration;
 pub use written::{Labels, Written};
 
 /// The objects of one cluster.

@@ -94,7 +94,7 @@ fn kind(top: &Field<'_>, report: &Report) -> Option<Kind> {
         None
     } else if group.ends_with(".config.k8s.io") {
         let message = format!(
-            "this {} is left out: machines are not yet set up as Kubernetes nodes",
+            "this {} is left out: a component is configured by its block of the Cluster",
             quoted(&word)
         );
         report.warn(&word.place, message, None);

@@ -53,6 +53,40 @@ pub(crate) fn line(text: &str) -> Parsed<String> {
     accept(text, is_valid, "write one short line, with no space at either end")
 }
 
+pub(crate) fn image(text: &str) -> Parsed<String> {
+    accept(text, is_word(text, "-._/:@"), "write an image, such as `registry.example.com/name:v1`")
+}
+
+/// A place on a machine, below the root.
+pub(crate) fn absolute_path(text: &str) -> Parsed<String> {
+    let parts: Vec<_> = text.split('/').filter(|part| !["", "."].contains(part)).collect();
+    let is_valid = text.starts_with('/') && !parts.is_empty() && !parts.contains(&"..");
+    accept(&line(text)?, is_valid, "write a path that starts with `/`, and has no `..`")?;
+    Ok(format!("/{}", parts.join("/")))
+}
+
+/// It is shown in plans and logs, so it may not hold a password.
+pub(crate) fn http_url(text: &str) -> Parsed<String> {
+    let rest = text.strip_prefix("https://").or(text.strip_prefix("http://")).unwrap_or_default();
+    let host = rest.split('/').next().unwrap_or_default();
+    let is_plain = |letter: char| letter.is_ascii_graphic() && !"\"\\#".contains(letter);
+    let is_valid = !host.is_empty() && !host.contains('@') && rest.chars().all(is_plain);
+    accept(text, is_valid, "write an `https://` or `http://` URL, without a user's name")
+}
+
+pub(crate) fn variable_name(text: &str) -> Parsed<String> {
+    let is_valid = is_word(text.trim_start_matches('_'), "_.-");
+    accept(text, is_valid, "use letters, digits and underscores")
+}
+
+/// A program's release, such as `v2.1.4`, without its `v`.
+pub(crate) fn release(text: &str) -> Parsed<String> {
+    let release = text.strip_prefix('v').unwrap_or(text);
+    let numbers: Vec<_> = release.split('-').next().unwrap_or_default().split('.').collect();
+    let is_valid = numbers.len() == 3 && numbers.iter().all(|it| it.parse::<u32>().is_ok());
+    accept(release, is_valid && is_word(release, ".-"), "write three numbers, as in `1.2.3`")
+}
+
 pub(crate) fn gce_name(text: &str) -> Parsed<String> {
     let is_valid = text.len() <= 63 && is_dns_label(text) && text.starts_with(char::is_alphabetic);
     accept(text, is_valid, "use at most 63 lower-case letters, digits and dashes, a letter first")
@@ -174,8 +208,8 @@ fn leading_number(text: &str) -> Option<(f64, &str)> {
     Some((text[..text.len() - unit.len()].parse().ok()?, unit))
 }
 
-/// As Go writes them: `48h20m`, `1.5h`, `0`.
-pub(crate) fn duration(text: &str) -> Parsed<Duration> {
+/// A duration as Go writes it: `48h20m`, `1.5h`, `0`.
+pub fn duration(text: &str) -> Parsed<Duration> {
     const UNITS: [(&str, f64); 6] =
         [("ns", 1e-9), ("us", 1e-6), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
     let hint = "write hours, minutes and seconds, such as `48h30m`";

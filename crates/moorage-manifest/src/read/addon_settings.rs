@@ -41,10 +41,7 @@ fn check_within(block: &Field<'_>) {
             | "initImageName"
             | "networkPolicyAgentImage"
             | "coreDNSImage"
-            | "cpaImage" => {
-                let hint = "write an image, such as `registry.example.com/name:v1`";
-                field.parse(|text| syntax::accept(text, syntax::is_word(text, "-._/:@"), hint));
-            }
+            | "cpaImage" => _ = field.parse(syntax::image),
             "version"
             | "nodeInstancePrefix"
             | "elbSecurityGroup"

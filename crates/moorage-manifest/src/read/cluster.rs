@@ -1,6 +1,6 @@
 //! A `Cluster`'s `spec`.
 
-use super::{addons, api, etcd, iam, labels, machines, networking, ranges, required_text, subnets};
+use super::{addons, api, etcd, iam, labels, networking, node, ranges, required_text, subnets};
 use crate::{
     Bastion, Cloud, CloudConfig, Cluster, Dns, DnsKind, LoadBalancerKind, SshKey, Written,
     field::Field, syntax,
@@ -41,6 +41,7 @@ pub(super) fn read(name: &Written<String>, cloud: &Written<Cloud>, spec: &Field<
         cloud_labels: labels::cloud_labels(&spec.get("cloudLabels"), **cloud, None),
         cloud_config: cloud_config(&spec.get("cloudConfig")),
         addons: addons::read(spec, **cloud, *dns.kind, &iam),
+        components: node::components(spec, &network, *networking),
         network,
         subnets,
         networking,
@@ -48,7 +49,7 @@ pub(super) fn read(name: &Written<String>, cloud: &Written<Cloud>, spec: &Field<
         iam,
     };
     networking::check(spec, &cluster);
-    machines::check_cluster(spec);
+    node::check_cluster(spec);
     warn_of_unpublished_names(spec, &cluster);
     cluster
 }

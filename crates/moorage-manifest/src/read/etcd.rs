@@ -1,7 +1,7 @@
 //! etcd clusters, and their ties to the control plane's groups.
 
 use super::{
-    Extent, refuse_repeats, required_text,
+    Extent, etcd_settings, refuse_repeats, required_text,
     volume::{self, Purpose},
 };
 use crate::{
@@ -24,7 +24,21 @@ pub(super) fn read(list: &Field<'_>, cloud: Cloud) -> Vec<EtcdCluster> {
     let stores = clusters.iter().filter_map(|etcd| etcd.backup_store.as_ref());
     let stores: Vec<_> = stores.map(|store| store.map(BucketPath::to_string)).collect();
     refuse_repeats(&stores, "backup store", list.report);
+    warn_of_other_versions(&clusters, list.report);
     clusters
+}
+
+/// A machine installs etcd once.
+fn warn_of_other_versions(clusters: &[EtcdCluster], report: &Report) {
+    let main = clusters.iter().find(|etcd| *etcd.name == "main");
+    let installed = main.and_then(|main| main.settings.version.as_deref());
+    for version in clusters.iter().filter_map(|etcd| etcd.settings.version.as_ref()) {
+        if Some(&version.value) != installed {
+            let message =
+                "`etcdClusters.version` has no effect here: all run the version of `main`";
+            report.warn(&version.place, message, None);
+        }
+    }
 }
 
 fn cluster(block: &Field<'_>, cloud: Cloud) -> EtcdCluster {
@@ -44,6 +58,7 @@ fn cluster(block: &Field<'_>, cloud: Cloud) -> EtcdCluster {
         }),
         members,
         backup_store: block.get("backups.backupStore").parse(syntax::bucket_path),
+        settings: etcd_settings::read(block),
     }
 }
 

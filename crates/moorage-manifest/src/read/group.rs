@@ -1,7 +1,7 @@
 //! An `InstanceGroup`'s `spec`.
 
 use super::{
-    aws_group, labels, machines, refuse_repeats, required_text, subnets,
+    aws_group, labels, node, refuse_repeats, required_text, subnets,
     volume::{self, Purpose},
 };
 use crate::{
@@ -38,7 +38,6 @@ pub(super) fn read(
         .iter()
         .filter_map(|name| subnets::find(&cluster.subnets, name, spec.report))
         .collect();
-    machines::check_group(spec);
     let size_gb = match *role {
         Role::Bastion => 32,
         Role::ControlPlane => 64,
@@ -59,7 +58,8 @@ pub(super) fn read(
         node_labels: labels::node_labels(&spec.get("nodeLabels")),
         taints: labels::taints(&spec.get("taints")),
         additional_user_data,
-
+        node: node::read(spec, cluster_spec, *role),
+        rolling_update: node::rolling_update(spec, cluster_spec, *role),
         autoscale: spec.get("autoscale").flag(true),
         autoscale_priority: spec.get("autoscalePriority").number(0..=32767),
         aws: aws_group::read(spec, cluster_spec, cloud, *role, *max_size),
@@ -82,11 +82,14 @@ pub(super) fn refuse_spotinst(object: &Field<'_>) {
     }
 }
 
+pub(super) fn role_named(text: &str) -> syntax::Parsed<Role> {
+    let known =
+        Role::WORDS.iter().find(|(word, _)| word.eq_ignore_ascii_case(&text.replace('-', "")));
+    choose(known.map_or(text, |(word, _)| word), Role::WORDS)
+}
+
 fn role(field: &Field<'_>, cluster: &Cluster) -> Written<Role> {
-    let role = field.required("write `Master`, `Node` or `Bastion`").parse(|text| {
-        let known = Role::WORDS.iter().find(|(word, _)| word.eq_ignore_ascii_case(text));
-        choose(known.map_or(text, |(word, _)| word), Role::WORDS)
-    });
+    let role = field.required("write `Master`, `Node` or `Bastion`").parse(role_named);
     let role = field.or(role, Role::Node);
     if (*role, *cluster.cloud, *cluster.dns.kind) == (Role::ApiServer, Cloud::Aws, DnsKind::None) {
         field.error("cannot be `APIServer` on AWS without DNS", "set `topology.dns.type`");

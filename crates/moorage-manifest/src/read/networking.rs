@@ -61,13 +61,16 @@ pub(super) fn check(spec: &Field<'_>, cluster: &Cluster) {
     if matches!(networking, Networking::Cilium { etcd_managed: true, .. }) && !has_own_etcd {
         refuse("`etcdManaged` needs an etcd cluster named `cilium`", "add one to `etcdClusters`");
     }
-    let replaces_proxy = networking == Networking::KubeRouter
-        || *spec.get("networking.cilium.enableNodePort").flag(false)
-        || *spec.get("networking.calico.bpfEnabled").flag(false);
     let proxy = spec.get("kubeProxy.enabled");
-    if replaces_proxy && *proxy.flag(false) {
+    if replaces_proxy(spec, networking) && *proxy.flag(false) {
         proxy.error("cannot be true beside a pod network that replaces it", "set it to false");
     }
+}
+
+pub(super) fn replaces_proxy(spec: &Field<'_>, networking: Networking) -> bool {
+    networking == Networking::KubeRouter
+        || *spec.get("networking.cilium.enableNodePort").flag(false)
+        || *spec.get("networking.calico.bpfEnabled").flag(false)
 }
 
 fn check_ipv6(spec: &Field<'_>, cluster: &Cluster) {

@@ -4,7 +4,7 @@ use std::{fmt, net::Ipv4Addr, ops::RangeInclusive};
 
 use moorage_core::Place;
 
-use super::{Access, Addons, Iam, Network, Networking, Subnet, Volume};
+use super::{Access, Addons, Components, EtcdSettings, Iam, Network, Networking, Subnet, Volume};
 use crate::{Labels, Written, keyword::keyword};
 
 /// A `Cluster`. What belongs to the other cloud is empty or at its default.
@@ -39,6 +39,7 @@ pub struct Cluster {
     pub cloud_labels: Labels,
     pub cloud_config: CloudConfig,
     pub addons: Addons,
+    pub components: Components,
 }
 
 impl Cluster {
@@ -218,8 +219,9 @@ pub struct EtcdCluster {
     pub name: Written<String>,
     /// An odd number, one for each control-plane group.
     pub members: Vec<EtcdMember>,
-    /// `backups.backupStore`. If absent, `backups/etcd/NAME` under `configBase`.
+    /// `backups.backupStore`: where kOps kept its backups. moorage's are in the state store.
     pub backup_store: Option<Written<BucketPath>>,
+    pub settings: EtcdSettings,
 }
 
 #[derive(Clone, Debug)]

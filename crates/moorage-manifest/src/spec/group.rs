@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use moorage_core::Place;
 
-use crate::{Cloud, Labels, Written, keyword::keyword};
+use crate::{Cloud, Labels, NodeSetup, RollingUpdate, Written, keyword::keyword};
 
 /// An `InstanceGroup`. What belongs to the other cloud is empty or at its default.
 #[derive(Clone, Debug)]
@@ -36,6 +36,8 @@ pub struct InstanceGroup {
     pub autoscale: Written<bool>,
     /// For its `priority` expander.
     pub autoscale_priority: Option<Written<u32>>,
+    pub node: NodeSetup,
+    pub rolling_update: RollingUpdate,
     pub aws: AwsGroup,
     pub gce: GceGroup,
 }

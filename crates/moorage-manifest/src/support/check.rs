@@ -233,15 +233,6 @@ impl Idle {
             names => format!("`{block}` ({})", listed(names, "and")),
         };
         let verdict = match self.reason.mark {
-            Mark::Machines => {
-                "has no effect: machines are not yet set up as Kubernetes nodes".into()
-            }
-            Mark::Tags => "is only recorded for the cluster autoscaler: \
-                           machines are not yet set up as Kubernetes nodes"
-                .into(),
-            Mark::AddonsOnly => {
-                "shapes addons only: machines are not yet set up as Kubernetes nodes".into()
-            }
             Mark::Addon => "has no effect: moorage does not pass it on to the addon".into(),
             Mark::CloudHalf => "shapes cloud resources only: \
                                 add this pod network's own manifests under `addons`"

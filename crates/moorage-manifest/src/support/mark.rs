@@ -6,14 +6,8 @@ use crate::{Cloud, Kind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mark {
-    /// `acts`: it shapes cloud resources or addons, and nothing need be said.
+    /// `acts`: it shapes cloud resources, machines or addons, and nothing need be said.
     Acts,
-    /// `machines`: it says how a machine is set up as a node.
-    Machines,
-    /// `tags`: the same, but the group carries it for the cluster autoscaler to read.
-    Tags,
-    /// `shared`: the same as `machines`, but addons are told of it.
-    AddonsOnly,
     /// `addon`: it is a setting of an addon that is installed without it.
     Addon,
     /// `half`: it is for a pod network that the catalogue lacks, whose cloud resources are made.
@@ -22,6 +16,8 @@ pub(super) enum Mark {
     OtherCloud,
     /// `none`: it has no effect, for the reason in the row's note.
     NoEffect,
+    /// `read`: the same, but its value is still read and checked.
+    OnlyRead,
     /// `refused`: to ignore it would make a cluster less safe than, or unlike, the one asked for.
     Refused,
 }
@@ -66,13 +62,11 @@ fn row(line: &'static str) -> (&'static str, Row) {
     });
     let mark = |word| match word {
         "acts" => Mark::Acts,
-        "machines" => Mark::Machines,
-        "tags" => Mark::Tags,
-        "shared" => Mark::AddonsOnly,
         "addon" => Mark::Addon,
         "half" => Mark::CloudHalf,
         "other" => Mark::OtherCloud,
         "none" if !rest.is_empty() => Mark::NoEffect,
+        "read" if !rest.is_empty() => Mark::OnlyRead,
         "refused" if !rest.is_empty() => Mark::Refused,
         _ => panic!("the row for {path} has an unknown mark, or lacks a note"),
     };

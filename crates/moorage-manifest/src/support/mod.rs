@@ -1,6 +1,7 @@
 //! Every field of the manifests: its type, and what moorage does with it on each cloud.
 
 mod check;
+pub(crate) mod component;
 mod mark;
 mod page;
 mod shape;

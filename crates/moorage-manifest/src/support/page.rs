@@ -2,9 +2,10 @@
 
 use super::{
     Shape,
+    component::{self, Effect},
     mark::{Mark, Table, table},
 };
-use crate::{Cloud, Kind};
+use crate::{Cloud, Kind, Target};
 
 /// The page that lists the support of every field, in Markdown.
 pub fn support_page() -> String {
@@ -19,13 +20,47 @@ pub fn support_page() -> String {
         for (path, row) in table {
             let shape = path.split('.').fold(spec, |shape, name| shape?.field(name));
             let shape = shape.unwrap_or_else(|| panic!("{kind} has no field {path} to mark"));
-            let remarks = [covered(table, path, shape), sentence(row.note)];
+            let inside = match component_at(path) {
+                Some(block) => format!("[Field by field](#{})", block.to_lowercase()),
+                None => covered(table, path, shape),
+            };
+            let remarks = [inside, sentence(row.note)];
             let remarks: Vec<_> = remarks.into_iter().filter(|text| !text.is_empty()).collect();
             let [aws, gce] = [Cloud::Aws, Cloud::Gce].map(|cloud| word(row.on(cloud)));
             page += &format!("| `{path}` | {aws} | {gce} | {} |\n", remarks.join(". "));
         }
     }
+    page.extend(component::Table::all().map(component_section));
     page
+}
+
+fn component_at(path: &str) -> Option<&'static str> {
+    let path = if path == "masterKubelet" { "kubelet" } else { path };
+    component::Table::all().into_iter().map(|table| table.block).find(|block| *block == path)
+}
+
+fn component_section(table: &component::Table) -> String {
+    let mut section = format!("\n## {}\n\n| Field | Becomes |\n|---|---|\n", table.block);
+    for row in &table.rows {
+        let becomes = match row.effect {
+            Effect::Nothing(reason) => format!("No effect: {reason}"),
+            Effect::Elsewhere(note) => sentence(note),
+            Effect::Sets { target, since_minor: 0, .. } => target_in_words(target),
+            Effect::Sets { target, since_minor, .. } => {
+                format!("{}, from Kubernetes 1.{since_minor}", target_in_words(target))
+            }
+        };
+        section += &format!("| `{}` | {becomes} |\n", row.field);
+    }
+    section
+}
+
+fn target_in_words(target: Target) -> String {
+    match target {
+        Target::Flag(name) => format!("`--{name}`"),
+        Target::Configuration(path) => format!("`{path}` in its configuration"),
+        Target::Container(path) => format!("`{path}` of its container"),
+    }
 }
 
 /// The fields inside `path` that have no row of their own, with their own in brackets.
@@ -43,7 +78,9 @@ fn covered(table: &Table, path: &str, shape: &Shape) -> String {
 fn sentence(note: &str) -> String {
     let mut letters = note.chars();
     match letters.next() {
-        Some(first) if !note.starts_with("kOps") => first.to_uppercase().chain(letters).collect(),
+        Some(first) if !note.starts_with("kOps") && !note.starts_with("moorage") => {
+            first.to_uppercase().chain(letters).collect()
+        }
         _ => note.to_owned(),
     }
 }
@@ -51,13 +88,10 @@ fn sentence(note: &str) -> String {
 fn word(mark: Mark) -> &'static str {
     match mark {
         Mark::Acts => "**yes**",
-        Mark::Machines => "machines",
-        Mark::Tags => "tags",
-        Mark::AddonsOnly => "addons only",
         Mark::Addon => "not passed on",
         Mark::CloudHalf => "cloud half",
         Mark::OtherCloud => "other cloud",
-        Mark::NoEffect => "no effect",
+        Mark::NoEffect | Mark::OnlyRead => "no effect",
         Mark::Refused => "refused",
     }
 }

@@ -1,6 +1,7 @@
 mod addons;
 mod defaults;
 mod documents;
+mod nodes;
 mod rules;
 mod sample;
 mod support;

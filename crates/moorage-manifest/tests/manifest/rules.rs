@@ -132,7 +132,7 @@ fn a_group_s_mistakes_on_aws() {
         suspendProcesses: [AzRebalance] => did you mean `AZRebalance`?
         iam: {profile: nodes} => instance-profile/NAME
         manager: Karpenter => which is off
-        volumeMounts: [{device: d, path: /data, filesystem: fat32}] => `ext4`
+        volumeMounts: [{device: /d, path: /data, filesystem: fat32}] => `ext4`
         nodeLabels: {a/b/c: d} => `DOMAIN/NAME`
         taints: ["a b:NoSchedule"] => `DOMAIN/NAME`
         additionalUserData: [{name: 'a"', type: text/cloud-config, content: b}] => no quote

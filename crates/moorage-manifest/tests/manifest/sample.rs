@@ -91,6 +91,8 @@ pub fn meaning(manifests: &Manifests) -> String {
     let blocks = spec.fields().iter().filter_map(|(name, _)| addons.settings.get(name));
     let settings: Vec<_> = blocks.filter(|block| **block != serde_json::json!({})).collect();
     let own: Vec<_> = addons.own.iter().map(|it| (&it.source, &it.values)).collect();
-    let text = format!("{:?}", (&manifests.cluster, &manifests.groups, scripts, settings, own));
+    let flags = manifests.cluster.components.api_server.settings.iter().map(|it| &it.value.value);
+    let hidden = (scripts, settings, own, flags.collect::<Vec<_>>());
+    let text = format!("{:?}", (&manifests.cluster, &manifests.groups, hidden));
     text.split("Place {").map(|part| part.split_once('}').map_or(part, |(_, rest)| rest)).collect()
 }

@@ -22,9 +22,13 @@ fn the_support_page_is_up_to_date() {
 
 #[test]
 fn the_fields_of_a_block_share_one_warning_at_its_line() {
-    aws().cluster("kubelet:\n  maxPods: 50\n  anonymousAuth: false").warns(
+    aws().cluster("docker:\n  mtu: 50\n  ipMasq: false").warns(
+        "docker:",
+        "`docker` (`mtu` and `ipMasq`) has no effect: Kubernetes no longer runs on Docker",
+    );
+    aws().cluster("kubelet:\n  maxPods: 50\n  nvidiaGPUs: 1\n  apiServers: a").warns(
         "kubelet:",
-        "`kubelet` (`maxPods` and `anonymousAuth`) has no effect: machines are not yet set up",
+        "`kubelet` (`apiServers` and `nvidiaGPUs`) has no effect: Kubernetes no longer has it",
     );
 }
 
@@ -34,7 +38,6 @@ fn a_warning_says_what_will_not_happen() {
     aws().cluster("networking: {kindnet: {}}").warns("kindnet", "shapes cloud resources only");
     gce().cluster(handler).warns("enabled", "no effect on GCE: it is for another cloud");
     aws().cluster("kubeDNS: {cacheMaxSize: 5}").warns("kubeDNS", "does not pass it on");
-    aws().workers("nodeLabels: {a: b}").warns("nodeLabels", "only recorded for the cluster");
     aws().cluster("channel: alpha").warns("channel", "no channel is read");
 }
 
@@ -77,8 +80,10 @@ fn furnished() -> [Sample; 2] {
         let files = "fileAssets: [{name: a, content: b}]\nhooks: [{manifest: a, execContainer: {image: b}}]";
         sample
             .cluster(files)
-            .workers(files)
-            .workers("volumeMounts: [{device: d, path: p, filesystem: xfs}]")
+            .workers(&files.replace("name: a", "name: c"))
+            .cluster("kubeAPIServer: {env: [{name: A}]}")
+            .replace("- name: main\n", "- name: main\n    manager: {env: [{name: ETCD_A}]}\n")
+            .workers("volumeMounts: [{device: /d, path: /p, filesystem: xfs}]")
             .cluster("certManager: {enabled: true}\naddons: [{name: a, chart: b}]")
             .workers("additionalUserData: [{name: a, type: text/cloud-config, content: b}]")
             .workers("volumes: [{device: d, size: 9}]")
@@ -136,7 +141,7 @@ fn no_field_is_accepted_and_ignored() {
     let mut ignored = Vec::new();
     for sample in furnished() {
         let found = documents(&sample.file()).unwrap().documents;
-        let objects = [found[0].to_json(), found[2].to_json()];
+        let objects = [0, 2, 1].map(|index| found[index].to_json());
         let before = meaning(&read(&objects).unwrap());
 
         for (index, kind) in [Kind::Cluster, Kind::InstanceGroup].into_iter().enumerate() {
@@ -154,12 +159,14 @@ fn no_field_is_accepted_and_ignored() {
                                 || meaning(&after) != before
                         }
                         Err(errors) => errors.iter().any(|error| {
-                            names_it(&error.message) || error.message.contains("is not supported")
+                            let refusals = ["is not supported", "cannot be used"];
+                            names_it(&error.message)
+                                || refusals.iter().any(|words| error.message.contains(words))
                         }),
                     }
                 });
-                // It can only be empty, and asks for what happens without it.
-                if !has_effect && path != ["spec", "api", "dns"] {
+                // These can only be empty, and ask for what happens without them.
+                if !has_effect && !matches!(path[1..], ["api", "dns"] | ["authorization", "rbac"]) {
                     ignored.push(format!(
                         "{} {kind} {}",
                         objects[0]["spec"]["cloudProvider"],
