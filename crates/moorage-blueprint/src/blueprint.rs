@@ -112,9 +112,13 @@ impl Blueprint {
         for download in downloads.iter_mut().filter(|download| download.sha256.is_none()) {
             download.sha256 = facts.checksums.get(&download.url).cloned();
         }
-        let control_plane = (role != Role::Worker)
-            .then(|| ControlPlane::of(manifests, group, &api, facts))
-            .transpose()?;
+        let (control_plane, files) = match role {
+            Role::Worker => (None, Vec::new()),
+            Role::ControlPlane | Role::ApiServer => {
+                let (kubeadm, files) = Kubeadm::of(manifests, group, &api, facts)?;
+                (Some(ControlPlane::of(manifests, group, facts, kubeadm)?), files)
+            }
+        };
         Ok(Self {
             cluster: Cluster::of(manifests, &facts.uid),
             group: group.name.to_string(),
@@ -126,7 +130,7 @@ impl Blueprint {
             api,
             authority: facts.authority.clone(),
             downloads,
-            host: Host::of(manifests, group, &facts.version),
+            host: Host::of(manifests, group, &facts.version, files),
             kubelet: Kubelet::of(manifests, group, &facts.version),
             control_plane,
         })
@@ -208,15 +212,15 @@ impl ControlPlane {
     fn of(
         manifests: &Manifests,
         group: &InstanceGroup,
-        api: &Api,
         facts: &Facts,
+        kubeadm: Kubeadm,
     ) -> Result<Self, Problem> {
         let member = facts.members.get(group.name.as_str());
         Ok(Self {
             address: member.map(|member| member.address),
             interface: member.and_then(|member| member.interface.clone()),
             etcd: etcd::members(manifests, group, facts)?,
-            kubeadm: Kubeadm::of(manifests, group, api, facts)?,
+            kubeadm,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use moorage_manifest::{Cloud, InstanceGroup, Manifests};
+use moorage_manifest::{Cloud, Containerd, InstanceGroup, Manifests, Release};
 use serde::{Deserialize, Serialize};
 
 use crate::{Role, Version, etcd, paths};
@@ -77,6 +77,28 @@ impl Download {
         let is_digest = digest.len() == 64 && digest.bytes().all(|it| it.is_ascii_hexdigit());
         is_digest.then(|| digest.to_ascii_lowercase())
     }
+
+    fn with_written(mut self, release: &Release, architecture: Architecture) -> Self {
+        let package = match architecture {
+            Architecture::Amd64 => &release.amd64,
+            Architecture::Arm64 => &release.arm64,
+        };
+        if let Some(url) = &package.url {
+            self.checksum_urls = ["sha256", "sha256sum"].map(|end| format!("{url}.{end}")).into();
+            self.url = url.clone();
+        }
+        Self { sha256: package.sha256.clone(), ..self }
+    }
+
+    /// A mirror has each file under its upstream path. One that kOps filled has `.sha256` beside it.
+    fn moved_to(self, mirror: &str) -> Self {
+        let moved = |url: &String| format!("{mirror}/{}", url.splitn(4, '/').nth(3).unwrap_or(""));
+        let url = moved(&self.url);
+        let mut checksum_urls = vec![format!("{url}.sha256")];
+        checksum_urls.extend(self.checksum_urls.iter().map(moved));
+        checksum_urls.dedup();
+        Self { url, checksum_urls, ..self }
+    }
 }
 
 /// What a group's machines install. A checksum is there only if the manifest gives it.
@@ -86,22 +108,46 @@ pub fn downloads(
     version: &Version,
     architecture: Architecture,
 ) -> Vec<Download> {
-    use Program::*;
     let Some(role) = Role::of(group) else { return Vec::new() };
-    let mut programs = vec![Containerd, Runc, CniPlugins, Crictl, Kubelet];
-    programs.extend((role != Role::Worker).then_some([Kubeadm, Kubectl]).into_iter().flatten());
-    programs.extend((role == Role::ControlPlane).then_some(Etcd));
-    programs.extend((*manifests.cluster.cloud == Cloud::Aws).then_some(EcrCredentialProvider));
-    let release = |program| match program {
-        Containerd => "2.3.4".to_owned(),
-        Runc => "1.4.3".to_owned(),
-        CniPlugins => "1.7.1".to_owned(),
-        Crictl => format!("1.{}.0", version.minor),
-        Kubelet | Kubeadm | Kubectl => version.to_string(),
-        Etcd => etcd::version(manifests, version),
-        EcrCredentialProvider => "1.31.7".to_owned(),
+    let (runtime, minor) = (&group.node.containerd, version.minor);
+    let standard = |program, version: &str| upstream(program, version, architecture);
+    let mut downloads = Vec::new();
+    if runtime.is_installed {
+        let containerd = standard(Program::Containerd, containerd_version(runtime, version));
+        let runc = standard(Program::Runc, runtime.runc.version.as_deref().unwrap_or("1.3.5"));
+        downloads.push(containerd.with_written(&runtime.release, architecture));
+        downloads.push(runc.with_written(&runtime.runc, architecture));
+    }
+    let plugins = match minor {
+        ..=33 => "1.6.2",
+        34 => "1.7.1",
+        35 => "1.8.0",
+        36.. => "1.9.1",
     };
-    programs.into_iter().map(|it| upstream(it, &release(it), architecture)).collect()
+    downloads.push(standard(Program::CniPlugins, plugins));
+    // crictl is released after Kubernetes, so a pre-release takes the one before.
+    let crictl = minor - u32::from(version.pre_release.is_some());
+    downloads.push(standard(Program::Crictl, &format!("1.{crictl}.0")));
+    let kubernetes = |program| standard(program, &version.to_string());
+    downloads.push(kubernetes(Program::Kubelet));
+    if role != Role::Worker {
+        downloads.extend([Program::Kubeadm, Program::Kubectl].map(kubernetes));
+    }
+    if role == Role::ControlPlane {
+        downloads.push(standard(Program::Etcd, &etcd::version(manifests, version)));
+    }
+    if *manifests.cluster.cloud == Cloud::Aws {
+        downloads.push(standard(Program::EcrCredentialProvider, "1.31.7"));
+    }
+    match &manifests.cluster.components.file_repository {
+        Some(mirror) => downloads.into_iter().map(|download| download.moved_to(mirror)).collect(),
+        None => downloads,
+    }
+}
+
+pub(crate) fn containerd_version<'a>(written: &'a Containerd, kubernetes: &Version) -> &'a str {
+    let default = if kubernetes.minor < 32 { "1.7.32" } else { "2.3.4" };
+    written.release.version.as_deref().unwrap_or(default)
 }
 
 fn upstream(program: Program, version: &str, cpu: Architecture) -> Download {

@@ -51,8 +51,6 @@ pub struct Backups {
     pub daily_retention_seconds: u64,
 }
 
-const DAY: u64 = 24 * 60 * 60;
-
 /// The ports for clients and for peers, which are kOps's.
 pub(crate) fn ports(cluster: &str) -> (u16, u16) {
     match cluster {
@@ -63,8 +61,11 @@ pub(crate) fn ports(cluster: &str) -> (u16, u16) {
     }
 }
 
-pub(crate) fn version(_: &Manifests, kubernetes: &Version) -> String {
-    if kubernetes.minor < 34 { "3.5.31" } else { "3.6.12" }.to_owned()
+/// etcd too moves one minor version at a time, which its default does as Kubernetes moves.
+pub(crate) fn version(manifests: &Manifests, kubernetes: &Version) -> String {
+    let main = manifests.cluster.etcd_clusters.iter().find(|etcd| *etcd.name == "main");
+    let written = main.and_then(|main| main.settings.version.as_ref()).map(|it| it.as_str());
+    written.unwrap_or(if kubernetes.minor < 34 { "3.5.31" } else { "3.6.12" }).to_owned()
 }
 
 pub(crate) fn peers(etcd: &EtcdCluster, facts: &Facts) -> Result<Vec<EtcdPeer>, Problem> {
@@ -96,6 +97,7 @@ pub(crate) fn members(
             Problem::new(message).at(&member.place)
         })?;
         let (client_port, peer_port) = ports(&etcd.name);
+        let (settings, variables) = (&etcd.settings, etcd.settings.environment.iter());
         members.push(EtcdMember {
             cluster: etcd.name.to_string(),
             name: member.name.to_string(),
@@ -105,12 +107,12 @@ pub(crate) fn members(
             peers: peers(etcd, facts)?,
             version: version(manifests, &facts.version),
             backups: Backups {
-                interval_seconds: 15 * 60,
-                hourly_retention_seconds: 7 * DAY,
-                daily_retention_seconds: 90 * DAY,
+                interval_seconds: settings.backup_interval.as_secs(),
+                hourly_retention_seconds: settings.hourly_retention.as_secs(),
+                daily_retention_seconds: settings.daily_retention.as_secs(),
             },
-            flags: Vec::new(),
-            environment: Vec::new(),
+            flags: settings.flags.iter().map(|(name, value)| format!("--{name}={value}")).collect(),
+            environment: variables.map(|(name, value)| (name.clone(), value.0.clone())).collect(),
         });
     }
     members.sort_by(|a, b| a.cluster.cmp(&b.cluster));

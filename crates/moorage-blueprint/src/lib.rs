@@ -15,6 +15,7 @@ mod kubelet;
 pub mod layout;
 pub mod paths;
 mod roster;
+mod settings;
 mod skew;
 mod version;
 

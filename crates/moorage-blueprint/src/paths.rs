@@ -9,6 +9,7 @@ pub const ETCD_CLIENT_CERTIFICATE: &str = "/etc/kubernetes/pki/apiserver-etcd-cl
 pub const ETCD_CLIENT_KEY: &str = "/etc/kubernetes/pki/apiserver-etcd-client.key";
 pub const STATIC_PODS: &str = "/etc/kubernetes/manifests";
 pub const KUBEADM_PATCHES: &str = "/etc/kubernetes/patches";
+pub const AUTHENTICATION_CONFIGURATION: &str = "/etc/kubernetes/authentication.json";
 
 pub const KUBELET_CONFIGURATION: &str = "/var/lib/kubelet/config.yaml";
 pub const KUBELET_KUBECONFIG: &str = "/etc/kubernetes/kubelet.conf";
@@ -20,3 +21,4 @@ pub const CONTAINERD_CONFIGURATION: &str = "/etc/containerd/config.toml";
 pub const PROGRAMS: &str = "/usr/local/bin";
 pub const CNI_PLUGINS: &str = "/opt/cni/bin";
 pub const CREDENTIAL_PROVIDERS: &str = "/opt/kubernetes/credential-providers";
+pub const CREDENTIAL_PROVIDER_CONFIGURATION: &str = "/etc/kubernetes/credential-providers.json";

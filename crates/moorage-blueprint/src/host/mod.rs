@@ -1,9 +1,15 @@
 //! What is done to the operating system, before Kubernetes starts.
 
+pub(crate) mod containerd;
+mod hooks;
+mod kubenet;
+mod system;
+mod toml;
+
 use std::{collections::BTreeMap, fmt};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use moorage_manifest::{InstanceGroup, Manifests};
+use moorage_manifest::{InstanceGroup, Manifests, VolumeMount};
 use serde::{Deserialize, Serialize};
 
 use crate::Version;
@@ -53,7 +59,7 @@ enum Content {
 #[serde(try_from = "String", into = "String")]
 struct Binary(Vec<u8>);
 
-/// A systemd unit of the manifest's.
+/// A systemd unit.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hook {
     /// With its suffix, such as `.service`.
@@ -63,16 +69,41 @@ pub struct Hook {
 }
 
 impl Host {
-    pub(crate) fn of(_: &Manifests, _: &InstanceGroup, _: &Version) -> Self {
-        Self {
-            packages: Vec::new(),
-            modules: vec!["br_netfilter".into(), "overlay".into()],
-            sysctls: [("net.ipv4.ip_forward".into(), "1".into())].into(),
-            mounts: Vec::new(),
-            files: Vec::new(),
-            hooks: Vec::new(),
-            runtime_socket: "/run/containerd/containerd.sock".into(),
+    /// `files` are those of the control plane. A file asset replaces any file at its path.
+    pub(crate) fn of(
+        manifests: &Manifests,
+        group: &InstanceGroup,
+        version: &Version,
+        mut files: Vec<File>,
+    ) -> Self {
+        let (node, socket) = (&group.node, containerd::socket(group));
+        let mut hooks: Vec<_> = node.hooks.iter().map(|hook| hooks::unit(hook, socket)).collect();
+        files.extend(containerd::files(manifests, group, version));
+        files.extend(system::clock(manifests).into_iter().chain([system::updates(node)]));
+        if kubenet::is_used(manifests) {
+            files.push(kubenet::template());
+            let is_free = |ours: &Hook| node.hooks.iter().all(|hook| hook.name != ours.name);
+            hooks.extend(kubenet::masquerade(manifests).filter(is_free));
         }
+        files
+            .extend(node.files.iter().map(|it| File::new(&it.path, it.mode, it.content.0.clone())));
+        let files: BTreeMap<_, _> = files.into_iter().map(|it| (it.path.clone(), it)).collect();
+        Self {
+            packages: system::packages(node),
+            modules: system::MODULES.map(String::from).into(),
+            sysctls: system::sysctls(manifests, node),
+            mounts: node.mounts.iter().cloned().map(Mount::from).collect(),
+            files: files.into_values().collect(),
+            hooks,
+            runtime_socket: socket.to_owned(),
+        }
+    }
+}
+
+impl From<VolumeMount> for Mount {
+    fn from(mount: VolumeMount) -> Self {
+        let VolumeMount { device, path, filesystem, format_options, mount_options } = mount;
+        Self { device, path, filesystem, format_options, mount_options }
     }
 }
 
