@@ -1,4 +1,5 @@
-//! The data folder: one versioned document, replaced atomically, under a lock.
+//! The data folder: one versioned document, replaced atomically, under a lock, and the large
+//! objects that it names.
 
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, Write};
@@ -28,6 +29,7 @@ struct Header {
 
 pub struct Folder {
     data: PathBuf,
+    objects: PathBuf,
     lock: File,
 }
 
@@ -38,7 +40,9 @@ impl Folder {
         fs::create_dir_all(dir).map_err(unusable)?;
         let lock = File::create(dir.join("sandbox.lock")).map_err(unusable)?;
         match lock.try_lock() {
-            Ok(()) => Ok(Self { data: dir.join("sandbox.json"), lock }),
+            Ok(()) => {
+                Ok(Self { data: dir.join("sandbox.json"), objects: dir.join("objects"), lock })
+            }
             Err(TryLockError::WouldBlock) => Err(Error::Locked { dir: dir.to_owned() }),
             Err(TryLockError::Error(source)) => Err(unusable(source)),
         }
@@ -58,19 +62,45 @@ impl Folder {
         if found > FORMAT_VERSION {
             return Err(Error::Newer { path: path(), found, supported: FORMAT_VERSION });
         }
-        Ok(serde_json::from_slice::<Stored<World>>(bytes).map_err(corrupt)?.world)
+        let mut world = serde_json::from_slice::<Stored<World>>(bytes).map_err(corrupt)?.world;
+        world.storage.fill(|number| {
+            let path = self.objects.join(number.to_string());
+            fs::read(&path).map(Into::into).map_err(|source| Error::Io { path, source })
+        })?;
+        Ok(world)
     }
 
     pub fn save(&self, world: &World) -> io::Result<()> {
-        let draft = self.data.with_extension("json.new");
-        let mut file =
-            File::options().write(true).create(true).truncate(true).mode(PRIVATE).open(&draft)?;
-        // A draft that a killed run left keeps its own mode.
-        file.set_permissions(Permissions::from_mode(PRIVATE))?;
-        file.write_all(&serde_json::to_vec(&Stored { format_version: FORMAT_VERSION, world })?)?;
-        file.sync_data()?;
-        fs::rename(draft, &self.data)
+        let large = world.storage.large();
+        for (number, bytes) in &large {
+            let path = self.objects.join(number.to_string());
+            if !path.exists() {
+                fs::create_dir_all(&self.objects)?;
+                replace(&path, bytes)?;
+            }
+        }
+        let stored = Stored { format_version: FORMAT_VERSION, world };
+        replace(&self.data, &serde_json::to_vec(&stored)?)?;
+        // The change is saved. A file that stays is only waste, and is tried again next time.
+        for file in fs::read_dir(&self.objects).into_iter().flatten().flatten() {
+            let number = file.file_name().to_str().and_then(|name| name.parse().ok());
+            if number.is_some_and(|number| !large.contains_key(&number)) {
+                let _ = fs::remove_file(file.path());
+            }
+        }
+        Ok(())
     }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let draft = path.with_added_extension("new");
+    let mut file =
+        File::options().write(true).create(true).truncate(true).mode(PRIVATE).open(&draft)?;
+    // A draft that a killed run left keeps its own mode.
+    file.set_permissions(Permissions::from_mode(PRIVATE))?;
+    file.write_all(bytes)?;
+    file.sync_data()?;
+    fs::rename(draft, path)
 }
 
 impl Drop for Folder {

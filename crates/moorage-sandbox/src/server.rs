@@ -15,21 +15,36 @@ use tokio::task::JoinSet;
 
 use crate::exchange::{Delivery, Reply, Request};
 use crate::log::Receipt;
+use crate::metadata::Machine;
 use crate::simulation::Shared;
 
-const MAX_BODY_BYTES: usize = 256 << 20;
+const MAX_BODY_BYTES: usize = 1 << 30;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the connection was cut without an answer")]
 struct Cut;
 
-/// Serves until it is cancelled, which also ends every connection.
+/// Serves the APIs, and each metadata service that is opened, until it is cancelled. That also
+/// ends every connection.
 pub async fn serve(listener: TcpListener, simulation: Arc<Shared>) {
+    let mut opened = simulation.lock().metadata.subscribe();
+    let mut services = JoinSet::new();
+    let metadata = async {
+        while let Some((listener, machine)) = opened.recv().await {
+            if let Ok(listener) = TcpListener::from_std(listener) {
+                services.spawn(accept(listener, Some(machine), Arc::clone(&simulation)));
+            }
+        }
+    };
+    tokio::join!(accept(listener, None, Arc::clone(&simulation)), metadata);
+}
+
+async fn accept(listener: TcpListener, machine: Option<Machine>, simulation: Arc<Shared>) {
     let mut connections = JoinSet::new();
     loop {
         match listener.accept().await {
             Ok((stream, _)) => {
-                connections.spawn(converse(stream, Arc::clone(&simulation)));
+                connections.spawn(converse(stream, machine.clone(), Arc::clone(&simulation)));
             }
             // Out of descriptors, most likely: wait for a connection to end.
             Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
@@ -38,10 +53,15 @@ pub async fn serve(listener: TcpListener, simulation: Arc<Shared>) {
     }
 }
 
-async fn converse(stream: TcpStream, simulation: Arc<Shared>) {
+async fn converse(stream: TcpStream, machine: Option<Machine>, simulation: Arc<Shared>) {
     // Failing here or below means that the client has gone, and there is nobody to tell.
     let _ = stream.set_nodelay(true);
-    let service = service_fn(|request| answer(request, Arc::clone(&simulation)));
+    let service = service_fn(|mut request: http::Request<Incoming>| {
+        if let Some(machine) = &machine {
+            request.extensions_mut().insert(machine.clone());
+        }
+        answer(request, Arc::clone(&simulation))
+    });
     let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), service).await;
 }
 

@@ -2,17 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
 use http::{Method, StatusCode};
 use jiff::Timestamp;
-use md5::{Digest, Md5};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::access::Acl;
 use super::call::{Call, Service};
+use super::content::Content;
 use super::error::{self, StorageError};
 use super::tagging::Tags;
 use super::xml::empty;
@@ -52,9 +50,7 @@ impl Declared {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Object {
-    #[serde(serialize_with = "to_base64", deserialize_with = "from_base64")]
-    pub content: Bytes,
-    /// The content's MD5 in quotes, so writing the same bytes again does not change it.
+    pub content: Content,
     pub etag: String,
     pub generation: i64,
     pub modified: Timestamp,
@@ -67,6 +63,30 @@ pub struct Object {
 }
 
 impl Buckets {
+    /// The bytes of each object that is saved apart, by the number of its file.
+    pub fn large(&self) -> BTreeMap<i64, &Bytes> {
+        let objects = self.gcs.values().chain(self.s3.values()).flat_map(Bucket::values);
+        objects.filter_map(|object| Some((object.content.file?, &object.content.bytes))).collect()
+    }
+
+    /// Gives those objects their bytes, once the rest has been loaded.
+    pub fn fill<E>(&mut self, read: impl Fn(i64) -> Result<Bytes, E>) -> Result<(), E> {
+        let buckets = self.gcs.values_mut().chain(self.s3.values_mut());
+        for Object { content, .. } in buckets.flat_map(Bucket::values_mut) {
+            if let Some(number) = content.file {
+                content.bytes = read(number)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The content of the latest object whose key is wanted, in any bucket of either cloud.
+    pub fn newest(&self, is_wanted: impl Fn(&str) -> bool) -> Option<Bytes> {
+        let all = self.gcs.values().chain(self.s3.values()).flatten();
+        let wanted = all.filter(|(key, _)| is_wanted(key)).map(|(_, object)| object);
+        wanted.max_by_key(|object| object.generation).map(|object| object.content.bytes.clone())
+    }
+
     pub(super) fn bucket(&self, call: &Call) -> Option<&Bucket> {
         match call.service {
             Service::Gcs => self.gcs.get(&call.bucket),
@@ -95,7 +115,8 @@ impl Buckets {
         // A time in microseconds, as GCS's are, and never the same twice.
         let generation = modified.as_microsecond().max(self.last_generation.saturating_add(1));
         self.last_generation = generation;
-        let etag = format!("\"{}\"", hex::encode(Md5::digest(&content)));
+        let content = Content::new(content, generation);
+        let etag = content.etag();
         let (headers, acl, tags) = Default::default();
         Object { content, etag, generation, modified, headers, acl, tags }
     }
@@ -125,13 +146,4 @@ impl Buckets {
         self.declared.remove(name);
         self.deleted.insert(name.to_owned());
     }
-}
-
-fn to_base64<S: Serializer>(content: &Bytes, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&STANDARD.encode(content))
-}
-
-fn from_base64<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Bytes, D::Error> {
-    let text = String::deserialize(deserializer)?;
-    STANDARD.decode(text).map(Bytes::from).map_err(serde::de::Error::custom)
 }

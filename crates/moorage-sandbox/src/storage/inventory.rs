@@ -43,7 +43,7 @@ impl Buckets {
             let existing = self.s3.get(name).and_then(|objects| objects.get(key));
             let content = match body.at("Body").as_str() {
                 Some(text) => Bytes::from(text.to_owned()),
-                None => existing.map(|object| object.content.clone()).unwrap_or_default(),
+                None => existing.map(|object| object.content.bytes.clone()).unwrap_or_default(),
             };
             let mut object = self.new_object(content);
             object.acl = (Option::<Acl>::deserialize(body.at("ACL")))

@@ -8,6 +8,7 @@ mod access;
 mod bucket;
 mod buckets;
 mod call;
+mod content;
 mod error;
 mod inventory;
 mod list;

@@ -33,7 +33,7 @@ pub fn get(buckets: &Buckets, call: &Call) -> Result<Reply> {
     check_etag(call, Some(object))?;
     let mut reply = match call.header("if-none-match") {
         Some(etags) if matches_any(etags, object) => empty(StatusCode::NOT_MODIFIED),
-        _ => Reply::new(StatusCode::OK, "application/octet-stream", object.content.clone()),
+        _ => Reply::new(StatusCode::OK, "application/octet-stream", object.content.bytes.clone()),
     };
     identify(&mut reply, call.service, object);
     set(&mut reply, "last-modified", object.modified.strftime("%a, %d %b %Y %H:%M:%S GMT"));
@@ -53,8 +53,8 @@ pub fn put(buckets: &mut Buckets, call: &Call) -> Result<Reply> {
     call.allow_parameters(&[])?;
     check_write(call, buckets.object(call))?;
     let content = call.request.body().clone();
-    let digest = Md5::digest(&content);
-    if call.header("content-md5").is_some_and(|sent| sent != STANDARD.encode(digest)) {
+    let digest = || STANDARD.encode(Md5::digest(&content));
+    if call.header("content-md5").is_some_and(|sent| sent != digest()) {
         return Err(StorageError::invalid("BadDigest", "Content-MD5 does not match the content."));
     }
     let metadata = match call.service {
