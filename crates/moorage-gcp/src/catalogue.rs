@@ -23,7 +23,7 @@ fn look_ups() -> impl Iterator<Item = (&'static str, &'static dyn LookUp)> {
 
 /// With those that have no Terraform type.
 pub(crate) fn all_kinds() -> impl Iterator<Item = &'static dyn Kind> {
-    let others: [&dyn Kind; 2] = [&dns::RecordSet, &kops::Cluster];
+    let others: [&dyn Kind; 3] = [&dns::RecordSet, iam::BUCKET_MEMBER, &kops::Cluster];
     kinds().map(|(_, kind)| kind).chain(compute::KOPS_KINDS.iter().copied()).chain(others)
 }
 

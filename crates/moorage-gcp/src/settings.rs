@@ -48,8 +48,8 @@ pub fn settings() -> &'static Schema {
                 value.as_bool()?.then(|| why.to_owned())
             }),
         ];
-        // No Terraform type is served by Cloud DNS.
-        rows.extend(Api::ALL.into_iter().filter(|api| *api != Api::Dns).map(|api| {
+        let serves_terraform = |api: &Api| !matches!(api, Api::Dns | Api::Storage);
+        rows.extend(Api::ALL.into_iter().filter(serves_terraform).map(|api| {
             text(api.endpoint_setting()).check(|value| problem_with(value, parse_endpoint))
         }));
         Schema::new(rows.into_iter().map(Field::local).collect())

@@ -23,7 +23,20 @@ static KINDS: LazyLock<Vec<(&str, Kind)>> = LazyLock::new(|| {
     ]
 });
 
+static ADOPTION: LazyLock<Kind> = LazyLock::new(crate::adoption::kind);
+
+/// The mark of a cluster that kOps made. It has no Terraform type.
+pub fn adoption() -> &'static dyn Model {
+    &*ADOPTION
+}
+
+static AUTHORITIES: LazyLock<Kind> = LazyLock::new(crate::authorities::kind);
 static SIGNING_KEY: LazyLock<Kind> = LazyLock::new(crate::signing_key::kind);
+
+/// A cluster's certificate authorities. They have no Terraform type.
+pub fn authorities() -> &'static dyn Model {
+    &*AUTHORITIES
+}
 
 /// The key that signs a cluster's service account tokens. It has no Terraform type.
 pub fn signing_key() -> &'static dyn Model {
@@ -46,6 +59,6 @@ pub(crate) fn kind(name: &KindName) -> Option<&'static Kind> {
     KINDS
         .iter()
         .map(|(_, kind)| kind)
-        .chain([&*SIGNING_KEY])
+        .chain([&*ADOPTION, &*AUTHORITIES, &*SIGNING_KEY])
         .find(|kind| kind.name == name.as_str())
 }

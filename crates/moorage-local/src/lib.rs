@@ -1,5 +1,7 @@
 //! Resources that exist only in the ledger, and programs run on this machine.
 
+mod adoption;
+mod authorities;
 mod catalogue;
 mod connection;
 mod external;
@@ -11,6 +13,8 @@ mod script;
 mod signing_key;
 mod time;
 
-pub use catalogue::{data_sources, resources, signing_key};
+pub use authorities::{existing_authorities, keys_from};
+pub use catalogue::{adoption, authorities, data_sources, resources, signing_key};
 pub use connection::Local;
 pub use script::{Script, run};
+pub use signing_key::existing_signing_key;

@@ -21,7 +21,15 @@ pub(crate) fn kind() -> Kind {
 }
 
 fn generate() -> Result<Fields, Unspecified> {
-    let key = KeyPair::generate(KeySize::Rsa2048)?;
+    results(&KeyPair::generate(KeySize::Rsa2048)?)
+}
+
+/// The results of a `local.signing_key` that is this RSA key, in PKCS#8 or PKCS#1.
+pub fn existing_signing_key(der: &[u8]) -> Option<Fields> {
+    results(&KeyPair::from_pkcs8(der).or_else(|_| KeyPair::from_der(der)).ok()?).ok()
+}
+
+fn results(key: &KeyPair) -> Result<Fields, Unspecified> {
     let public = key.public_key();
     // The API server derives a token's `kid` in the same way.
     let id = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(public.as_der()?.as_ref()));

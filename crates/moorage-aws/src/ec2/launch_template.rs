@@ -2,7 +2,6 @@
 //! what is declared, which then becomes the default.
 
 use async_trait::async_trait;
-use base64::{Engine, prelude::BASE64_STANDARD};
 use moorage_core::{
     Call, Difference, Field, Fields, Json, Order, Reference, STAMP_KEY, Tie, Type, Uid, Value, Wire,
 };
@@ -16,7 +15,7 @@ use super::{
     interface::security_groups,
     naming::Naming,
     resource::{Change, Look, Table},
-    volume,
+    user_data, volume,
     wire::{self, call},
 };
 use crate::{
@@ -29,7 +28,6 @@ use crate::{
 const NEW_VERSION: Call = Call("CreateLaunchTemplateVersion");
 const PROMOTE: Call = Call("ModifyLaunchTemplate");
 const IS_DEFAULT: &str = "update_default_version";
-const MOST_USER_DATA: usize = 16 * 1024;
 const SWITCH: Type = Type::Enum(&["enabled", "disabled"]);
 
 pub(super) struct LaunchTemplate;
@@ -184,7 +182,7 @@ fn version_rows() -> Vec<Field> {
         flag("private_dns_name_options.enable_resource_name_dns_a_record"),
         flag("private_dns_name_options.enable_resource_name_dns_aaaa_record")
             .api("privateDnsNameOptions.enableResourceNameDnsAAAARecord"),
-        user_data(),
+        user_data::row(),
         blocks("network_interfaces", "networkInterfaceSet", interface_rows()),
         blocks("block_device_mappings", "blockDeviceMappingSet", device_rows()),
         blocks("tag_specifications", "tagSpecificationSet", vec![text("resource_type"), tag_row()]),
@@ -234,22 +232,6 @@ fn tag_row() -> Field {
     Field::new("tags", Type::Map).api("tagSet").wire(Wire::Custom {
         encode: |value| tags::encode(&tags::of(Some(value))),
         decode: |json| Some(tags::to_value(tags::decode(json.items("")))),
-    })
-}
-
-/// Plain text, which travels in base64.
-fn user_data() -> Field {
-    let wire = Wire::Custom {
-        encode: |value| BASE64_STANDARD.encode(value.as_text().unwrap_or_default()).into(),
-        decode: |json| {
-            let text = json.text("")?;
-            let bytes = BASE64_STANDARD.decode(text).unwrap_or_else(|_| text.into());
-            Some(String::from_utf8_lossy(&bytes).into_owned().into())
-        },
-    };
-    text("user_data").wire(wire).check(|value| {
-        let size = value.as_text()?.len();
-        (size > MOST_USER_DATA).then(|| format!("is {size} bytes, and EC2 takes {MOST_USER_DATA}"))
     })
 }
 

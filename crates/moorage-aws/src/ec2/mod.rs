@@ -22,6 +22,7 @@ mod rule;
 mod security_group;
 mod subnet;
 mod tag;
+mod user_data;
 mod volume;
 mod vpc;
 mod wire;

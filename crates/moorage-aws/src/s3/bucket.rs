@@ -26,6 +26,8 @@ impl DataSource for Bucket {
         static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
             Schema::new(vec![
                 text("bucket").required(),
+                // Its other settings take permissions of their own.
+                flag("only_region"),
                 output("region"),
                 flag("takes_acls").computed(),
                 // By its policy, so that its objects need no ACL.
@@ -54,6 +56,9 @@ impl LookUp for Bucket {
         })?;
         let region = header(&reply, "x-amz-bucket-region")
             .ok_or_else(|| ApiError::malformed("does not say where the bucket is"))?;
+        if arguments.bool("only_region") == Some(true) {
+            return Ok(Fields::new().with("region", region));
+        }
         let client = client.in_region(region)?;
         let (ownership, status) = try_join!(
             setting(&client, name, "GetBucketOwnershipControls", "ownershipControls"),

@@ -10,10 +10,11 @@ pub(crate) enum Api {
     PubSub,
     ResourceManager,
     ServiceUsage,
+    Storage,
 }
 
 impl Api {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Compute,
         Self::Container,
         Self::Dns,
@@ -22,6 +23,7 @@ impl Api {
         Self::PubSub,
         Self::ResourceManager,
         Self::ServiceUsage,
+        Self::Storage,
     ];
 
     /// The first label of its host name.
@@ -35,6 +37,7 @@ impl Api {
             Self::PubSub => "pubsub",
             Self::ResourceManager => "cloudresourcemanager",
             Self::ServiceUsage => "serviceusage",
+            Self::Storage => "storage",
         }
     }
 
@@ -50,6 +53,7 @@ impl Api {
             Self::PubSub => "pubsub_custom_endpoint",
             Self::ResourceManager => "resource_manager_custom_endpoint",
             Self::ServiceUsage => "service_usage_custom_endpoint",
+            Self::Storage => "storage_custom_endpoint",
         }
     }
 
@@ -60,7 +64,7 @@ impl Api {
 
     pub fn public_endpoint(self, version: &str) -> String {
         match self {
-            Self::Compute | Self::Dns => {
+            Self::Compute | Self::Dns | Self::Storage => {
                 format!("https://{0}.googleapis.com/{0}/{version}/", self.service())
             }
             _ => format!("https://{}.googleapis.com/{version}/", self.service()),

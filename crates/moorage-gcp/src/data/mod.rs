@@ -1,9 +1,11 @@
 //! Data sources, other than GKE's versions.
 
 mod account;
+mod bucket;
 mod client_config;
 mod existing;
 mod image;
+mod kops_machines;
 mod managed_zones;
 mod mirror;
 mod network_ranges;
@@ -27,5 +29,10 @@ pub(crate) static SOURCES: &[(&str, &dyn LookUp)] = &[
 ];
 
 /// Those that only kOps manifests ask for.
-pub(crate) static KOPS_SOURCES: &[&dyn LookUp] =
-    &[&image::Image, &managed_zones::ManagedZones, &network_ranges::NetworkRanges];
+pub(crate) static KOPS_SOURCES: &[&dyn LookUp] = &[
+    &bucket::Bucket,
+    &image::Image,
+    &kops_machines::KopsMachines,
+    &managed_zones::ManagedZones,
+    &network_ranges::NetworkRanges,
+];

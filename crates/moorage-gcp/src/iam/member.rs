@@ -1,4 +1,5 @@
-//! An IAM member: one entry in the policy of a project, a subnetwork, an account or a key.
+//! An IAM member: one entry in the policy of a project, a subnetwork, an account, a bucket or
+//! a key.
 
 use std::sync::LazyLock;
 
@@ -27,9 +28,11 @@ const SPECIAL_MEMBERS: [&str; 5] =
     ["allUsers", "allAuthenticatedUsers", "projectOwners", "projectReaders", "projectWriters"];
 
 const ACCOUNT: &str = "service_account_id";
+const BUCKET: &str = "bucket";
 const KEY: &str = "crypto_key_id";
 
 static IN_ACCOUNT: LazyLock<Schema> = LazyLock::new(|| schema([identity_row(ACCOUNT).required()]));
+static IN_BUCKET: LazyLock<Schema> = LazyLock::new(|| schema([identity_row(BUCKET).required()]));
 static IN_KEY: LazyLock<Schema> = LazyLock::new(|| schema([identity_row(KEY).required()]));
 static IN_PROJECT: LazyLock<Schema> =
     LazyLock::new(|| schema([identity_row("project").required()]));
@@ -56,6 +59,9 @@ impl Member {
     fn resource(&self, fields: &Fields) -> Option<ResourceId> {
         match self.0 {
             Holder::Account => fields.text(ACCOUNT).map(ResourceId::new),
+            Holder::Bucket => {
+                Some(ResourceId::new(format!("projects/_/buckets/{}", fields.text(BUCKET)?)))
+            }
             Holder::Key => fields.text(KEY).map(ResourceId::new),
             Holder::Project => {
                 Some(ResourceId::new(format!("projects/{}", fields.text("project")?)))
@@ -69,6 +75,7 @@ impl Model for Member {
     fn kind(&self) -> KindName {
         KindName::new(match self.0 {
             Holder::Account => "gcp.iam.service_account_iam_member",
+            Holder::Bucket => "gcp.storage.bucket_iam_member",
             Holder::Key => "gcp.kms.crypto_key_iam_member",
             Holder::Project => "gcp.resourcemanager.project_iam_member",
             Holder::Subnetwork => "gcp.compute.subnetwork_iam_member",
@@ -78,6 +85,7 @@ impl Model for Member {
     fn schema(&self) -> &Schema {
         match self.0 {
             Holder::Account => &IN_ACCOUNT,
+            Holder::Bucket => &IN_BUCKET,
             Holder::Key => &IN_KEY,
             Holder::Project => &IN_PROJECT,
             Holder::Subnetwork => &IN_SUBNETWORK,
@@ -95,6 +103,7 @@ impl Model for Member {
         }
         let mut problems = match self.0 {
             Holder::Account => Vec::from_iter(expand_account(fields)),
+            Holder::Bucket => Vec::new(),
             Holder::Key => Vec::from_iter(kms::expand(fields, KEY, kms::TO_KEY, settings)),
             Holder::Project => Vec::from_iter(names::complete_project(fields, settings)),
             Holder::Subnetwork => SUBNETWORKS.locate(fields, "subnetwork", settings),
@@ -121,7 +130,7 @@ impl Model for Member {
             Holder::Account | Holder::Subnetwork => Some(Tie::Within),
             // What is left of a deleted key keeps its policy.
             Holder::Key => Some(Tie::Uses),
-            Holder::Project => None,
+            Holder::Bucket | Holder::Project => None,
         };
         let account = fields.text("member").and_then(|m| m.strip_prefix("serviceAccount:"));
         let holder = self.resource(fields).zip(tie).map(|(id, tie)| Reference { id, tie });
@@ -145,6 +154,7 @@ impl Kind for Member {
         let resource = grant.resource.as_str();
         fields.extend(match self.0 {
             Holder::Account => Fields::new().with(ACCOUNT, resource),
+            Holder::Bucket => Fields::new().with(BUCKET, names::last_segment(resource)),
             Holder::Key => Fields::new().with(KEY, resource),
             Holder::Project => names::place_in(resource),
             Holder::Subnetwork => {

@@ -10,6 +10,9 @@ pub(crate) use service_account::{email as account_email, use_of_account};
 
 use crate::kind::Kind;
 
+/// Only kOps manifests declare it.
+pub(crate) static BUCKET_MEMBER: &dyn Kind = &member::Member(policy::Holder::Bucket);
+
 /// By Terraform type.
 pub(crate) static KINDS: &[(&str, &dyn Kind)] = &[
     ("google_compute_subnetwork_iam_member", &member::Member(policy::Holder::Subnetwork)),

@@ -22,6 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Holder {
     Account,
+    Bucket,
     Key,
     Project,
     Subnetwork,
@@ -55,6 +56,19 @@ impl Holder {
                 (
                     live.server_id,
                     versioned(Request::post(Api::Iam, resource, json!({})).read_only()),
+                )
+            }
+            Self::Bucket => {
+                let name = names::last_segment(resource);
+                let request = Request::get(Api::Storage, "b").segment(name);
+                let Some(bucket) = client.find(request.clone(), freshness).await? else {
+                    return Ok(None);
+                };
+                (
+                    ServerId::new(required_text(&bucket, "timeCreated")?),
+                    request
+                        .segment("iam")
+                        .query("optionsRequestedPolicyVersion", VERSION.to_string()),
                 )
             }
             Self::Key => {
@@ -122,6 +136,9 @@ impl Holder {
         let body = json!({"policy": policy.body});
         let request = match self {
             Self::Account => Request::post(Api::Iam, resource, body).verb("setIamPolicy"),
+            Self::Bucket => Request::put(Api::Storage, "b", policy.body)
+                .segment(names::last_segment(resource))
+                .segment("iam"),
             Self::Key => Request::post(Api::Kms, resource, body).verb("setIamPolicy"),
             Self::Project => {
                 Request::post(Api::ResourceManager, resource, body).verb("setIamPolicy")
@@ -141,5 +158,7 @@ impl Policy {
 fn may_pass(error: &ApiError) -> bool {
     let says = |words| error.message.contains(words);
     let is_too_new = error.status == Some(400) && says("Service account") && says("does not exist");
-    error.fate == Fate::Stale || error.status == Some(409) || is_too_new
+    // Cloud Storage refuses conditions with the status that it gives an outdated etag.
+    let is_outdated = error.fate == Fate::Stale && !says("uniform bucket-level access");
+    is_outdated || error.status == Some(409) || is_too_new
 }

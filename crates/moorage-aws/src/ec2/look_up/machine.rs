@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Query, absent};
 use crate::{
     client::{ApiError, Client, Reply, found},
-    ec2::{collection::KEY_PAIRS, exactly_one, ids::id_row, wire::call},
+    ec2::{collection::KEY_PAIRS, exactly_one, ids::id_row, user_data, wire::call},
     rows::{self, flag, number, output, text},
 };
 
@@ -117,5 +117,27 @@ impl Query for KeyPair {
         let name = asked.text("key_name").unwrap_or_default();
         let pair = KEY_PAIRS.find(client, name, Survey).await?;
         Ok(rows::decode(schema, &pair.ok_or_else(|| absent("key pair", name, asked))?))
+    }
+}
+
+/// What the machines of an earlier version of a launch template were given to run.
+pub(super) struct TemplateVersion;
+
+#[async_trait]
+impl Query for TemplateVersion {
+    const KIND: &'static str = "aws.ec2.launch_template_version";
+
+    fn rows() -> Vec<Field> {
+        let user_data = user_data::row().under("", "launchTemplateData").computed();
+        vec![text("id").by_kind().required(), text("version").by_kind().required(), user_data]
+    }
+
+    async fn answer(client: &Client, schema: &Schema, asked: &Fields) -> Result<Fields, ApiError> {
+        let [id, version] = ["id", "version"].map(|path| asked.text(path).unwrap_or_default());
+        let parameters = json!({"LaunchTemplateId": id, "LaunchTemplateVersion": [version]});
+        let request = call("DescribeLaunchTemplateVersions", parameters);
+        let versions = client.list(&request, "launchTemplateVersionSet", Survey).await?;
+        let missing = || absent("launch template version", &format!("{id}:{version}"), asked);
+        Ok(rows::decode(schema, versions.first().ok_or_else(missing)?))
     }
 }

@@ -28,6 +28,7 @@ pub(crate) const LOOK_UPS: &[&dyn LookUp] = sources![
     machine::Image,
     machine::InstanceType,
     machine::KeyPair,
+    machine::TemplateVersion,
     network::Address,
     network::NatGateway,
     network::SecurityGroup,
