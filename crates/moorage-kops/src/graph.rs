@@ -8,13 +8,14 @@ use std::{
     sync::Arc,
 };
 
+use moorage_blueprint::Version;
 use moorage_core::{
     Address, Birth, Catalogue, ConnectionName, DataSource, Declared, Desired, Fields, Ignored,
     Invalid, KindName, Lifecycle, Live, Mutability, Place, Problem, ResourceId, Schema, Value,
 };
-use moorage_engine::{Evaluation, Question, World};
+use moorage_engine::{CloudError, Evaluation, Question, World};
 
-use crate::term::Term;
+use crate::{boot::Hosting, depot, term::Term};
 
 /// The address of the record that stands for the cluster as a whole.
 pub(crate) const CLUSTER: &str = "cluster";
@@ -24,6 +25,10 @@ pub(crate) const LOCAL: &str = "local";
 
 pub(crate) struct Graph<'a> {
     pub world: &'a World,
+    /// Without it, machines get no script.
+    pub hosting: Option<&'a Hosting>,
+    /// The version that workers and addons stay with, while the control plane is being upgraded.
+    pub held_version: Option<Version>,
     catalogue: &'a Catalogue,
     data_sources: &'a [&'static dyn DataSource],
     connection: ConnectionName,
@@ -66,6 +71,12 @@ impl Block {
             needs: BTreeSet::new(),
             connection: None,
         }
+    }
+
+    /// The resource at `address` as it was last applied, for something that is not yet free to go.
+    pub fn as_recorded(kind: &str, address: &Address, applied: &Fields, place: &Place) -> Self {
+        let block = Self::new(kind, address.as_str(), place);
+        applied.iter().fold(block, |block, (path, value)| block.set(path, value.clone()))
     }
 
     pub fn set(mut self, path: &str, term: impl Into<Term>) -> Self {
@@ -161,6 +172,11 @@ impl Handle {
         Term { needs: [self.address.clone()].into(), ..value.into() }
     }
 
+    /// All its fields, for what is made from several.
+    pub fn values(&self) -> &Fields {
+        &self.values
+    }
+
     /// The resource's id, as a field that names it.
     pub fn reference(&self) -> Term {
         let value = self.id.as_ref().map_or(Value::Unknown, |id| id.as_str().into());
@@ -176,10 +192,14 @@ impl<'a> Graph<'a> {
         focus: Option<&'a Address>,
     ) -> Self {
         let (connection, settings) = (ConnectionName::new(LOCAL), Fields::new());
-        let connections = [(connection.clone(), settings.clone())].into();
+        let connections = [LOCAL, depot::CONNECTION]
+            .map(|name| (ConnectionName::new(name), Fields::new()))
+            .into();
         let evaluation = Evaluation { connections, ..Evaluation::default() };
         Self {
             world,
+            hosting: None,
+            held_version: None,
             catalogue,
             data_sources,
             connection,
@@ -256,6 +276,11 @@ impl<'a> Graph<'a> {
         handle
     }
 
+    /// Declares what needs no completing: it is a record of the ledger, as it is.
+    pub fn hold(&mut self, desired: Desired) {
+        self.evaluation.desired.push(desired);
+    }
+
     /// What has been declared at `address`.
     pub fn handle(&self, address: &str) -> Option<Handle> {
         self.handles.get(&Address::new(address)).cloned()
@@ -278,7 +303,13 @@ impl<'a> Graph<'a> {
     }
 
     /// As [`look_up`](Self::look_up), for a model that can do without the answer.
-    pub fn ask(&mut self, mut block: Block) -> Option<Result<Fields, Problem>> {
+    pub fn ask(&mut self, block: Block) -> Option<Result<Fields, Problem>> {
+        let (doing, place) = (format!("cannot look up {}", block.address), block.place.clone());
+        Some(self.answer(block)?.map_err(|error| error.into_problem(doing).at(&place)))
+    }
+
+    /// As [`ask`](Self::ask), for a model that words a failure by itself.
+    pub fn answer(&mut self, mut block: Block) -> Option<Result<Fields, CloudError>> {
         let Some(source) = self.data_sources.iter().find(|s| s.kind() == block.kind) else {
             self.error(Problem::new(format!("this moorage cannot look up a {}", block.kind)));
             return None;
@@ -288,15 +319,14 @@ impl<'a> Graph<'a> {
         if !block.declared.fields.is_known() {
             return None;
         }
-        let Block { kind, address, place, declared, connection, .. } = block;
+        let Block { kind, address, declared, connection, .. } = block;
         let connection = connection.unwrap_or_else(|| self.connection.clone());
         let question = Question { address, connection, kind, arguments: declared.fields };
         let answer = self.world.answer(&question).cloned();
-        let doing = format!("cannot look up {}", question.address);
         if !self.evaluation.questions.contains(&question) {
             self.evaluation.questions.push(question);
         }
-        Some(answer?.map_err(|error| error.into_problem(doing).at(&place)))
+        answer
     }
 
     pub fn output(&mut self, name: &str, term: impl Into<Term>) {

@@ -4,13 +4,23 @@
 //! Nothing here deletes anything. What a model stops declaring, the planner removes.
 
 mod addons;
+pub mod adopted;
 mod aws;
+mod boot;
+mod depot;
 mod gce;
 mod graph;
 mod names;
 mod source;
+mod surge;
 mod term;
 mod user_data;
 
 pub use addons::{Inside, address_of_addon, installed_addons};
-pub use source::{Kops, catalogue};
+pub use boot::{
+    BUILDS, Boot, Hosting, ROSTER,
+    keys::{keys, seed_keys},
+    what_changed,
+};
+pub use depot::Depot;
+pub use source::{Kops, api_url, catalogue, uid};

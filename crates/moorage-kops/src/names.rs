@@ -5,12 +5,12 @@ use data_encoding::BASE32HEX_NOPAD;
 const HASH_LENGTH: usize = 6;
 
 /// `name`, or if that is over `limit`, its start and a hash of the whole.
-pub(crate) fn fit(name: &str, limit: usize) -> String {
+pub fn fit(name: &str, limit: usize) -> String {
     if name.len() <= limit { name.to_owned() } else { with_hash(name, name, limit) }
 }
 
 /// As much of `name` as leaves room for a hash of `unique`.
-pub(crate) fn with_hash(name: &str, unique: &str, limit: usize) -> String {
+pub fn with_hash(name: &str, unique: &str, limit: usize) -> String {
     let start = &name[..name.floor_char_boundary(limit - HASH_LENGTH - 1)];
     format!("{start}-{}", hash(unique))
 }

@@ -1,12 +1,13 @@
 //! Opens what a command works on: the cloud or sandbox, and the state store.
 
-use std::rc::Rc;
+use std::{path::PathBuf, rc::Rc};
 
 use moorage_addons::Renderer;
 use moorage_aws::Aws;
-use moorage_core::Problem;
+use moorage_core::{Fields, Problem};
 use moorage_engine::{Connector, Realm, State};
 use moorage_gcp::{Google, Target};
+use moorage_kops::Depot;
 use moorage_kube::{Kubernetes, Reach};
 use moorage_local::Local;
 use moorage_sandbox::Sandbox;
@@ -34,6 +35,7 @@ pub struct Venue {
     pub realm: Realm,
     pub store: Store,
     sandbox: LazySandbox,
+    node_builds: Vec<PathBuf>,
 }
 
 /// Started only when needed, so that a state in a folder can be read while a run holds the
@@ -75,7 +77,23 @@ impl Venue {
             None => real_access(&root)?,
         };
         let store = Store::open(root.state.clone(), access).await.map_err(failure)?;
-        Ok(Rc::new(Self { root, realm: realm(global)?, store, sandbox }))
+        Ok(Rc::new(Self {
+            root,
+            realm: realm(global)?,
+            store,
+            sandbox,
+            node_builds: node_builds(global),
+        }))
+    }
+
+    /// Another tool's store, in the same cloud or sandbox.
+    pub async fn other_store(&self, state: Location, credentials: Fields) -> Result<Store> {
+        let root = Root { state, credentials, folder: self.root.folder.clone() };
+        let access = match self.sandbox.url(&self.root).await? {
+            Some(url) => Access::Sandbox { url },
+            None => real_access(&root)?,
+        };
+        Ok(Store::open(root.state, access).await.map_err(failure)?)
     }
 
     pub fn store_of(&self, section: &Section) -> Store {
@@ -112,7 +130,7 @@ impl Deployment {
     }
 
     pub async fn clouds(&self) -> Result<Clouds> {
-        let Venue { root, sandbox, .. } = &*self.venue;
+        let Venue { root, realm, sandbox, node_builds, .. } = &*self.venue;
         let (target, aws, reach) = match sandbox.url(root).await? {
             None => (Target::Cloud, moorage_aws::Target::Cloud, Reach::Anywhere),
             Some(url) => (
@@ -126,6 +144,12 @@ impl Deployment {
             aws: Aws::new(aws),
             kubernetes: Kubernetes::new(reach),
             local: Local::new(root.folder.clone()),
+            depot: Depot::new(
+                self.store.clone(),
+                &self.home().location(),
+                *realm,
+                node_builds.clone(),
+            ),
             charts: None,
             target,
         })
@@ -138,13 +162,15 @@ pub struct Clouds {
     pub aws: Aws,
     pub kubernetes: Kubernetes,
     local: Local,
+    depot: Depot,
     pub charts: Option<Renderer>,
     pub target: Target,
 }
 
 impl Clouds {
     pub fn connectors(&self) -> Vec<&dyn Connector> {
-        let always: [&dyn Connector; 4] = [&self.google, &self.aws, &self.kubernetes, &self.local];
+        let always: [&dyn Connector; 5] =
+            [&self.google, &self.aws, &self.kubernetes, &self.local, &self.depot];
         always.into_iter().chain(self.charts.iter().map(|charts| charts as _)).collect()
     }
 }
@@ -168,6 +194,13 @@ fn real_access(root: &Root) -> Result<Access> {
     let credentials =
         credentials.map_err(|error| error.into_problem("cannot reach the state store"))?;
     Ok(Access::Cloud { google: Some(credentials) })
+}
+
+/// Of two for one architecture, the first is taken.
+fn node_builds(global: &Global) -> Vec<PathBuf> {
+    let listed = std::env::var_os("MOORAGE_NODE_BUILD").unwrap_or_default();
+    let listed = std::env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty());
+    global.node_build.iter().cloned().chain(listed).collect()
 }
 
 /// `Some(None)` is a sandbox in this process.

@@ -9,9 +9,9 @@ use std::{
 use moorage_core::{Catalogue, Problem};
 use moorage_engine::{Connector, Engine, Evaluation, Goal, Shell, Source, World};
 use moorage_hcl::{Files, Snapshot};
-use moorage_kops::{Inside, Kops};
+use moorage_kops::{Hosting, Inside, Kops};
 use moorage_manifest::File;
-use moorage_terraform::{Backend, Terraform};
+use moorage_terraform::{Backend, LeftValues, Terraform};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -23,6 +23,7 @@ use crate::{
     manifests::{self, Clusters, Extent, Set, Stored},
     render::Console,
     saved_plan::SavedPlan,
+    terraform_state,
 };
 
 /// What a command's `PATH` and `--name` point at, not yet read.
@@ -52,6 +53,12 @@ impl Subject {
             }
             Self::Manifests { .. } | Self::Stored(_) if !global.module_dir.is_empty() => {
                 Err(only_for_terraform("--module-dir"))
+            }
+            Self::Manifests { .. } | Self::Stored(_) if global.only_supported => {
+                Err(no_state_of_terraforms("--only-supported"))
+            }
+            Self::Manifests { .. } | Self::Stored(_) if global.terraform_state.is_some() => {
+                Err(no_state_of_terraforms("--terraform-state"))
             }
             Self::Terraform(_) if global.chart_dir.is_some() || !global.force_remove.is_empty() => {
                 let problem =
@@ -117,9 +124,15 @@ impl Subject {
             let home = Home::of_terraform(global, folder, || Backend::of(configuration.backend()))?;
             let variables = folder::variables(&configuration, folder, &variables.0, console)?;
             let environment = folder::environment(&home.root.folder);
-            let terraform = Terraform::new(configuration, variables, environment);
+            let mut terraform = folder::terraform(configuration, variables, environment, global);
             terraform.check()?;
-            return Ok((terraform.into(), Deployment::open(global, home).await?, None));
+            let deployment = Deployment::open(global, home).await?;
+            if global.only_supported {
+                let theirs = terraform_state::of(&terraform, &deployment.venue, global, console);
+                let values = terraform_state::left_values(theirs.await?);
+                terraform.set_left_values(values);
+            }
+            return Ok((terraform.into(), deployment, None));
         }
         let (set, stored) = self.read_manifests(variables, extent, global, console).await?;
         let stored = match stored {
@@ -171,6 +184,10 @@ fn only_for_terraform(flag: &str) -> Vec<Problem> {
         .into()
 }
 
+fn no_state_of_terraforms(flag: &str) -> Vec<Problem> {
+    Problem::new(format!("{flag} is for Terraform files")).hint("leave it out").into()
+}
+
 fn only_for_apply(file: &File) -> Vec<Problem> {
     Problem::new(format!("{} is a saved plan", file.name))
         .hint("only `moorage apply` takes one; give the files that it was made from")
@@ -192,7 +209,12 @@ enum Language {
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Sources {
-    Terraform { files: Box<Snapshot>, variables: moorage_hcl::Variables },
+    Terraform {
+        files: Box<Snapshot>,
+        variables: moorage_hcl::Variables,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        left: Option<LeftValues>,
+    },
     Kops { manifests: BTreeMap<String, String> },
 }
 
@@ -205,7 +227,7 @@ impl From<Terraform> for Input {
 
 impl From<Set> for Input {
     fn from(set: Set) -> Self {
-        let language = Language::Kops(Kops::new(set.manifests.clone()).into(), set.into());
+        let language = Language::Kops(Kops::new(set.manifests.clone()).with_files(set.files.clone()).into(), set.into());
         Self { catalogue: moorage_kops::catalogue(), language }
     }
 }
@@ -217,6 +239,15 @@ impl Input {
             Language::Kops(kops, _) => (&**kops, &**kops),
         };
         Engine { catalogue: &self.catalogue, connectors, source, shell }
+    }
+
+    /// A cluster's machines boot from this deployment's store. With `repins`, from the builds that
+    /// are at hand in place of those that are pinned.
+    pub fn host(&mut self, deployment: &Deployment, repins: bool) {
+        if let Language::Kops(kops, _) = &mut self.language {
+            let (root, realm) = (deployment.home().location(), deployment.venue.realm);
+            kops.host(Hosting { root, realm, repins });
+        }
     }
 
     pub fn reach(&mut self, inside: Inside) {
@@ -234,6 +265,13 @@ impl Input {
         self.engine(&[]).source.evaluate(&World::default(), Goal::Everything)
     }
 
+    pub fn terraform(&self) -> Option<&Terraform> {
+        match &self.language {
+            Language::Terraform(terraform) => Some(terraform),
+            Language::Kops(..) => None,
+        }
+    }
+
     pub fn manifests(&self) -> Option<&Set> {
         match &self.language {
             Language::Terraform(_) => None,
@@ -246,6 +284,7 @@ impl Input {
             Language::Terraform(terraform) => Sources::Terraform {
                 files: terraform.configuration().files().snapshot().into(),
                 variables: terraform.variables().clone(),
+                left: terraform.left_values().cloned(),
             },
             Language::Kops(_, set) => Sources::Kops { manifests: manifests::texts(&set.files) },
         }
@@ -255,13 +294,13 @@ impl Input {
 impl Sources {
     pub fn read(self, home: &Home, extent: Extent, console: &Console) -> Result<Input> {
         match self {
-            Self::Terraform { files, variables } => {
-                let configuration = folder::load(Files::from_snapshot(*files), console)?;
+            Self::Terraform { files, variables, left } => {
+                let configuration = folder::load(Files::from_snapshot(*files), left.is_some(), console)?;
                 let mut environment = folder::environment(&home.root.folder);
                 if let Section::Workspace(workspace) = &home.section {
                     environment.workspace.clone_from(workspace);
                 }
-                Ok(Terraform::new(configuration, variables, environment).into())
+                Ok(Terraform::leaving(configuration, variables, environment, left).into())
             }
             Self::Kops { manifests } => {
                 let files = manifests.into_iter().map(|(name, text)| File::new(name, text));

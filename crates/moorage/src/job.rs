@@ -7,6 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Result,
+    admin::{self, Route},
     arguments::{Global, Variables},
     deployment::{Clouds, Deployment},
     input::{Input, Subject},
@@ -23,13 +24,13 @@ pub struct Job {
     /// Of a saved plan.
     basis: Option<Basis>,
     /// A kOps cluster's stored manifests, which an apply keeps in step with its input.
-    stored: Option<Stored>,
+    pub stored: Option<Stored>,
     /// What the stored manifests become, if the input differs from them.
-    standing: Standing,
+    pub standing: Standing,
     /// What renders a kOps cluster's addons, if its API can be reached.
     charts: Option<Renderer>,
     /// Why no cluster's API is contacted, if none is.
-    restraint: Option<Problem>,
+    pub restraint: Option<Problem>,
 }
 
 pub struct Preview {
@@ -52,14 +53,25 @@ impl Job {
         };
         let (input, deployment, stored) =
             subject.open(variables, Extent::for_mode(options.mode), global, console).await?;
-        Ok(Self { standing, ..Self::new(input, deployment, stored, options, global)? })
+        Ok(Self { standing, ..Self::new(input, deployment, stored, options, global).await? })
     }
 
-    pub fn new(
+    pub async fn new(
+        input: Input,
+        deployment: Deployment,
+        stored: Option<Stored>,
+        options: Options,
+        global: &Global,
+    ) -> Result<Self> {
+        Self::by_route(input, deployment, stored, options, &Route::default(), global).await
+    }
+
+    async fn by_route(
         mut input: Input,
         deployment: Deployment,
         stored: Option<Stored>,
         mut options: Options,
+        route: &Route,
         global: &Global,
     ) -> Result<Self> {
         let (mut charts, mut restraint) = (None, options.cloud_only.then(cloud_only_warning));
@@ -70,21 +82,53 @@ impl Job {
             let is_for_addons = |target: &Address| target.as_str().starts_with("addon");
             if !options.targets.is_empty() && !options.targets.iter().any(is_for_addons) {
                 options.cloud_only = true;
-            } else if let Some(inside) = inside::find(&cluster, global)? {
-                charts = Some(inside.renderer.clone());
-                input.reach(inside);
             } else {
-                (options.cloud_only, restraint) = (true, Some(inside::out_of_reach(&cluster)));
+                match admin::connection(&deployment, &cluster, route, global).await? {
+                    Ok(connection) => {
+                        let inside = inside::through(connection, global)?;
+                        charts = Some(inside.renderer.clone());
+                        input.reach(inside);
+                    }
+                    Err(why) => {
+                        (options.cloud_only, restraint) = (true, Some(inside::out_of_reach(why)));
+                    }
+                }
             }
+        }
+        if options.mode == Mode::Apply {
+            input.host(&deployment, false);
         }
         let standing = Standing::Applied;
         Ok(Self { input, deployment, options, basis: None, stored, standing, charts, restraint })
     }
 
     /// For kOps's commands. `set` is the stored manifests, less any that the command deletes.
-    pub fn of_cluster(stored: Stored, set: Set, options: Options, global: &Global) -> Result<Self> {
-        let job = Self::new(set.into(), stored.deployment.clone(), Some(stored), options, global)?;
+    pub async fn of_cluster(
+        stored: Stored,
+        set: Set,
+        options: Options,
+        global: &Global,
+    ) -> Result<Self> {
+        Self::of_cluster_by(stored, set, options, &Route::default(), global).await
+    }
+
+    pub async fn of_cluster_by(
+        stored: Stored,
+        set: Set,
+        options: Options,
+        route: &Route,
+        global: &Global,
+    ) -> Result<Self> {
+        let deployment = stored.deployment.clone();
+        let job = Self::by_route(set.into(), deployment, Some(stored), options, route, global).await?;
         Ok(Self { standing: Standing::Edited, ..job })
+    }
+
+    /// For `upgrade cluster`: pins the builds that are at hand. It also has machines run them only
+    /// if the plan takes in their groups.
+    pub fn repinning(mut self) -> Self {
+        self.input.host(&self.deployment, true);
+        self
     }
 
     pub fn resuming(self, basis: Basis) -> Self {
@@ -132,7 +176,7 @@ impl Job {
         result
     }
 
-    async fn clouds(&self) -> Result<Clouds> {
+    pub async fn clouds(&self) -> Result<Clouds> {
         let mut clouds = self.deployment.clouds().await?;
         clouds.charts.clone_from(&self.charts);
         Ok(clouds)
@@ -206,6 +250,13 @@ impl Job {
         }
         if !outputs.is_empty() {
             console.say(&format!("\n{}", render::plan::outputs(&outputs, false)));
+        }
+        let has_api = |state: &State| moorage_kops::api_url(state).is_some();
+        if let Some(set) = self.input.manifests()
+            && !has_api(&state)
+            && has_api(&journal.state())
+        {
+            console.inform(&admin::next_steps(set.name()));
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use moorage_core::{Address, Fields, Json, Place, Problem, Value};
+use moorage_core::{Address, Fields, Json, Live, Place, Problem, Value};
 use moorage_manifest::Manifests;
 
 use super::KUBERNETES;
@@ -19,16 +19,7 @@ pub(super) fn is_proved(graph: &mut Graph, manifests: &Manifests) -> bool {
             None => return false,
         },
     };
-    let is_ours = |node: &Json| {
-        let names = [&node["metadata"]["name"], &node["spec"]["providerID"]];
-        let mut names = names.into_iter().filter_map(Json::as_str);
-        // A host name may have a domain, and a provider's id ends with the machine's.
-        names.any(|name| {
-            machines.contains(
-                name.rsplit('/').next().and_then(|it| it.split('.').next()).unwrap_or(name),
-            )
-        })
-    };
+    let is_ours = |node: &Json| is_among(node, &machines);
     let problem = match nodes {
         Ok(nodes) if nodes.iter().any(is_ours) => return true,
         Ok(nodes) if !nodes.is_empty() => {
@@ -49,6 +40,16 @@ pub(super) fn is_proved(graph: &mut Graph, manifests: &Manifests) -> bool {
         graph.warn(Problem::new(message).hint("run it again once the cluster's API is up"));
     }
     false
+}
+
+pub(super) fn is_among(node: &Json, machines: &BTreeSet<&str>) -> bool {
+    let names = [&node["metadata"]["name"], &node["spec"]["providerID"]];
+    let mut names = names.into_iter().filter_map(Json::as_str);
+    // A host name may have a domain, and a provider's id ends with the machine's.
+    names.any(|name| {
+        machines
+            .contains(name.rsplit('/').next().and_then(|it| it.split('.').next()).unwrap_or(name))
+    })
 }
 
 /// A kept definition is on record too, though its addon is gone.
@@ -82,7 +83,10 @@ pub(super) fn list(
 /// As the groups were found, whatever this run is about to do to them.
 fn machines<'w>(graph: &Graph<'w>) -> BTreeSet<&'w str> {
     let world = graph.world;
-    let groups = world.recorded().filter_map(|(address, _)| world.found_at(address));
+    machines_of(world.recorded().filter_map(|(address, _)| world.found_at(address)))
+}
+
+pub(super) fn machines_of<'w>(groups: impl Iterator<Item = &'w Live>) -> BTreeSet<&'w str> {
     let machines =
         groups.flat_map(|group| ["instances", "machines"].map(|path| group.fields.list(path)));
     let machines = machines.flatten().filter_map(Value::as_map);

@@ -4,6 +4,7 @@
 //! also stop the apply, unless nothing is installed yet.
 
 mod access;
+pub(crate) mod adopted;
 mod install;
 mod inventory;
 mod phase;

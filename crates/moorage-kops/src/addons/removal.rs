@@ -6,7 +6,10 @@ use moorage_kube::ObjectId;
 use moorage_manifest::Manifests;
 
 use super::{access, address_of_addon, installed_addons};
-use crate::graph::{Graph, keyed};
+use crate::{
+    adopted::Terms,
+    graph::{Graph, keyed},
+};
 
 /// How many dependents a message names.
 const MOST_NAMED: usize = 20;
@@ -80,7 +83,10 @@ fn goes_with(graph: &Graph, object: &Json, going: &[&str]) -> bool {
         let address = keyed(&format!("{}.object", address_of_addon(name)), &id);
         graph.world.last_applied(&Address::new(address)).is_some()
     };
-    object["metadata"]["annotations"][STAMP_KEY].is_string() && going.iter().any(is_recorded)
+    // What was adopted from kOps has no stamp.
+    let is_adopted = graph.world.last_applied(&Address::new(Terms::ADDRESS)).is_some();
+    let is_stamped = object["metadata"]["annotations"][STAMP_KEY].is_string();
+    (is_stamped || is_adopted) && going.iter().any(is_recorded)
 }
 
 fn list(mut names: Vec<String>) -> Option<String> {

@@ -23,6 +23,16 @@ pub(super) struct Zone {
     name: String,
 }
 
+/// What the cluster's names lead to.
+#[derive(Default)]
+pub(super) struct Published {
+    /// Whether the name for clients has a record.
+    pub public_name: bool,
+    /// Whether `api.internal` leads to the members' fixed addresses, or to the load balancer.
+    pub members_inside: bool,
+    pub balancer_inside: bool,
+}
+
 /// `None` until it is known whether there is a zone to publish in.
 pub(super) fn find_zone(graph: &mut Graph, site: &Site) -> Option<Option<Zone>> {
     let dns = &site.cluster.dns;
@@ -67,7 +77,7 @@ pub(super) fn declare(
     network: &Network,
     balancers: &Balancers,
     members: &Members,
-) {
+) -> Published {
     let cluster = site.cluster;
     let bastion = cluster.bastion.public_name.as_ref();
     let Some(zone) = &facts.zone else {
@@ -77,7 +87,7 @@ pub(super) fn declare(
                     .at(&name.place),
             );
         }
-        return;
+        return Published::default();
     };
     if *cluster.dns.kind == DnsKind::Private {
         let association =
@@ -100,10 +110,18 @@ pub(super) fn declare(
             publisher.graph.warn(problem.at(&public.place));
         }
     }
+    let public_name = balancers.api.is_some() || *cluster.dns.kind == DnsKind::Private;
+    let mut published = Published { public_name, ..Published::default() };
     match &balancers.api {
         _ if internal.value == public.value => {}
-        Some(balancer) if is_balanced_inside => publisher.alias(&internal, balancer),
-        _ => publisher.addresses(&internal, members),
+        Some(balancer) if is_balanced_inside => {
+            publisher.alias(&internal, balancer);
+            published.balancer_inside = true;
+        }
+        _ => {
+            publisher.addresses(&internal, members);
+            published.members_inside = true;
+        }
     }
     match bastion.zip(balancers.bastion.as_ref()) {
         Some((name, balancer)) => publisher.alias(name, balancer),
@@ -112,6 +130,7 @@ pub(super) fn declare(
             publisher.graph.warn(Problem::new(message).at(&name.place));
         }),
     }
+    published
 }
 
 struct Publisher<'a, 'w> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use moorage_manifest::{EtcdCluster, EtcdMember, InstanceGroup, Role};
+use moorage_manifest::{EtcdCluster, EtcdMember, InstanceGroup, Networking, Role};
 
 use super::{firewall::Firewall, network::Network, site::Site};
 use crate::{
@@ -16,7 +16,9 @@ pub(super) type Members = BTreeMap<String, Member>;
 pub(super) struct Member {
     /// Its machine attaches it at boot, as it does the volumes.
     pub interface: Handle,
-    pub volumes: Vec<Handle>,
+    pub address: Term,
+    /// By etcd cluster.
+    pub volumes: BTreeMap<String, Handle>,
 }
 
 pub(super) fn declare(
@@ -31,6 +33,10 @@ pub(super) fn declare(
         let subnet = network.subnet(subnet);
         let mut tags = site.tags(&site.named(format_args!("{}.address", group.name)));
         tags.insert("kops.k8s.io/instancegroup".to_owned(), group.name.as_str().into());
+        if *site.cluster.networking == Networking::AmazonVpc {
+            // Or the pod network would take the interface for its own.
+            tags.insert("node.k8s.amazonaws.com/no_manage".to_owned(), "true".into());
+        }
         let address = format!("{}.address", keyed("group", &group.name));
         let interface = Block::new("aws.ec2.network_interface", address, &group.place)
             .set("subnet_id", Term::at(&group.subnets[0].place, &subnet.id))
@@ -38,18 +44,19 @@ pub(super) fn declare(
             .set_some("ipv6_address_count", subnet.has_ipv6.then(|| Term::default(1)))
             .set("tags", tags);
 
-        let mut volumes = Vec::new();
+        let mut volumes = BTreeMap::new();
         for etcd in &site.cluster.etcd_clusters {
             let own = etcd
                 .members
                 .iter()
                 .filter(|member| member.instance_group.value == group.name.value);
-            volumes.extend(own.map(|member| graph.resource(volume(site, etcd, member, group))));
+            volumes.extend(own.map(|member| {
+                (etcd.name.to_string(), graph.resource(volume(site, etcd, member, group)))
+            }));
         }
-        members.insert(
-            group.name.to_string(),
-            Member { interface: graph.resource(interface), volumes },
-        );
+        let interface = graph.resource(interface);
+        let address = interface.get(if subnet.has_ipv4 { "private_ip" } else { "ipv6_address" });
+        members.insert(group.name.to_string(), Member { interface, address, volumes });
     }
     members
 }

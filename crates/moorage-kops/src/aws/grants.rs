@@ -4,7 +4,11 @@ use super::policy::Grant;
 
 /// Finding its own volumes, address and peers, and checking the machines that ask to join.
 pub(super) const CONTROL_PLANE: Grant = Grant {
-    anywhere: &["ec2: DescribeInstances DescribeNetworkInterfaces DescribeVolumes"],
+    anywhere: &[
+        "autoscaling: DescribeAutoScalingGroups",
+        "ec2: DescribeInstances DescribeNetworkInterfaces DescribeVolumes",
+        "iam: GetInstanceProfile",
+    ],
     on_ours: &["ec2: AttachNetworkInterface AttachVolume"],
     ..Grant::NONE
 };

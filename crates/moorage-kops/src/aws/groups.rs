@@ -15,11 +15,13 @@ use super::{
     template,
 };
 use crate::{
+    boot::{self, Lack, Supplies},
     graph::{Block, Graph, Handle, keyed},
     names,
     term::Term,
 };
 
+pub(super) const LONGEST_NAME: usize = 255;
 const NODE_TEMPLATE: &str = "k8s.io/cluster-autoscaler/node-template";
 const METRICS: [&str; 8] = [
     "GroupDesiredCapacity",
@@ -42,6 +44,16 @@ pub(super) struct Surroundings<'a> {
     pub balancers: &'a Balancers,
     pub members: &'a Members,
     pub key: Option<&'a Term>,
+    pub supplies: &'a Result<Supplies<'a>, Lack>,
+}
+
+pub(super) fn name_of(site: &Site, group: &InstanceGroup) -> String {
+    match *group.role {
+        role @ (Role::ControlPlane | Role::ApiServer) => {
+            site.named(format_args!("{}.{}", group.name, plural(role)))
+        }
+        Role::Node | Role::Bastion => site.named(&group.name),
+    }
 }
 
 pub(super) fn declare(
@@ -51,12 +63,7 @@ pub(super) fn declare(
     group: &InstanceGroup,
 ) -> Handle {
     let (aws, role) = (&group.aws, *group.role);
-    let name = match role {
-        Role::ControlPlane | Role::ApiServer => {
-            site.named(format_args!("{}.{}", group.name, plural(role)))
-        }
-        Role::Node | Role::Bastion => site.named(&group.name),
-    };
+    let name = name_of(site, group);
     let mut tags = machine_tags(site, group, &name);
     let template = template::declare(graph, site, around, group, &name, &tags);
     // These stay off the template, so that turning an addon on or off outdates no machine.
@@ -77,7 +84,7 @@ pub(super) fn declare(
         lifetime.map(|it| it.map(|time| i64::try_from(time.as_secs()).unwrap_or(i64::MAX)));
 
     let block = Block::new("aws.autoscaling.group", keyed("group", &group.name), &group.place)
-        .after(member.iter().flat_map(|member| member.volumes.iter().chain([&member.interface])))
+        .after(member.iter().flat_map(|member| member.volumes.values().chain([&member.interface])))
         .after(
             around
                 .roles
@@ -88,7 +95,7 @@ pub(super) fn declare(
         .after(&around.network.ways_out)
         .set("_cluster", around.record.reference())
         .set("_stateful", role == Role::ControlPlane)
-        .set("name", names::fit(&name, 255))
+        .set("name", names::fit(&name, LONGEST_NAME))
         .set("min_size", &group.min_size)
         .set("max_size", &group.max_size)
         .set("vpc_zone_identifier", Term::list(subnets))
@@ -119,7 +126,7 @@ pub(super) fn declare(
         let hook = hook(&made, "termination", &handler.place, &name, "TERMINATING", "CONTINUE");
         graph.resource(hook.set("heartbeat_timeout", interruptions::NOTICE_SECONDS));
     }
-    tell_of_outdated_machines(graph, group, &made, &template);
+    tell_of_outdated_machines(graph, around, group, &made, &template);
     made
 }
 
@@ -241,6 +248,7 @@ fn hook(
 /// A new version of the template leaves running machines alone.
 fn tell_of_outdated_machines(
     graph: &mut Graph,
+    around: &Surroundings,
     group: &InstanceGroup,
     made: &Handle,
     template: &Handle,
@@ -248,6 +256,9 @@ fn tell_of_outdated_machines(
     let Some((live, current)) = graph.live(made).zip(graph.live(template)) else { return };
     let Some(latest) = current.fields.int("latest_version") else { return };
     let machines = live.fields.list("instances").iter().filter_map(Value::as_map);
+    if machines.clone().any(|machine| machine.text("lifecycle_state") == Some("Standby")) {
+        graph.warn(crate::surge::warning(group));
+    }
     let outdated = machines.filter(|machine| {
         let version = machine.text("launch_template_version").and_then(|it| it.parse::<i64>().ok());
         machine.text("launch_template_id").is_some_and(|id| Some(id) != current.fields.text("id"))
@@ -256,9 +267,10 @@ fn tell_of_outdated_machines(
     let outdated: Vec<_> = outdated.filter_map(|machine| machine.text("id")).collect();
     if !outdated.is_empty() {
         let message = format!(
-            "the group {} has machines that need an update: {}",
+            "the group {} has machines that need an update: {}{}",
             group.name,
-            outdated.join(", ")
+            outdated.join(", "),
+            boot::remark_on_changes(graph.world, around.supplies, group)
         );
         let hint = "they run an earlier template, and keep it until they are replaced";
         graph.warn(Problem::new(message).hint(hint).at(&group.place));

@@ -1,5 +1,6 @@
 //! The image that a group's machines start from.
 
+use moorage_blueprint::Architecture;
 use moorage_core::{Address, Fields, Problem};
 use moorage_manifest::{InstanceGroup, Written};
 
@@ -24,6 +25,8 @@ const OWNERS: [(&[&str], &str); 5] = [
 pub(super) struct Image {
     pub id: Term,
     pub root_device: String,
+    /// That of the machine type.
+    pub architecture: Architecture,
     /// The pattern, if the manifest names no image.
     pub choice: Option<String>,
 }
@@ -35,14 +38,16 @@ pub(super) fn find(graph: &mut Graph, site: &Site, group: &InstanceGroup) -> Opt
     let runs = |architecture: &str| {
         about.as_ref().map(|about| about.list("architectures").contains(&architecture.into()))
     };
+    let of_machine =
+        || Some(if runs("x86_64")? { Architecture::Amd64 } else { Architecture::Arm64 });
 
     let (written, choice) = match &group.image {
         Some(written) => (written.clone(), None),
         None => {
-            let architecture = if runs("x86_64")? { "amd64" } else { "arm64" };
+            let architecture = of_machine()?;
             let pattern =
                 format!("ubuntu/images/hvm-ssd-gp3/ubuntu-noble-24.04-{architecture}-server-*");
-            if let Some(image) = chosen_before(graph, group, &pattern) {
+            if let Some(image) = chosen_before(graph, group, &pattern, architecture) {
                 return Some(image);
             }
             let place = group.place.clone();
@@ -58,11 +63,17 @@ pub(super) fn find(graph: &mut Graph, site: &Site, group: &InstanceGroup) -> Opt
         graph.cannot_apply(problem.at(&written.place));
     }
     let id = Term::from(&written.with(found.text("id")?));
-    Some(Image { id, root_device: found.text("root_device_name")?.to_owned(), choice })
+    let root_device = found.text("root_device_name")?.to_owned();
+    Some(Image { id, root_device, architecture: of_machine()?, choice })
 }
 
 /// A default is chosen once, so that a publisher's new image changes nothing unasked.
-fn chosen_before(graph: &Graph, group: &InstanceGroup, pattern: &str) -> Option<Image> {
+fn chosen_before(
+    graph: &Graph,
+    group: &InstanceGroup,
+    pattern: &str,
+    architecture: Architecture,
+) -> Option<Image> {
     let applied = graph.world.last_applied(&Address::new(template::address(group)))?;
     let choice = applied.get("tags")?.as_map()?.text(CHOICE_TAG)?;
     let root = applied.list("block_device_mappings").first()?.as_map()?;
@@ -70,6 +81,7 @@ fn chosen_before(graph: &Graph, group: &InstanceGroup, pattern: &str) -> Option<
     (choice == tag_value(pattern)).then(|| Image {
         id,
         root_device: root_device.to_owned(),
+        architecture,
         choice: Some(pattern.to_owned()),
     })
 }

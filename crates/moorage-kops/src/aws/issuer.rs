@@ -1,21 +1,20 @@
 //! What lets IAM check the tokens of the cluster's service accounts: the public documents of their
 //! issuer, and a provider that trusts it.
 
-use moorage_core::{Address, Fields, Problem};
+use moorage_core::{Fields, Problem};
 use moorage_manifest::{BucketPath, IssuerDiscovery};
 use serde_json::json;
 
 use super::{facts::Facts, site::Site};
 use crate::{
-    graph::{Block, Graph, Handle, LOCAL},
+    graph::{Block, Graph, Handle},
     term::Term,
 };
 
-const KEY: &str = "signing_key";
 const KEYS_PATH: &str = "openid/v1/jwks";
 
 pub(super) struct Issuer {
-    url: String,
+    pub url: String,
     pub provider_arn: String,
     /// Absent if the user makes it.
     pub provider: Option<Handle>,
@@ -27,15 +26,14 @@ impl Issuer {
     }
 }
 
-pub(super) fn declare(graph: &mut Graph, site: &Site, facts: &Facts) -> Option<Issuer> {
+pub(super) fn declare(
+    graph: &mut Graph,
+    site: &Site,
+    facts: &Facts,
+    key: &Handle,
+) -> Option<Issuer> {
     let iam = &site.cluster.iam;
     let discovery = iam.issuer_discovery.as_ref();
-    // Tokens that it has signed outlive the publishing of it.
-    let is_needed = discovery.is_some() || graph.world.last_applied(&Address::new(KEY)).is_some();
-    let key = is_needed.then(|| {
-        graph.resource(Block::new("local.signing_key", KEY, &site.cluster.place).through(LOCAL))
-    });
-
     let of_store =
         discovery.map(|it| it.store.map(|store| url_of(site, store, facts.bucket.as_ref())));
     let written = iam.service_account_issuer.as_ref().or(of_store.as_ref())?;
@@ -50,10 +48,10 @@ pub(super) fn declare(graph: &mut Graph, site: &Site, facts: &Facts) -> Option<I
         site.account,
         issuer.host_and_path()
     );
-    let Some((discovery, key)) = discovery.zip(key) else { return Some(issuer) };
+    let Some(discovery) = discovery else { return Some(issuer) };
 
     let is_served_from_store = iam.service_account_issuer.is_none();
-    let documents = publish(graph, facts, discovery, &issuer.url, &key, is_served_from_store);
+    let documents = publish(graph, facts, discovery, &issuer.url, key, is_served_from_store);
     if *discovery.enable_aws_oidc_provider {
         let audiences = discovery.additional_audiences.iter().map(Term::from);
         let provider =

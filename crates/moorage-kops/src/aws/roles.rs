@@ -11,6 +11,7 @@ use super::{
     issuer::Issuer,
     policy::{self, Policy},
     site::{Site, Tags, plural},
+    store::Store,
 };
 use crate::{
     graph::{Block, Graph, Handle, keyed},
@@ -31,7 +32,7 @@ pub(super) struct MachineRole {
     pub policies: Vec<Handle>,
 }
 
-pub(super) fn declare(graph: &mut Graph, site: &Site) -> Roles {
+pub(super) fn declare(graph: &mut Graph, site: &Site, store: Option<&Store>) -> Roles {
     let iam = &site.cluster.iam;
     let mut roles = Roles::new();
     for role in ROLES {
@@ -61,7 +62,8 @@ pub(super) fn declare(graph: &mut Graph, site: &Site) -> Roles {
 
         let mut policies =
             grant_written(graph, &made, &format!("additional.{name}"), additional, external);
-        let own = of_machines(site, role);
+        let own =
+            of_machines(site, role).and(store.map(|it| it.policy(site, role)).unwrap_or_default());
         policies.extend(grant(
             graph,
             site,

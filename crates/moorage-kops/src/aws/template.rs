@@ -10,6 +10,7 @@ use super::{
     site::{Site, Tags},
 };
 use crate::{
+    boot,
     graph::{Block, Graph, Handle, keyed},
     names,
     term::Term,
@@ -69,6 +70,7 @@ pub(super) fn declare(
         Term::entries([("resource_type", what.into()), ("tags", Term::from(tags.clone()))])
     });
 
+    let script = boot::script(graph, around.supplies, group, image.architecture);
     let block = Block::new("aws.ec2.launch_template", address(group), &group.place)
         .set("name", names::fit(name, 128))
         .set("image_id", &image.id)
@@ -91,7 +93,7 @@ pub(super) fn declare(
             "private_dns_name_options.enable_resource_name_dns_aaaa_record",
             names_by_id && has_ipv6,
         )
-        .set_some("user_data", user_data(group))
+        .set_some("user_data", user_data(graph, group, script))
         .hiding("user_data")
         .set("network_interfaces", vec![interface(site, around, group, has_ipv6)])
         .set("block_device_mappings", devices(group, image))

@@ -1,4 +1,4 @@
-//! The service accounts that machines run as. Only the control plane's is granted anything.
+//! The service accounts that machines run as. Only the control plane's has roles in the project.
 
 use std::collections::BTreeMap;
 
@@ -24,6 +24,8 @@ const ON_MACHINES_ACCOUNTS: &str = "roles/iam.serviceAccountUser";
 
 pub(super) struct Accounts {
     emails: BTreeMap<Role, Term>,
+    /// Those that moorage makes.
+    pub own: BTreeMap<Role, Handle>,
     pub grants: Vec<Handle>,
 }
 
@@ -41,7 +43,8 @@ fn holder(role: Role) -> Role {
 pub(super) fn declare(graph: &mut Graph, site: &Site, network: &Network) -> Accounts {
     let given = site.cluster.cloud_config.gce_service_account.as_ref();
     let mut own = BTreeMap::new();
-    let mut accounts = Accounts { emails: BTreeMap::new(), grants: Vec::new() };
+    let mut accounts =
+        Accounts { emails: BTreeMap::new(), own: BTreeMap::new(), grants: Vec::new() };
     for role in [Role::ControlPlane, Role::Node, Role::Bastion] {
         let group = site.manifests.groups.iter().find(|group| holder(*group.role) == role);
         let address = keyed("account", word(role));
@@ -59,7 +62,7 @@ pub(super) fn declare(graph: &mut Graph, site: &Site, network: &Network) -> Acco
     if let Some(control) = own.get(&Role::ControlPlane) {
         accounts.grants = grant(graph, site, network, control, &own);
     }
-    accounts
+    Accounts { own, ..accounts }
 }
 
 /// Whether machines that have yet to be updated run as the account at `address`.

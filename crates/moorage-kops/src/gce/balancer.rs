@@ -2,16 +2,23 @@
 
 use moorage_manifest::{ApiLoadBalancer, DnsKind, LoadBalancerKind, Role};
 
-use super::{API_PORT, JOIN_PORT, Site, block, group::Group, labels, network::Network};
+use super::{
+    API_PORT, JOIN_PORT, Site, block, group::Group, labels, member::Members, network::Network,
+};
 use crate::{
     graph::{Block, Graph, Handle},
     term::Term,
 };
 
+const ADDRESS: &str = "gcp.compute.address";
+
 /// The IP addresses at which the API answers.
-pub(super) struct Endpoints {
+pub(super) struct Addresses {
     pub for_clients: Vec<Term>,
     pub for_machines: Vec<Term>,
+    /// Those of the load balancers. The first is reached from every subnetwork of the region.
+    pub internal: Option<Handle>,
+    pub public: Option<Handle>,
 }
 
 struct Balancers<'a, 'w> {
@@ -22,49 +29,80 @@ struct Balancers<'a, 'w> {
     spec: &'a ApiLoadBalancer,
 }
 
+/// Blueprints name the addresses, so they come before the groups that the load balancers lead to.
+pub(super) fn reserve(
+    graph: &mut Graph,
+    site: &Site,
+    network: &Network,
+    members: &Members,
+) -> Addresses {
+    let members = || site.manifests.groups.iter().filter_map(|it| members.get(it.name.as_str()));
+    let inside = members().map(|member| member.internal.get("address")).collect();
+    let Some(spec) = &site.cluster.api.load_balancer else {
+        let outside = members().filter_map(|member| member.external.as_ref());
+        let outside: Vec<_> = outside.map(|reserved| reserved.get("address")).collect();
+        let for_clients = Vec::clone(if outside.is_empty() { &inside } else { &outside });
+        return Addresses { for_clients, for_machines: inside, internal: None, public: None };
+    };
+
+    let balancers = Balancers { graph, site, network, groups: &[], spec };
+    let (name, subnetwork) = balancers.subnet();
+    let internal = (balancers.labelled(ADDRESS, "api.internal.address", &format!("api-{name}")))
+        .set("address_type", "INTERNAL")
+        .set("purpose", "SHARED_LOADBALANCER_VIP")
+        .set("subnetwork", subnetwork);
+    let public = (*spec.kind == LoadBalancerKind::Public)
+        .then(|| balancers.labelled(ADDRESS, "api.public.address", "api"));
+    let (internal, public) = (graph.resource(internal), public.map(|it| graph.resource(it)));
+    Addresses {
+        for_clients: vec![public.as_ref().unwrap_or(&internal).get("address")],
+        for_machines: if *spec.use_for_internal_api {
+            vec![internal.get("address")]
+        } else {
+            inside
+        },
+        internal: Some(internal),
+        public,
+    }
+}
+
 pub(super) fn declare(
     graph: &mut Graph,
     site: &Site,
     network: &Network,
+    addresses: &Addresses,
     groups: &[Group],
-) -> Endpoints {
-    let members = || groups.iter().filter_map(|group| group.member.as_ref());
-    let inside = members().map(|member| member.internal.clone()).collect();
-    let Some(spec) = &site.cluster.api.load_balancer else {
-        let outside: Vec<_> = members().filter_map(|member| member.external.clone()).collect();
-        let for_clients = Vec::clone(if outside.is_empty() { &inside } else { &outside });
-        return Endpoints { for_clients, for_machines: inside };
+) {
+    let Some((spec, internal)) =
+        site.cluster.api.load_balancer.as_ref().zip(addresses.internal.as_ref())
+    else {
+        return;
     };
-
     let mut balancers = Balancers { graph, site, network, groups, spec };
     let check = balancers.health_check("api", "api", API_PORT);
-    let internal = balancers.internal(&check).get("address");
-    let public = (*spec.kind == LoadBalancerKind::Public).then(|| balancers.public(&check));
-    Endpoints {
-        for_clients: vec![public.map_or(internal.clone(), |address| address.get("address"))],
-        for_machines: if *spec.use_for_internal_api { vec![internal] } else { inside },
+    balancers.internal(internal, &check);
+    if let Some(public) = &addresses.public {
+        balancers.public(public, &check);
     }
 }
 
-impl Balancers<'_, '_> {
-    /// Returns its address. That is reached from every subnetwork of the region.
-    fn internal(&mut self, check: &Handle) -> Handle {
+impl<'a> Balancers<'a, '_> {
+    /// The name and id of the one that the internal load balancer is in.
+    fn subnet(&self) -> (&'a str, Term) {
         let cluster = self.site.cluster;
-        let servers = self.groups.iter().filter(|group| group.spec.role.runs_api_server());
-        let used: Vec<_> =
-            servers.flat_map(|group| &group.spec.subnets).map(|name| &**name).collect();
+        let servers =
+            self.site.manifests.groups.iter().filter(|group| group.role.runs_api_server());
+        let used: Vec<_> = servers.flat_map(|group| &group.subnets).map(|name| &**name).collect();
         let subnet = cluster.subnets.iter().find(|subnet| used.contains(&&*subnet.name));
         let (name, place) = subnet.map_or(("", &cluster.place), |s| (s.name.as_str(), &s.place));
-        let subnetwork = Term::at(place, self.network.subnet(name).id);
+        (name, Term::at(place, self.network.subnet(name).id))
+    }
 
+    fn internal(&mut self, address: &Handle, check: &Handle) {
+        let (cluster, (name, subnetwork)) = (self.site.cluster, self.subnet());
         let thing = format!("api-{name}");
-        let address = (self.labelled("gcp.compute.address", "api.internal.address", &thing))
-            .set("address_type", "INTERNAL")
-            .set("purpose", "SHARED_LOADBALANCER_VIP")
-            .set("subnetwork", &subnetwork);
-        let address = self.graph.resource(address);
         let api = self.service("api.internal", "api", "INTERNAL", check, Role::runs_api_server);
-        let mut rules = vec![self.rule("api.internal", &thing, &address, &api, API_PORT)];
+        let mut rules = vec![self.rule("api.internal", &thing, address, &api, API_PORT)];
 
         // With no name to look up, this is how a new machine finds the join service.
         if *cluster.dns.kind == DnsKind::None {
@@ -76,26 +114,22 @@ impl Balancers<'_, '_> {
                 api
             };
             let thing = format!("kops-controller-{name}");
-            rules.push(self.rule("api.join", &thing, &address, &join, JOIN_PORT));
+            rules.push(self.rule("api.join", &thing, address, &join, JOIN_PORT));
         }
         for rule in rules {
             self.graph
                 .resource(rule.set("network", &self.network.id).set("subnetwork", &subnetwork));
         }
-        address
     }
 
-    /// Returns its address. Where the cluster has API servers of their own, they alone face out.
-    fn public(&mut self, check: &Handle) -> Handle {
+    /// Where the cluster has API servers of their own, they alone face out.
+    fn public(&mut self, address: &Handle, check: &Handle) {
         let front =
             if self.site.has_role(Role::ApiServer) { Role::ApiServer } else { Role::ControlPlane };
-        let address = self.labelled("gcp.compute.address", "api.public.address", "api");
-        let address = self.graph.resource(address);
         let service =
             self.service("api.public", "api-public", "EXTERNAL", check, |role| role == front);
-        let rule = self.rule("api.public", "api", &address, &service, API_PORT);
+        let rule = self.rule("api.public", "api", address, &service, API_PORT);
         self.graph.resource(rule);
-        address
     }
 
     fn health_check(&mut self, within: &str, thing: &str, port: u16) -> Handle {

@@ -3,7 +3,7 @@
 use moorage_core::{Fields, Place, Problem, Value};
 use moorage_manifest::{Dns, DnsKind};
 
-use super::{Site, balancer::Endpoints, block, network::Network};
+use super::{Site, balancer::Addresses, block, network::Network};
 use crate::{
     graph::{Block, Graph, keyed},
     term::Term,
@@ -11,13 +11,26 @@ use crate::{
 
 const TTL_SECONDS: u32 = 60;
 
-pub(super) fn declare(graph: &mut Graph, site: &Site, network: &Network, endpoints: &Endpoints) {
-    let cluster = site.cluster;
+#[derive(Default)]
+pub(super) struct Published {
+    /// Whether the name for clients has a record.
+    pub public_name: bool,
+    /// Whether `api.internal` has one that machines can look up.
+    pub is_seen_inside: bool,
+}
+
+pub(super) fn declare(
+    graph: &mut Graph,
+    site: &Site,
+    network: &Network,
+    endpoints: &Addresses,
+) -> Published {
+    let (cluster, mut published) = (site.cluster, Published::default());
     if *cluster.dns.kind == DnsKind::None {
-        return;
+        return published;
     }
     let question = Block::new("gcp.dns.managed_zones", "dns", &cluster.dns.kind.place);
-    let Some(answer) = graph.look_up(question) else { return };
+    let Some(answer) = graph.look_up(question) else { return published };
     let zones: Vec<_> = answer.list("managed_zones").iter().filter_map(Value::as_map).collect();
 
     let public = &cluster.api.public_name;
@@ -29,6 +42,13 @@ pub(super) fn declare(graph: &mut Graph, site: &Site, network: &Network, endpoin
         let Some(zone) = choose(graph, &cluster.dns, network, &zones, &host, &name.place) else {
             continue;
         };
+        match key {
+            "api" => published.public_name = true,
+            _ => {
+                published.is_seen_inside =
+                    *cluster.dns.kind == DnsKind::Public || is_seen_inside(network, zone)
+            }
+        }
         let targets = addresses.iter().map(|address| block([("address", address.clone())]));
         graph.resource(
             Block::new("gcp.dns.record_set", keyed("dns", key), &name.place)
@@ -39,6 +59,7 @@ pub(super) fn declare(graph: &mut Graph, site: &Site, network: &Network, endpoin
                 .set("targets", Term::list(targets)),
         );
     }
+    published
 }
 
 /// The zone with the longest name that holds `host`, among those that the manifest allows.
@@ -61,11 +82,7 @@ fn choose<'z>(
             && format!(".{host}").ends_with(&format!(".{domain}"))
             && dns.zone.as_ref().is_none_or(|name| is_named(name))
     };
-    let is_seen_inside = |zone: &Fields| {
-        let mut links = zone.list("networks").iter().flat_map(Value::texts);
-        links.any(|link| network.id.text().is_some_and(|id| link.ends_with(id)))
-    };
-    let rank = |zone: &Fields| (is_seen_inside(zone), text(zone, "dns_name").len());
+    let rank = |zone: &Fields| (is_seen_inside(network, zone), text(zone, "dns_name").len());
     let mut fitting: Vec<_> = zones.iter().copied().filter(is_allowed).collect();
     let best = fitting.iter().map(|zone| rank(zone)).max();
     fitting.retain(|zone| Some(rank(zone)) == best);
@@ -73,7 +90,7 @@ fn choose<'z>(
     let missing = format!("the project has no {visibility} Cloud DNS zone");
     match (&fitting[..], &dns.zone) {
         ([zone], _) => {
-            if *dns.kind == DnsKind::Private && !is_seen_inside(zone) {
+            if *dns.kind == DnsKind::Private && !is_seen_inside(network, zone) {
                 let message =
                     format!("zone {} is not visible in the cluster's network", text(zone, "name"));
                 let hint = "add the network to the zone, or machines cannot look up the API";
@@ -96,6 +113,12 @@ fn choose<'z>(
         }
     }
     None
+}
+
+/// Whether a private zone answers in the cluster's network.
+fn is_seen_inside(network: &Network, zone: &Fields) -> bool {
+    let mut links = zone.list("networks").iter().flat_map(Value::texts);
+    links.any(|link| network.id.text().is_some_and(|id| link.ends_with(id)))
 }
 
 fn text<'a>(zone: &'a Fields, path: &str) -> &'a str {

@@ -3,12 +3,7 @@
 use moorage_core::{Address, Live, Problem};
 use moorage_manifest::{InstanceGroup, Role};
 
-use super::{
-    Ground, Site, address_of,
-    member::{self, Member},
-    names::machine_stem,
-    sizes, template,
-};
+use super::{Ground, Site, address_of, member, names::machine_stem, sizes, template};
 use crate::{
     graph::{Block, Graph, Handle, keyed},
     term::Term,
@@ -17,8 +12,6 @@ use crate::{
 pub(super) struct Group<'a> {
     pub spec: &'a InstanceGroup,
     pub managers: Vec<Handle>,
-    /// Of a control-plane group.
-    pub member: Option<Member>,
 }
 
 fn address_in(group: &InstanceGroup, zone: &str) -> String {
@@ -38,8 +31,13 @@ pub(super) fn declare<'a>(
 ) -> Group<'a> {
     let template = template::declare(graph, site, ground, spec);
     let is_member = *spec.role == Role::ControlPlane;
-    let size_in = |zone| live(graph, spec, zone)?.fields.int("target_size")?.try_into().ok();
-    let now: Vec<Option<u32>> = spec.zones.iter().map(|zone| size_in(zone)).collect();
+    let count = |zone, path| u32::try_from(live(graph, spec, zone)?.fields.int(path)?).ok();
+    // A surge may pass `maxSize`. It is for the rolling update that made it to take back.
+    let surges: Vec<u32> =
+        spec.zones.iter().map(|zone| count(zone, "surge").unwrap_or(0)).collect();
+    let now: Vec<Option<u32>> = (spec.zones.iter().zip(&surges))
+        .map(|(zone, surge)| Some(count(zone, "target_size")?.saturating_sub(*surge)))
+        .collect();
     let wanted = sizes::spread(&now, *spec.min_size, *spec.max_size);
     let at_first = sizes::spread(&vec![None; now.len()], *spec.min_size, *spec.max_size);
 
@@ -58,8 +56,9 @@ pub(super) fn declare<'a>(
                 .set("_subnetwork", ground.network.subnet_of(spec).id)
                 .set("_stateful", is_member)
                 .after(&ground.amenities);
-        let sized =
-            |manager: Block, bound, size: u32| manager.set("target_size", Term::at(bound, size));
+        let sized = |manager: Block, bound, size: u32| {
+            manager.set("target_size", Term::at(bound, size.saturating_add(surges[index])))
+        };
         let (min, max) = (&spec.min_size.place, &spec.max_size.place);
         managers.push(graph.resource(match now[index] {
             _ if is_member => for_one_member(manager),
@@ -76,9 +75,13 @@ pub(super) fn declare<'a>(
         let hint = "delete the others: a resize could take the member";
         graph.warn(Problem::new(message).hint(hint).at(&spec.place));
     }
-    let manager = managers.first().filter(|_| is_member);
-    let member = manager.map(|manager| member::declare(graph, site, ground, spec, manager));
-    Group { spec, managers, member }
+    if surges.iter().any(|surge| *surge > 0) {
+        graph.warn(crate::surge::warning(spec));
+    }
+    if let Some((member, manager)) = ground.members.get(spec.name.as_str()).zip(managers.first()) {
+        member::declare(graph, site, spec, member, manager);
+    }
+    Group { spec, managers }
 }
 
 /// It starts empty, and is then given its one machine, which keeps its name when it is replaced.

@@ -1,5 +1,6 @@
 //! A group's image. It is looked up once and then kept, so a new image in a family rolls nothing.
 
+use moorage_blueprint::Architecture;
 use moorage_core::{Fields, Problem, Value};
 use moorage_manifest::{InstanceGroup, Written};
 
@@ -18,14 +19,15 @@ pub(super) struct Image {
 }
 
 impl Image {
-    pub fn is_arm(group: &InstanceGroup) -> bool {
-        ARM_SERIES.contains(&template::series(group))
+    pub fn architecture(group: &InstanceGroup) -> Architecture {
+        let is_arm = ARM_SERIES.contains(&template::series(group));
+        if is_arm { Architecture::Arm64 } else { Architecture::Amd64 }
     }
 
     /// `None` until it is known.
     pub fn of(graph: &mut Graph, site: &Site, group: &InstanceGroup) -> Option<Self> {
         let asked = group.image.clone().unwrap_or_else(|| {
-            let architecture = if Self::is_arm(group) { "arm64" } else { "amd64" };
+            let architecture = Self::architecture(group);
             group.name.with(format!("{DEFAULT_FAMILY}-{architecture}"))
         });
         let mut templates = template::recorded(graph, group).map(|(_, fields)| fields);

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod balancer;
+mod boot;
 mod dns;
 mod firewall;
 mod group;
@@ -10,7 +11,8 @@ pub(crate) mod labels;
 mod member;
 mod names;
 mod network;
-mod sizes;
+pub(crate) mod sizes;
+mod store;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -18,9 +20,11 @@ mod tests;
 use moorage_core::{Address, Fields, Place, Problem};
 use moorage_manifest::{Cluster, InstanceGroup, Manifests, Role, Written};
 
-use self::{accounts::Accounts, names::Names, network::Network};
+use self::{accounts::Accounts, image::Image, member::Members, names::Names, network::Network};
 use crate::{
+    boot::{Lack, Order, Origin, Supplies, keys::Keys},
     graph::{Block, CLUSTER, Graph, Handle, keyed},
+    source::API_URL,
     term::Term,
 };
 
@@ -44,6 +48,8 @@ struct Ground<'a> {
     cluster: Handle,
     network: &'a Network,
     accounts: Accounts,
+    members: Members,
+    supplies: Result<Supplies<'a>, Lack>,
     /// What a machine needs at its first boot, though no field names it.
     amenities: Vec<Handle>,
 }
@@ -67,13 +73,33 @@ pub(crate) fn declare(graph: &mut Graph, manifests: &Manifests) {
     let accounts = accounts::declare(graph, &site, &network);
     let mut amenities = firewall::declare(graph, &site, &network);
     amenities.extend(network.nat.iter().chain(&accounts.grants).cloned());
-    let ground = Ground { cluster: record, network: &network, accounts, amenities };
+
+    let members = member::reserve(graph, &site, &network);
+    let addresses = balancer::reserve(graph, &site, &network, &members);
+    let published = dns::declare(graph, &site, &network, &addresses);
+    graph.output("api_addresses", Term::list(&addresses.for_clients));
+    graph.output(API_URL, boot::api_url(&site, &addresses, &published));
+
+    let keys = Keys::declare(graph, &cluster.place);
+    let supplies = store::find(graph, &site).map(|shelf| {
+        amenities.extend(store::grant(graph, &site, &shelf, &accounts));
+        let nodes = manifests.groups.iter().filter(|group| *group.role != Role::Bastion);
+        let order = Order {
+            cluster: &record,
+            keys: &keys,
+            roster: boot::roster(&site),
+            architectures: nodes.map(Image::architecture).collect(),
+            endpoints: boot::endpoints(&site, &addresses, &published, &members),
+            fleet: boot::fleet(graph, &site),
+        };
+        Supplies::declare(graph, manifests, (shelf, Origin::CloudStorage), order)
+    });
+    let ground =
+        Ground { cluster: record, network: &network, accounts, members, supplies, amenities };
 
     let groups: Vec<_> =
         manifests.groups.iter().map(|spec| group::declare(graph, &site, &ground, spec)).collect();
-    let endpoints = balancer::declare(graph, &site, &network, &groups);
-    dns::declare(graph, &site, &network, &endpoints);
-    graph.output("api_addresses", Term::list(&endpoints.for_clients));
+    balancer::declare(graph, &site, &network, &addresses, &groups);
 }
 
 impl Site<'_> {
@@ -118,11 +144,4 @@ fn address_of(group: &InstanceGroup) -> String {
 /// One repeated block.
 fn block<const N: usize>(fields: [(&str, Term); N]) -> Term {
     Term::entries(fields)
-}
-
-/// The resource at `address` as it was last applied, for something that is not yet free to go.
-fn as_recorded(kind: &str, address: &Address, applied: &Fields, place: &Place) -> Block {
-    let block = Block::new(kind, address.as_str(), place);
-    let block = applied.iter().fold(block, |block, (path, value)| block.set(path, value.clone()));
-    template::hiding_user_data(block)
 }

@@ -4,7 +4,7 @@
 ///
 /// A new zone starts with its share of `min`. While the total is within the bounds nothing else
 /// changes, whoever set it. Otherwise the smallest zones grow, or the largest shrink.
-pub(super) fn spread(live: &[Option<u32>], min: u32, max: u32) -> Vec<u32> {
+pub(crate) fn spread(live: &[Option<u32>], min: u32, max: u32) -> Vec<u32> {
     let zones = u32::try_from(live.len()).unwrap_or(u32::MAX);
     let share = |index: u32| min / zones + u32::from(index < min % zones);
     let sizes: Vec<_> = (0..).zip(live).map(|(index, size)| size.unwrap_or(share(index))).collect();

@@ -1,20 +1,24 @@
-//! Instance templates. One cannot change, so its name and address hold a digest of its content:
+//! Instance templates. One cannot change, so its name holds a digest of its content:
 //! an edit declares another, and the old one stays declared while any machine is made from it.
 
 use std::collections::BTreeSet;
 
-use moorage_core::{Address, Fields, Value};
+use moorage_core::{Address, Fields, Problem, Value};
 use moorage_manifest::{InstanceGroup, ProvisioningModel, Role, Volume};
 use sha2::{Digest, Sha256};
 
-use super::{Ground, Site, address_of, as_recorded, block, group, image::Image, labels};
+use super::{Ground, Site, address_of, block, group, image::Image, labels};
 use crate::{
+    boot,
     graph::{Block, Graph, keyed},
     term::Term,
     user_data::user_data,
 };
 
 const KIND: &str = "gcp.compute.instance_template";
+
+/// Google's guest agent runs it at every boot, on images with and without cloud-init.
+pub(super) const SCRIPT: &str = "startup-script";
 
 /// The series whose machines come with GPUs, and so cannot be migrated.
 const GPU_SERIES: [&str; 6] = ["a2", "a3", "a4", "a4x", "g2", "g4"];
@@ -29,28 +33,55 @@ pub(super) fn declare(
     ground: &Ground,
     group: &InstanceGroup,
 ) -> Term {
+    let script = boot::script(graph, &ground.supplies, group, Image::architecture(group));
     let Some(image) = Image::of(graph, site, group) else { return Term::unknown() };
-    let content = content(site, ground, group, &image);
-    if !content.fields().is_known() {
-        return Term::unknown();
-    }
-    let text = Value::from(content.fields().clone()).to_json().to_string();
-    let digest = hex::encode(&Sha256::digest(text)[..4]);
-    let current = graph.resource(
-        content
-            .addressed(format!("{}.{}", address_of(group), keyed("template", &digest)))
-            .set("name", site.names.template(&group.name, &digest))
-            .set("_image", &image.asked),
-    );
+    let metadata = metadata(graph, site, group, &image, script);
+    let content = content(site, ground, group, &image, metadata);
+    let (address, name) = identify(graph, site, group, content.fields());
+    let current =
+        graph.resource(content.addressed(address).set("name", name).set("_image", &image.asked));
     for (address, applied) in in_use(graph, group) {
         if *address != current.address {
             let mut applied = applied.clone();
             // Only the current template pins an image.
             applied.remove("_image");
-            graph.resource(as_recorded(KIND, address, &applied, &group.place));
+            let block = Block::as_recorded(KIND, address, &applied, &group.place);
+            graph.resource(hiding_user_data(block));
         }
     }
     Term::at(&group.place, current.reference())
+}
+
+/// The address and name of the template with this content.
+///
+/// A plan needs the address, so content that is unknown until the apply is addressed by a number,
+/// and keeps it. The number is part of its digest, since the content may prove to be no news.
+fn identify(graph: &Graph, site: &Site, group: &InstanceGroup, content: &Fields) -> (String, Term) {
+    let (world, series) = (graph.world, format!("{}.template", address_of(group)));
+    let number_in = |address: &Address| {
+        let key = address.as_str().strip_prefix(&series)?;
+        key.strip_prefix('[')?.strip_suffix(']')?.parse::<u32>().ok()
+    };
+    let next = recorded(graph, group).filter_map(|(it, _)| number_in(it)).max().unwrap_or(0) + 1;
+    let numbered = Address::new(format!("{series}[{next}]"));
+    if !content.is_known() {
+        return (numbered.to_string(), Term::unknown());
+    }
+    let text = Value::from(content.clone()).to_json().to_string();
+    let digest = |number: Option<u32>| {
+        let number = number.map(|number| number.to_string()).unwrap_or_default();
+        hex::encode(&Sha256::digest(format!("{text}{number}"))[..4])
+    };
+    let name_at = |address: &Address| site.names.template(&group.name, &digest(number_in(address)));
+    let same = recorded(graph, group).filter(|(address, applied)| {
+        number_in(address).is_some() && applied.text("name") == Some(&name_at(address))
+    });
+    let address = match same.map(|(address, _)| address).max_by_key(|it| number_in(it)) {
+        _ if world.is_changing(&numbered) || world.found_at(&numbered).is_some() => numbered,
+        Some(address) => address.clone(),
+        None => Address::new(keyed(&series, digest(None))),
+    };
+    (address.to_string(), name_at(&address).into())
 }
 
 /// The group's templates in the ledger.
@@ -83,7 +114,13 @@ pub(super) fn series(group: &InstanceGroup) -> &str {
     group.machine_type.split('-').next().unwrap_or_default()
 }
 
-fn content(site: &Site, ground: &Ground, group: &InstanceGroup, image: &Image) -> Block {
+fn content(
+    site: &Site,
+    ground: &Ground,
+    group: &InstanceGroup,
+    image: &Image,
+    metadata: Term,
+) -> Block {
     let (role, gce) = (*group.role, &group.gce);
     let subnet = ground.network.subnet_of(group);
     let mask = site.cluster.network.node_cidr_mask_size.map(|size| format!("/{size}"));
@@ -117,7 +154,7 @@ fn content(site: &Site, ground: &Ground, group: &InstanceGroup, image: &Image) -
         .set("can_ip_forward", forwards)
         .set("tags", vec![site.names.tag(role)])
         .set("machine_labels", labels.clone())
-        .set("metadata", metadata(site, group, image))
+        .set("metadata", metadata)
         .set("disks", disks(group, image, &labels))
         .set("network_interfaces", vec![interface])
         .set("service_accounts", vec![account])
@@ -159,12 +196,26 @@ fn disk(device: &str, volume: &Volume, goes_with_machine: Term) -> Vec<(&'static
     fields
 }
 
-fn metadata(site: &Site, group: &InstanceGroup, image: &Image) -> Term {
+fn metadata(
+    graph: &mut Graph,
+    site: &Site,
+    group: &InstanceGroup,
+    image: &Image,
+    script: Option<Term>,
+) -> Term {
     let mut entries: Vec<(_, Term)> = vec![
         ("cluster-name", (&site.cluster.name).into()),
         ("kops-k8s-io-instance-group-name", (&group.name).into()),
     ];
-    entries.extend(user_data(group).map(|text| ("user-data", text)));
+    entries.extend(script.map(|text| (SCRIPT, text)));
+    entries.extend(user_data(graph, group, None).map(|text| ("user-data", text)));
+    if let Some(part) = group.additional_user_data.first()
+        && image.id.starts_with("projects/debian-cloud/")
+    {
+        let problem =
+            Problem::new("additionalUserData is not run: Debian's images have no cloud-init");
+        graph.warn(problem.hint("use Ubuntu, or hooks and fileAssets").at(&part.name.place));
+    }
     if *group.role == Role::Node {
         entries.push(("kube-env", for_the_autoscaler(group, image).into()));
     }
@@ -180,7 +231,7 @@ fn metadata(site: &Site, group: &InstanceGroup, image: &Image) -> Term {
 /// What the cluster autoscaler reads to picture a node of a group that has none.
 fn for_the_autoscaler(group: &InstanceGroup, image: &Image) -> String {
     let system = if image.id.starts_with("projects/cos-cloud/") { "cos" } else { "ubuntu" };
-    let architecture = if Image::is_arm(group) { "arm64" } else { "amd64" };
+    let architecture = Image::architecture(group);
     let mut text =
         format!("AUTOSCALER_ENV_VARS: os_distribution={system};arch={architecture};os=linux");
     let labels = group.node_labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
@@ -193,10 +244,10 @@ fn for_the_autoscaler(group: &InstanceGroup, image: &Image) -> String {
     text
 }
 
-/// People put tokens in their scripts.
-pub(super) fn hiding_user_data(block: Block) -> Block {
+/// People put tokens in their scripts, and ours would bury the rest of a plan.
+fn hiding_user_data(block: Block) -> Block {
     let metadata = block.fields().get("metadata").and_then(|metadata| metadata.as_map());
-    if metadata.is_some_and(|it| it.contains_key("user-data")) {
+    if metadata.is_some_and(|it| it.contains_key("user-data") || it.contains_key(SCRIPT)) {
         block.hiding("metadata")
     } else {
         block

@@ -82,7 +82,7 @@ async fn cluster(
 ) -> Result<()> {
     let stored = Clusters::open(global).await?.get_even_if_deleted(name).await?;
     let set = Set::read(stored.files(), Extent::Partial, console)?;
-    let job = Job::of_cluster(stored, set, reach.options(Mode::Destroy, global), global)?;
+    let job = Job::of_cluster(stored, set, reach.options(Mode::Destroy, global), global).await?;
     if yes {
         return job.apply(&Consent::default(), true, console).await;
     }
@@ -147,7 +147,9 @@ async fn parts(
             refuse_pending_changes(&stored, &holders, &targets, global, console).await?;
         }
         targets.extend(holders);
-        let job = Job::of_cluster(stored, set, options(targets, global), global)?;
+        let roster = Address::new(moorage_kops::ROSTER);
+        targets.extend(ledger.records.contains_key(&roster).then_some(roster));
+        let job = Job::of_cluster(stored, set, options(targets, global), global).await?;
         match yes {
             true => job.apply(consent, true, console).await?,
             false => _ = job.preview(consent, console).await?,
@@ -180,7 +182,7 @@ async fn refuse_pending_changes(
         None,
         options(holders.into(), global),
         global,
-    )?;
+    ).await?;
     let mut pending = job.plan().await?.changes.into_iter().map(|change| change.address);
     match pending.find(|address| !groups.iter().any(|group| address.is_within(group))) {
         Some(address) => {

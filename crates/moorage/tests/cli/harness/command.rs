@@ -4,6 +4,7 @@ use std::{
     ffi::OsStr,
     fs::{self, File},
     net::{Ipv4Addr, SocketAddr},
+    path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     sync::LazyLock,
     thread,
@@ -37,6 +38,23 @@ fn closed_port() -> SocketAddr {
     SOCKET.local_addr().unwrap()
 }
 
+/// The start of an ELF file for amd64, followed by `rest`. No machine can run it.
+pub fn build(rest: &str) -> Vec<u8> {
+    [b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0\x02\0\x3e\0", rest.as_bytes()].concat()
+}
+
+/// What machines are given, or every cluster in a bucket would upload the program under test.
+fn small_build() -> &'static Path {
+    static PATH: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        let (draft, path) = (NamedTempFile::new_in(folder).unwrap(), folder.join("small-build"));
+        fs::write(&draft, build("small")).unwrap();
+        draft.persist(&path).unwrap();
+        path
+    });
+    &PATH
+}
+
 pub struct Moorage<'a> {
     site: &'a Site,
     command: Command,
@@ -55,6 +73,7 @@ impl<'a> Moorage<'a> {
             ("AWS_ENDPOINT_URL", format!("http://{closed}")),
             ("ALL_PROXY", format!("http://{closed}")),
             ("NO_PROXY", "127.0.0.1".to_owned()),
+            ("MOORAGE_NODE_BUILD", small_build().display().to_string()),
             ("TMPDIR", site.path("").display().to_string()),
         ]);
         command.stdin(Stdio::null());

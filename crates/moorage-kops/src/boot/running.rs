@@ -1,0 +1,62 @@
+//! What the machines that are there now were booted from.
+
+use std::collections::BTreeMap;
+
+use moorage_core::Fields;
+use moorage_engine::World;
+use moorage_manifest::InstanceGroup;
+
+use super::{Boot, Lack, Supplies, blueprints::on_record, changes};
+
+/// By group.
+pub(crate) type Fleet = BTreeMap<String, Running>;
+
+#[derive(Default)]
+pub(crate) struct Running {
+    /// That of each of the group's machines that has one.
+    pub machines: Vec<Boot>,
+    /// Those of its templates, from which a machine may be made at any moment.
+    pub templates: Vec<Boot>,
+    /// Whether what some machine booted from could not be found out.
+    pub is_in_doubt: bool,
+    /// Whether it has stopped machines in reserve, which are not listed.
+    pub has_reserve: bool,
+}
+
+impl Running {
+    /// Whether a machine may yet read the blueprint that was applied as `blueprint`.
+    pub(super) fn needs(&self, blueprint: &Fields) -> bool {
+        self.has_reserve || self.runs(blueprint) || self.templates.iter().any(|it| it.is(blueprint))
+    }
+
+    pub(super) fn runs(&self, blueprint: &Fields) -> bool {
+        self.is_in_doubt || self.machines.iter().any(|boot| boot.is(blueprint))
+    }
+}
+
+/// For the end of a message: the settings in which a group's machines differ from its latest
+/// blueprint, if any do.
+pub(crate) fn remark_on_changes(
+    world: &World,
+    supplies: &Result<Supplies, Lack>,
+    group: &InstanceGroup,
+) -> String {
+    let running = supplies.as_ref().ok().and_then(|it| it.fleet.get(group.name.as_str()));
+    let paths = running.and_then(|running| changes_for(world, group, running));
+    paths.map(|paths| format!(" (changed: {paths})")).unwrap_or_default()
+}
+
+fn changes_for(world: &World, group: &InstanceGroup, running: &Running) -> Option<String> {
+    let editions = on_record(world, &group.name);
+    let mut contents = editions.all().rev().filter_map(|(address, applied)| {
+        Some((applied, world.live_at(address)?.fields.text("content")?))
+    });
+    let (_, latest) = contents.next()?;
+    let earlier = contents.filter(|(applied, _)| running.machines.iter().any(|it| it.is(applied)));
+    let mut paths: Vec<_> = earlier
+        .flat_map(|(_, earlier)| changes::between(earlier.as_bytes(), latest.as_bytes()))
+        .collect();
+    paths.sort();
+    paths.dedup();
+    (!paths.is_empty()).then(|| paths.join(", "))
+}

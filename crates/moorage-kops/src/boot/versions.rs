@@ -1,0 +1,60 @@
+//! Which version of Kubernetes each group gets. The control plane goes first.
+
+use moorage_blueprint::{Running, Version};
+use moorage_core::{Fields, Problem};
+use moorage_engine::World;
+use moorage_manifest::{InstanceGroup, Manifests};
+
+use super::{Fleet, blueprints::on_record};
+use crate::graph::Graph;
+
+/// Refuses a version that the machines cannot go to. Returns the one that workers and addons stay
+/// with, if an API server still runs an earlier minor version than `wanted`.
+pub(super) fn check(
+    graph: &mut Graph,
+    manifests: &Manifests,
+    fleet: &Fleet,
+    wanted: &Version,
+) -> Option<Version> {
+    let mut running = Running::default();
+    let mut last_applied = Vec::new();
+    for group in &manifests.groups {
+        let editions = on_record(graph.world, &group.name);
+        let machines = fleet.get(group.name.as_str());
+        let in_use = editions.all().filter(|(_, it)| machines.is_some_and(|all| all.runs(it)));
+        let versions = in_use.filter_map(|(_, blueprint)| version_in(blueprint));
+        if group.role.runs_api_server() {
+            running.control_plane.extend(versions);
+            last_applied.extend(editions.last().and_then(version_in));
+        } else {
+            running.workers.extend(versions);
+        }
+    }
+    let allowed = running.allowed_behind_control_plane(wanted);
+    // With no machine up, etcd still holds what the last one wrote.
+    if running.control_plane.is_empty() {
+        running.control_plane = last_applied;
+    }
+    let place = manifests.cluster.kubernetes_version.as_ref().map(|written| &written.place);
+    if let Err(problem) = running.check(wanted) {
+        graph.cannot_apply(problem.at(place));
+    }
+    (allowed.minor < wanted.minor).then(|| {
+        let message = format!(
+            "workers and addons do not get Kubernetes {wanted} while the control plane runs {allowed}"
+        );
+        let hint = "replace its machines with `moorage rolling-update cluster --yes`, and update again";
+        graph.warn(Problem::new(message).hint(hint).at(place));
+        allowed
+    })
+}
+
+/// While the control plane is at `held`, a group that has got as far is left as it is.
+pub(super) fn while_held(world: &World, group: &InstanceGroup, held: &Version) -> Version {
+    let own = on_record(world, &group.name).last().and_then(version_in);
+    own.filter(|own| own.minor >= held.minor).unwrap_or_else(|| held.clone())
+}
+
+fn version_in(blueprint: &Fields) -> Option<Version> {
+    blueprint.text("_version")?.parse().ok()
+}
