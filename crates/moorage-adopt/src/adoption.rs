@@ -92,9 +92,8 @@ impl<'a> Inquiry<'a> {
         let mut entries: Vec<_> =
             self.found.iter().map(|found| entry(found, evidence(found), include)).collect();
         self.follow_containers(&mut entries);
-        for (entry, Found { record, live, .. }) in entries.iter_mut().zip(&self.found) {
-            entry.stamps =
-                entry.standing == Standing::Adopt && self.lacks_stamp(record, live).await?;
+        for (entry, Found { live, can_stamp, .. }) in entries.iter_mut().zip(&self.found) {
+            entry.stamps = entry.standing == Standing::Adopt && *can_stamp && live.stamp.is_none();
         }
         for desired in &self.evaluation.desired {
             let address = &desired.address;
@@ -168,7 +167,7 @@ impl<'a> Inquiry<'a> {
 }
 
 fn entry(found: &Found, evidence: Evidence, include: &BTreeSet<ResourceId>) -> Entry {
-    let Found { desired, model, live, record } = found;
+    let Found { desired, model, live, record, .. } = found;
     let is_included = include.iter().any(|word| names(word, &desired.address, Some(&record.id)));
     let (standing, because) = match evidence {
         Evidence::Proof(because) => (Standing::Adopt, because),
@@ -256,7 +255,7 @@ impl Adoption<'_> {
         let standings: BTreeMap<_, _> =
             self.entries.iter().map(|entry| (&entry.address, entry.standing)).collect();
         let ledger = &mut journal.state().ledger;
-        for Found { desired, model, live, record } in &self.inquiry.found {
+        for Found { desired, model, live, record, .. } in &self.inquiry.found {
             let claim = match standings[&desired.address] {
                 Standing::Adopt => record.claim.clone(),
                 Standing::Share => Claim::Shared,

@@ -21,6 +21,8 @@ pub struct Found {
     pub live: Live,
     /// What adopting it would record. Its id is the real one, and never provisional.
     pub record: Record,
+    /// Whether a stamp can go on it in place.
+    pub can_stamp: bool,
 }
 
 /// Why something that was found is, or is not, the user's. Each text completes "because …".

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::try_join_all;
 use moorage_core::{
-    Address, Birth, Claim, Desired, Ledger, Live, Model, Phase, Problem, Record, ServerId, judge,
+    Address, Birth, Claim, Desired, Ledger, Model, Phase, Problem, Record, ServerId, judge,
 };
 use moorage_engine::{Custody, Engine, Evaluation};
 
@@ -27,7 +27,7 @@ pub struct Inquiry<'a> {
 }
 
 enum Search {
-    Found(Box<(Lead, Record, Live)>),
+    Found(Box<(Lead, Found)>),
     Recorded(Address),
     Settled(Standing, String),
 }
@@ -56,7 +56,7 @@ impl<'a> Inquiry<'a> {
             let is_news = searches.iter().any(|search| matches!(search, Search::Found(_)));
             for (desired, search) in round.into_iter().zip(searches) {
                 searched.insert(desired.address.clone());
-                inquiry.file(desired, search)?;
+                inquiry.file(desired, search);
             }
             if is_news {
                 inquiry.evaluation = inquiry.custody.evaluate().await?;
@@ -119,7 +119,9 @@ impl<'a> Inquiry<'a> {
             Some(live) => {
                 record.id = live.assigned.clone().unwrap_or(record.id);
                 record.claim = Claim::Owned(live.server_id.clone());
-                Ok(Search::Found(Box::new((lead, record, live))))
+                let can_stamp = self.custody.can_stamp(&record, &live).await?;
+                let found = Found { desired: desired.clone(), model, live, record, can_stamp };
+                Ok(Search::Found(Box::new((lead, found))))
             }
         }
     }
@@ -134,13 +136,13 @@ impl<'a> Inquiry<'a> {
         (record.claim == Claim::Shared || verdict.proof().is_some()).then_some(address)
     }
 
-    fn file(&mut self, desired: Desired, search: Search) -> Result<(), Problem> {
+    fn file(&mut self, desired: Desired, search: Search) {
         let address = desired.address.clone();
         match search {
             Search::Found(found) => {
-                let (lead, record, live) = *found;
-                self.custody.suppose(&address, record.clone(), live.clone());
-                self.found.push(Found { model: self.model(&desired)?, desired, live, record });
+                let (lead, found) = *found;
+                self.custody.suppose(&address, found.record.clone(), found.live.clone());
+                self.found.push(found);
                 self.leads.insert(address, lead);
             }
             Search::Recorded(at) => _ = self.recorded_at.insert(address, at),
@@ -148,7 +150,6 @@ impl<'a> Inquiry<'a> {
             Search::Settled(Standing::Missing, _) if desired.birth.is_implied() => {}
             Search::Settled(standing, why) => _ = self.settled.insert(address, (standing, why)),
         }
-        Ok(())
     }
 
     /// Makes each record again from the last evaluation, in which most is known.

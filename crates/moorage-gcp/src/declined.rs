@@ -14,6 +14,11 @@ pub(crate) static MODELS: &[(&str, &dyn Model)] = &[
     ("google_service_networking_connection", &SERVICE_CONNECTION),
 ];
 
+/// Whether files may name this Terraform type only with no instances.
+pub fn is_declined(type_name: &str) -> bool {
+    MODELS.iter().any(|(name, _)| *name == type_name)
+}
+
 static HOST_PROJECT: Declined = Declined {
     kind: "gcp.compute.shared_vpc_host_project",
     what: "make a project a Shared VPC host",

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Address, Body, Diagnostic, Span, Value};
+use crate::{Address, Body, Diagnostic, Mode, Span, Value};
 
 /// Gives meaning to resource and data instances.
 pub trait Host {
@@ -13,6 +13,17 @@ pub trait Host {
     /// even if some of its expressions or its preconditions failed, so that all errors are found
     /// at once: act on nothing until the evaluation has ended without errors.
     fn instance(&mut self, instance: &Instance) -> Result<Value, Vec<Diagnostic>>;
+
+    /// Whether the blocks of this type are another tool's to act on. Their instances come with an
+    /// empty body, and nothing in them is an error: a `count` that fails is unknown.
+    fn leaves(&self, _mode: Mode, _type_name: &str) -> bool {
+        false
+    }
+
+    /// As [`leaves`](Self::leaves), for the blocks of the provider that the files call `name`.
+    fn leaves_provider(&self, _name: &str) -> bool {
+        false
+    }
 }
 
 /// One instance of a `resource` or `data` block.

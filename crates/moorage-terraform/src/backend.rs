@@ -9,6 +9,7 @@ use crate::{Findings, binding::bind, names, place, shape::Shape};
 /// Our state goes in a folder of this name, beside Terraform's objects and never among them.
 const PREFIX: &str = "moorage";
 const FOLDER: &str = ".moorage";
+const STATE_FILE: &str = "terraform.tfstate";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Backend {
@@ -16,6 +17,34 @@ pub enum Backend {
     Folder(std::path::PathBuf),
     /// `credentials` has the settings that the block shares with a provider block.
     Gcs { url: String, credentials: Fields },
+}
+
+/// Where Terraform keeps its own state for one workspace.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TerraformState {
+    /// Relative to the files.
+    File(std::path::PathBuf),
+    /// The object `name`, directly under `url`.
+    Gcs { url: String, name: String, credentials: Fields },
+}
+
+impl TerraformState {
+    /// `None` for a backend that moorage does not read.
+    pub fn of(block: Option<&moorage_hcl::Backend>, workspace: &str) -> Option<Self> {
+        Some(match Backend::of(block).ok()? {
+            Backend::Gcs { url, credentials } => {
+                let url = url.strip_suffix(PREFIX)?.trim_end_matches('/').to_owned();
+                Self::Gcs { url, name: format!("{workspace}.tfstate"), credentials }
+            }
+            Backend::Folder(_) if workspace == "default" => {
+                let path = block.and_then(|block| block.body.attribute("path")?.value.as_str());
+                Self::File(path.filter(|path| !path.is_empty()).unwrap_or(STATE_FILE).into())
+            }
+            Backend::Folder(_) => {
+                Self::File(["terraform.tfstate.d", workspace, STATE_FILE].iter().collect())
+            }
+        })
+    }
 }
 
 static GCS: LazyLock<Schema> = LazyLock::new(|| {
@@ -59,7 +88,7 @@ impl Backend {
             // Terraform states in one folder differ by file name, and so must ours.
             let path = Path::new(fields.text("path").unwrap_or_default());
             let mut folder = path.parent().unwrap_or(Path::new("")).join(FOLDER);
-            folder.extend(path.file_name().filter(|name| *name != "terraform.tfstate"));
+            folder.extend(path.file_name().filter(|name| *name != STATE_FILE));
             return Ok(Self::Folder(folder));
         }
         let Some(bucket) = fields.text("bucket").filter(|bucket| !bucket.is_empty()) else {

@@ -20,16 +20,16 @@ use crate::{
     Findings, Terraform,
     attributes::Attributes,
     binding::{bind, complete},
-    cluster, json, lifecycle, place,
+    cluster, json, lifecycle, mixed, place,
     providers::Provider,
     shape::Shape,
     types::{DATA_SOURCES, Known, RESOURCES},
 };
 
 pub(crate) struct Host<'a> {
-    terraform: &'a Terraform,
+    pub terraform: &'a Terraform,
     world: &'a World,
-    seen: HashMap<hcl::Address, Seen>,
+    pub seen: HashMap<hcl::Address, Seen>,
     pub settings: BTreeMap<ConnectionName, Rc<Declared>>,
     pub desired: Vec<Desired>,
     pub questions: Vec<Question>,
@@ -38,17 +38,25 @@ pub(crate) struct Host<'a> {
 }
 
 /// What those that depend on an instance need to know of it.
-struct Seen {
+pub(crate) struct Seen {
     /// Itself, or for a data source the resources behind it.
-    resources: BTreeSet<Address>,
+    pub resources: BTreeSet<Address>,
     /// It does not exist yet, or could not be read yet.
-    is_pending: bool,
-    is_changing: bool,
+    pub is_pending: bool,
+    pub is_changing: bool,
+    /// It has no value for want of these, which Terraform is to make and its state lacks.
+    pub lacks: BTreeSet<hcl::Address>,
 }
 
 impl hcl::Host for Host<'_> {
     fn instance(&mut self, instance: &Instance) -> Result<Hcl, Vec<Diagnostic>> {
         let name = &*instance.address.type_name;
+        let terraform = self.terraform;
+        if let Some(values) = terraform.left.as_ref()
+            && mixed::is_left(instance.address.mode, name)
+        {
+            return Ok(self.left(values, instance));
+        }
         let object = match instance.address.mode {
             Mode::Managed => RESOURCES.get(name).and_then(|known| {
                 let instance = self.with_json_blocks(&known.shape, instance);
@@ -60,6 +68,14 @@ impl hcl::Host for Host<'_> {
             }),
         };
         Ok(object.map_or_else(Hcl::unknown, Hcl::object))
+    }
+
+    fn leaves(&self, mode: Mode, type_name: &str) -> bool {
+        self.terraform.left.is_some() && mixed::is_left(mode, type_name)
+    }
+
+    fn leaves_provider(&self, name: &str) -> bool {
+        self.terraform.left.is_some() && !self.terraform.providers.contains_key(name)
     }
 }
 
@@ -157,7 +173,9 @@ impl<'a> Host<'a> {
             resources: [desired.address.clone()].into(),
             is_pending: live.is_none(),
             is_changing: self.world.is_changing(&desired.address),
+            lacks: BTreeSet::new(),
         };
+        self.require_left_values(instance);
         self.seen.insert(instance.address.clone(), seen);
         self.declare(instance, desired);
         Some(object)
@@ -283,7 +301,8 @@ impl<'a> Host<'a> {
         };
         self.questions.extend(is_ready.then_some(question));
         let resources = self.resources_behind(instance);
-        let seen = Seen { resources, is_pending: !is_ready, is_changing: false };
+        let lacks = self.lacked_by(instance);
+        let seen = Seen { resources, is_pending: !is_ready, is_changing: false, lacks };
         self.seen.insert(instance.address.clone(), seen);
 
         // What the server says wins here: an argument may be a short form of it.
@@ -313,7 +332,7 @@ impl<'a> Host<'a> {
         })
     }
 
-    fn resources_behind(&self, instance: &Instance) -> BTreeSet<Address> {
+    pub fn resources_behind(&self, instance: &Instance) -> BTreeSet<Address> {
         let seen = instance.depends_on.iter().filter_map(|address| self.seen.get(address));
         seen.flat_map(|seen| &seen.resources).cloned().collect()
     }

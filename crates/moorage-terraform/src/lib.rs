@@ -11,6 +11,7 @@ mod convert;
 mod host;
 mod json;
 mod lifecycle;
+mod mixed;
 mod names;
 mod packages;
 mod providers;
@@ -21,9 +22,12 @@ mod source;
 mod ties;
 mod types;
 
-pub use backend::Backend;
+pub use backend::{Backend, TerraformState};
+pub use mixed::LeftValues;
 pub use packages::ModuleSources;
-pub use source::{Environment, Terraform, catalogue, unsupported_names};
+pub use source::{
+    Environment, Terraform, catalogue, model_of, unsupported_fields, unsupported_names,
+};
 
 use moorage_core::{Place, Problem};
 use moorage_hcl::{Diagnostic, Span};

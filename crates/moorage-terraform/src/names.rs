@@ -60,10 +60,10 @@ fn unknown_type(outline: &Outline) -> Problem {
     };
     let name = &outline.type_name;
     let hint = match closest(name, known) {
-        Some(meant) => format!("did you mean `{meant}`?"),
-        None => {
-            "keep it in a folder that Terraform manages; docs/terraform.md lists the types".into()
+        Some(meant) => {
+            format!("did you mean `{meant}`? If not, --only-supported leaves it to Terraform")
         }
+        None => "--only-supported leaves it to Terraform; docs/fields.md lists the types".into(),
     };
     Problem::new(format!("moorage does not support the {what} `{name}`"))
         .hint(hint)

@@ -2,14 +2,14 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use moorage_core::{Address, Catalogue, Fields, Place, Problem, Value};
+use moorage_core::{Address, Catalogue, Fields, Model, Place, Problem, Value};
 use moorage_engine::{Evaluation, Goal, Output, Source, World};
 use moorage_hcl::{self as hcl, Configuration, Variables};
 
 use crate::{
-    Findings,
+    Findings, LeftValues,
     host::Host,
-    names, place, problem,
+    mixed, names, place, problem,
     providers::{self, Provider},
     provisioners,
     secrets::Secrets,
@@ -19,6 +19,19 @@ use crate::{
 /// Every kind that Terraform files can declare.
 pub fn catalogue() -> Catalogue {
     RESOURCES.values().map(|known| known.kind).collect()
+}
+
+/// The kind that a Terraform resource type stands for.
+pub fn model_of(type_name: &str) -> Option<&'static dyn Model> {
+    RESOURCES.get(type_name).map(|known| known.kind)
+}
+
+/// As [`unsupported_names`], for files whose unsupported types are left to Terraform.
+pub fn unsupported_fields(root: &hcl::Root) -> Vec<Problem> {
+    let mut findings = Findings::default();
+    let ours = root.outlines.iter().filter(|block| !mixed::is_left(block.mode, &block.type_name));
+    ours.for_each(|outline| names::check_block(outline, &mut findings));
+    findings.errors
 }
 
 /// The unsupported types and fields of a root module that cannot be loaded for other reasons.
@@ -68,6 +81,8 @@ pub struct Terraform {
     /// What is wrong whatever the values are.
     pub(crate) findings: Findings,
     pub(crate) secrets: Secrets,
+    /// `None` unless unsupported types are left to Terraform.
+    pub(crate) left: Option<LeftValues>,
 }
 
 impl Terraform {
@@ -76,11 +91,24 @@ impl Terraform {
         variables: Variables,
         environment: Environment,
     ) -> Self {
+        Self::leaving(configuration, variables, environment, None)
+    }
+
+    /// With `left`, the blocks of unsupported types are left to Terraform, and listed in warnings.
+    pub fn leaving(
+        configuration: Configuration,
+        variables: Variables,
+        environment: Environment,
+        left: Option<LeftValues>,
+    ) -> Self {
         let mut findings = Findings::default();
-        configuration
-            .outlines()
-            .iter()
-            .for_each(|outline| names::check_block(outline, &mut findings));
+        for outline in &configuration.outlines() {
+            if left.is_some() && mixed::is_left(outline.mode, &outline.type_name) {
+                findings.warn(mixed::listing(outline));
+            } else {
+                names::check_block(outline, &mut findings);
+            }
+        }
         providers::name_version_constraints(&configuration, &mut findings);
         let providers = providers::by_name(&configuration);
         Self {
@@ -90,7 +118,17 @@ impl Terraform {
             providers,
             findings,
             secrets: Secrets::default(),
+            left,
         }
+    }
+
+    pub fn left_values(&self) -> Option<&LeftValues> {
+        self.left.as_ref()
+    }
+
+    /// For files that were made [`leaving`](Self::leaving) something, once the state is read.
+    pub fn set_left_values(&mut self, values: LeftValues) {
+        self.left = self.left.is_some().then_some(values);
     }
 
     /// Refuses files with unknown types or fields before a lock is taken or a folder made, along
@@ -128,6 +166,10 @@ impl Source for Terraform {
         for hcl::Provider { key, name, body, span } in &result.providers {
             match self.providers.get(&**name) {
                 Some(&provider) => _ = host.settings_of(provider, key, Some((body, span))),
+                None if self.left.is_some() => host.findings.warn(
+                    Problem::new(format!("the provider {key} is left to Terraform"))
+                        .at(&place(span)),
+                ),
                 None => host.findings.warn(
                     Problem::new(format!("the `{name}` provider block has no effect"))
                         .at(&place(span)),
@@ -139,6 +181,7 @@ impl Source for Terraform {
             host.settings_of(provider, name, None);
         }
 
+        let hint_at_lacks = host.hint_at_lacks();
         let Host { desired, questions, mut undecided, mut findings, settings, .. } = host;
         let commands = result.provisioners.iter().map(provisioners::command);
         let commands = commands
@@ -146,7 +189,10 @@ impl Source for Terraform {
             .collect();
         for diagnostic in result.diagnostics {
             match (diagnostic.needs_known_value, diagnostic.is_error()) {
-                (true, _) => undecided.push(problem(diagnostic)),
+                (true, _) => {
+                    let hint = hint_at_lacks.clone().or_else(|| diagnostic.hint.clone());
+                    undecided.push(Problem { hint, ..problem(diagnostic) });
+                }
                 (false, true) => findings.error(problem(diagnostic)),
                 (false, false) => findings.warn(problem(diagnostic)),
             }

@@ -6,7 +6,10 @@ use moorage_core::Problem;
 use moorage_engine::Realm;
 use moorage_hcl::{Argument, Configuration, Diagnostic, Files, Inputs, Root, Variables};
 use moorage_modules::Modules;
-use moorage_terraform::{Backend, Environment, ModuleSources, problem, unsupported_names};
+use moorage_terraform::{
+    Backend, Environment, LeftValues, ModuleSources, Terraform, problem, unsupported_fields,
+    unsupported_names,
+};
 
 use crate::{Result, arguments::Global, deployment::realm, render::Console};
 
@@ -14,11 +17,23 @@ pub fn environment(folder: &Path) -> Environment {
     Environment::new(folder.to_owned(), &|name| std::env::var(name).ok())
 }
 
-pub fn load(files: Files, console: &Console) -> Result<Configuration> {
+/// With `--only-supported`, the files as they are before Terraform's state is read.
+pub fn terraform(
+    configuration: Configuration,
+    variables: Variables,
+    environment: Environment,
+    global: &Global,
+) -> Terraform {
+    let left = global.only_supported.then(LeftValues::default);
+    Terraform::leaving(configuration, variables, environment, left)
+}
+
+pub fn load(files: Files, only_supported: bool, console: &Console) -> Result<Configuration> {
     quote_from(&files, console);
     Configuration::load(files.clone()).map_err(|errors| {
         let mut errors = problems(errors);
-        errors.extend(unsupported_names(&Root::read(&files)));
+        let unsupported = if only_supported { unsupported_fields } else { unsupported_names };
+        errors.extend(unsupported(&Root::read(&files)));
         errors
     })
 }
@@ -75,7 +90,7 @@ pub fn load_folder_with(
     let as_problem =
         |error: moorage_modules::Error| Problem { hint: error.hint, ..Problem::new(error.message) };
     let sources = Arc::new(ModuleSources(modules.map_err(as_problem)?));
-    let configuration = load(files.with_packages(sources.clone()), console)?;
+    let configuration = load(files.with_packages(sources.clone()), global.only_supported, console)?;
     match sources.0.save() {
         Err(error) if error.is_warning => console.warn(&[as_problem(error)]),
         saved => saved.map_err(as_problem)?,

@@ -1,5 +1,12 @@
-//! Terraform's state, and what it proves.
+//! Terraform's state: what it proves, and what it must be told of.
 
+mod attributes;
+mod import;
 mod state;
+#[cfg(test)]
+mod tests;
+mod witness;
 
+pub use import::imports;
 pub use state::{Object, State, Status, Step};
+pub use witness::Witness;

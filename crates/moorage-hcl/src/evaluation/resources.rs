@@ -7,6 +7,7 @@ use super::triggers::Watched;
 use super::values::check_conditions;
 use super::walk::{Needs, Outcome, PlaceId, Walk};
 use super::{Provider, content};
+use crate::diagnostic::Report;
 use crate::expression::Scope;
 use crate::graph::{NodeId, ProviderLink, ROOT};
 use crate::module::{ProviderBlock, Resource, Route};
@@ -22,10 +23,14 @@ impl Walk<'_> {
     ) -> Outcome {
         let owner = self.owner(place);
         let mut scope = Scope::new(self.runtime, &needs.values, &owner);
+        let body = match self.host.leaves_provider(&block.name.name) {
+            true => Body::default(),
+            false => content::evaluate(&block.content, &mut scope, &mut self.report),
+        };
         let provider = Provider {
             key: format!("{owner}{}", block.name).into(),
             name: block.name.name.as_str().into(),
-            body: Arc::new(content::evaluate(&block.content, &mut scope, &mut self.report)),
+            body: Arc::new(body),
             span: block.span.clone(),
         };
         self.providers.insert(id, provider);
@@ -52,12 +57,10 @@ impl Walk<'_> {
         };
         let owner = self.owner(place);
         let mut scope = Scope::new(self.runtime, &needs.values, &owner);
-        let (shape, mut members) = repetition::members(
-            resource.repetition.as_ref(),
-            needs.failed,
-            &mut scope,
-            &mut self.report,
-        );
+        let is_left = self.host.leaves(resource.mode, &resource.type_name);
+        let report = if is_left { &mut Report::default() } else { &mut self.report };
+        let (shape, mut members) =
+            repetition::members(resource.repetition.as_ref(), needs.failed, &mut scope, report);
         if let Some((_, key)) =
             self.only.as_ref().filter(|(only, _)| *only == id && shape != Shape::Unknown)
         {
@@ -98,8 +101,11 @@ impl Walk<'_> {
             instance.import = self.imports.claim(id, &instance);
             self.check_not_moved(&instance);
             let outer = instance.in_check.then(|| std::mem::take(&mut self.report));
-            let value =
-                self.instance(resource, &mut instance, member.binding, &needs.values, &watched);
+            let value = if is_left {
+                self.host.instance(&instance).unwrap_or_else(|_| Value::unknown())
+            } else {
+                self.instance(resource, &mut instance, member.binding, &needs.values, &watched)
+            };
             if let Some(outer) = outer {
                 let within_check = std::mem::replace(&mut self.report, outer);
                 self.report.tolerate(within_check);

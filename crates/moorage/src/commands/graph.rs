@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use moorage_core::{Address, Catalogue, Desired};
-use moorage_terraform::Terraform;
 use serde_json::json;
 
 use crate::{
@@ -27,8 +26,8 @@ pub async fn run(
         Subject::Terraform(path) => {
             let configuration = folder::load_folder(&path, global, console)?;
             let variables = folder::variables(&configuration, &path, &variables.0, console)?;
-            Terraform::new(configuration, variables, folder::environment(&path).undetermined())
-                .into()
+            let environment = folder::environment(&path).undetermined();
+            folder::terraform(configuration, variables, environment, global).into()
         }
         other => other.read_manifests(variables, Extent::Whole, global, console).await?.0.into(),
     };
