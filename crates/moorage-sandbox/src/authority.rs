@@ -21,13 +21,23 @@ impl Authority {
         Ok(Self { name: name.to_owned(), certificate, key: key.serialize_pem() })
     }
 
+    /// One that somebody else made, if it can sign.
+    pub fn given(name: &str, certificate: &str, key: &str) -> Option<Self> {
+        let given = Self { name: name.into(), certificate: certificate.into(), key: key.into() };
+        given.issuer().is_ok().then_some(given)
+    }
+
+    fn issuer(&self) -> Result<Issuer<'static, KeyPair>, rcgen::Error> {
+        Issuer::from_ca_cert_pem(&self.certificate, KeyPair::from_pem(&self.key)?)
+    }
+
     pub fn public_key(&self) -> Result<String, rcgen::Error> {
         Ok(KeyPair::from_pem(&self.key)?.public_key_pem())
     }
 
     /// A server's certificate for these addresses, and its key.
     pub fn certify(&self, addresses: &[String]) -> Result<(String, String), rcgen::Error> {
-        let issuer = Issuer::new(parameters(&self.name), KeyPair::from_pem(&self.key)?);
+        let issuer = self.issuer()?;
         let (mut server, key) = (CertificateParams::new(addresses)?, KeyPair::generate()?);
         server.distinguished_name.push(DnType::CommonName, "kube-apiserver");
         server.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::exchange::{Reply, Request, percent_decode};
 use crate::kubernetes::self_managed;
+use crate::metadata;
 use crate::simulation::{Simulation, World};
 use crate::storage::Buckets;
 
@@ -40,6 +41,7 @@ pub fn handle(simulation: &mut Simulation, request: &Request) -> Reply {
         },
         (&Method::DELETE, _, Some(id)) => simulation.durably(|world| outcome(uproot(world, id))),
         (&Method::GET, "requests", _) => requests(simulation, request.uri().query()),
+        (&Method::POST, "metadata", _) => metadata::open(simulation, request),
         (&Method::POST, "faults", _) => outcome(simulation.faults.add(request.body())),
         (&Method::DELETE, "faults", _) => {
             simulation.faults.clear();

@@ -25,6 +25,7 @@ mod folder;
 mod google;
 mod kubernetes;
 mod log;
+mod metadata;
 mod outages;
 mod server;
 mod simulation;

@@ -14,7 +14,7 @@ use crate::faults::{Effect, Faults};
 use crate::folder::Folder;
 use crate::log::Log;
 use crate::outages::Outages;
-use crate::{Error, Options, aws, control, google, kubernetes, storage};
+use crate::{Error, Options, aws, control, google, kubernetes, metadata, storage};
 
 /// Everything that outlives a restart.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -34,6 +34,7 @@ pub struct Simulation {
     pub faults: Faults,
     pub outages: Outages,
     pub log: Log,
+    pub metadata: metadata::Listeners,
     folder: Option<Folder>,
     closed: bool,
     latency: Duration,
@@ -50,6 +51,7 @@ impl Simulation {
             faults: Faults::default(),
             outages: Outages::default(),
             log: Log::default(),
+            metadata: metadata::Listeners::default(),
             folder,
             closed: false,
             latency: options.latency,
@@ -73,6 +75,9 @@ impl Simulation {
         let now = Timestamp::now();
         self.world.google.advance(now);
         self.world.aws.advance(now);
+        if let Some(machine) = request.extensions().get() {
+            return metadata::answer(&self.world, machine, &request);
+        }
         if request.uri().path().starts_with(control::PREFIX) {
             return Delivery::Send(control::handle(self, &request));
         }

@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::arn::ACCOUNT;
 use super::region::Region;
+use super::session::Session;
 
 pub struct Call {
     pub action: &'static str,
@@ -18,6 +19,8 @@ pub struct Call {
     pub now: Timestamp,
     /// How long anything slow takes.
     pub operation_time: Duration,
+    /// Who signed it, if that was an instance.
+    pub session: Option<Session>,
 }
 
 impl Call {

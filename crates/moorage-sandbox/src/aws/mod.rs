@@ -15,12 +15,15 @@ mod elbv2;
 mod error;
 mod events;
 mod iam;
+pub mod metadata;
 mod page;
 mod policy_document;
 mod region;
 mod route53;
 mod schema;
 mod service;
+mod session;
+mod signature;
 mod sqs;
 mod ssm;
 mod sts;
@@ -31,7 +34,6 @@ mod wire;
 use std::time::Duration;
 
 use http::StatusCode;
-use http::header::AUTHORIZATION;
 use serde_json::Value;
 
 use self::call::Call;
@@ -40,6 +42,7 @@ use self::error::{ApiError, Result};
 pub use self::region::Region;
 use self::schema::Action;
 use self::service::Service;
+use self::signature::Signature;
 pub use self::wire::Element;
 use self::wire::Form;
 use crate::document::{Document, remove_everywhere};
@@ -48,44 +51,41 @@ use crate::exchange::{Reply, Request, Writes};
 /// A request that is signed for one of AWS's services.
 pub struct Signed<'a> {
     request: &'a Request,
-    signing_name: &'a str,
-    region: &'a str,
+    signature: Signature<'a>,
     form: Form,
     service: Option<&'static Service>,
 }
 
 impl<'a> Signed<'a> {
-    /// Reads `AWS4-HMAC-SHA256 Credential=KEY/DATE/REGION/SERVICE/aws4_request, …`.
     pub fn of(request: &'a Request) -> Option<Self> {
-        let header = request.headers().get(AUTHORIZATION)?.to_str().ok()?;
-        let mut parts = header.strip_prefix("AWS4-HMAC-SHA256 ")?.split(',');
-        let scope = parts.find_map(|part| part.trim().strip_prefix("Credential="))?;
-        let mut scope = scope.strip_suffix("/aws4_request")?.rsplit('/');
-        let (signing_name, region) = (scope.next()?, scope.next()?);
-        let form = Form::of(request);
-        let service = Service::signed(signing_name, form.get("Version"));
-        Some(Self { request, signing_name, region, form, service })
+        let signature = Signature::of(request)?;
+        let mut form = Form::of(request);
+        if signature.is_presigned {
+            form.remove(&signature::PARAMETERS);
+        }
+        let service = Service::signed(&signature.service, form.get("Version"));
+        Some(Self { request, signature, form, service })
     }
 
     fn action(&self) -> Result<(&'static Service, &'static Action)> {
         let service = self.service.ok_or_else(|| {
-            let message = format!("The sandbox has no service `{}`.", self.signing_name);
+            let message = format!("The sandbox has no service `{}`.", self.signature.service);
             ApiError::new("InvalidAction", message)
         })?;
         Ok((service, wire::action(service.schema, self.request, &self.form)?))
     }
 
     fn region(&self) -> Result<Region> {
-        Region::parse(self.region).ok_or_else(|| {
+        Region::parse(&self.signature.region).ok_or_else(|| {
             let message =
-                format!("Credential should be scoped to a valid region, not '{}'.", self.region);
+                format!("Credential should be scoped to a valid region, not '{}'.", self.signature.region);
             ApiError::new("SignatureDoesNotMatch", message).with_status(403)
         })
     }
 
     /// `service:Action`, as a policy names it.
     pub fn name(&self) -> Option<String> {
-        self.action().ok().map(|(_, action)| format!("{}:{}", self.signing_name, action.name))
+        self.action().ok().map(|(_, action)| format!("{}:{}", self.signature.service, action.name))
     }
 
     pub fn is_mutating(&self) -> bool {
@@ -107,13 +107,14 @@ impl<'a> Signed<'a> {
     ) -> Reply {
         let mut answer = || {
             let (service, action) = self.action()?;
-            let region = self.region()?;
+            let (region, now) = (self.region()?, cloud.now());
+            let session = self.signature.verify(now)?;
             let mut input = wire::input(service.schema, action, self.request, &self.form)?;
             if let Some(path) = dropped {
                 remove_everywhere(&mut input, path);
             }
             let call =
-                Call { action: action.name, input, region, now: cloud.now(), operation_time };
+                Call { action: action.name, input, region, now, operation_time, session };
             let output = run(cloud, service, action, &call, writes)?;
             Ok(wire::reply(service.schema, action, &output))
         };

@@ -1,4 +1,4 @@
-//! The Security Token Service: every key belongs to the same user.
+//! The Security Token Service: every key but an instance's belongs to the same user.
 
 use std::sync::LazyLock;
 
@@ -10,6 +10,7 @@ use super::cloud::Cloud;
 use super::error::Result;
 use super::schema::Schema;
 use super::service::Service;
+use super::session::Session;
 
 static SCHEMA: LazyLock<Schema> = LazyLock::new(|| Schema::parse(include_str!("sts.schema")));
 
@@ -22,6 +23,13 @@ pub static SERVICE: Service = Service {
 };
 
 fn caller_identity(_: &mut Cloud, call: &Call) -> Result<Value> {
+    if let Some(Session { account, role_name, role_id, instance, .. }) = &call.session {
+        let partition = call.region.partition();
+        let arn = format!("arn:{partition}:sts::{account}:assumed-role/{role_name}/{instance}");
+        return Ok(
+            json!({ "Account": account, "Arn": arn, "UserId": format!("{role_id}:{instance}") }),
+        );
+    }
     let arn = call.global_arn("iam", "user/sandbox");
     Ok(json!({ "Account": ACCOUNT, "Arn": arn, "UserId": "AIDASANDBOXUSER000000" }))
 }

@@ -15,7 +15,9 @@ mod error;
 mod field_mask;
 mod geography;
 mod id;
+mod identity_token;
 mod keys;
+pub mod metadata;
 mod operation;
 mod page;
 mod policy;
@@ -47,7 +49,9 @@ pub fn serve(
     writes: Writes,
     operation_time: Duration,
 ) -> Option<Reply> {
-    let (endpoint, path) = Endpoint::of(request.uri().path())?;
+    let Some((endpoint, path)) = Endpoint::of(request.uri().path()) else {
+        return identity_token::keys(request);
+    };
     let Some((method, path)) = endpoint.schema().method(request.method(), path) else {
         return Some(no_such_method(request));
     };

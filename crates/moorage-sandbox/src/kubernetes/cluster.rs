@@ -71,8 +71,8 @@ impl Cluster {
         let services = self.site("")?.cluster.text("servicesIpv4Cidr").parse::<ipnet::Ipv4Net>();
         let services =
             services.map_or_else(|_| "34.118.224.0/20".to_owned(), |range| range.to_string());
-        let identity =
-            Identity { unique: &self.unique, authority: &self.authority, service_range: &services };
+        let (unique, authority) = (&self.unique, &self.authority);
+        let identity = Identity { unique, authority, service_range: &services, dns_name: None };
         let mut programs =
             Programs::start(&self.host, &identity).map_err(|error| error.to_string())?;
         let system_uid = programs.become_ready().await?;

@@ -27,6 +27,8 @@ pub struct Identity<'a> {
     pub unique: &'a str,
     pub authority: &'a Authority,
     pub service_range: &'a str,
+    /// A name for its certificate, beside its addresses.
+    pub dns_name: Option<String>,
 }
 
 pub struct Programs {
@@ -46,7 +48,8 @@ impl Programs {
         let [address, etcd, peer] = free_ports(addresses[0])?;
 
         fs::create_dir_all(&folder)?;
-        let (certificate, key) = cluster.authority.certify(&addresses.map(|it| it.to_string()))?;
+        let names = addresses.iter().map(Ipv4Addr::to_string).chain(cluster.dns_name.clone());
+        let (certificate, key) = cluster.authority.certify(&Vec::from_iter(names))?;
         fs::write(folder.join("server.crt"), certificate)?;
         fs::write(folder.join("server.key"), key)?;
         fs::write(folder.join("ca.crt"), &cluster.authority.certificate)?;
@@ -132,7 +135,7 @@ fn api_server_flags(services: &str, address: SocketAddr, etcd: SocketAddr) -> St
     format!(
         "--etcd-servers=http://{etcd} --bind-address={ip} --advertise-address={ip} --secure-port={port} \
          --tls-cert-file=server.crt --tls-private-key-file=server.key --endpoint-reconciler-type=none \
-         --authentication-token-webhook-config-file=webhook.kubeconfig \
+         --client-ca-file=ca.crt --authentication-token-webhook-config-file=webhook.kubeconfig \
          --authentication-token-webhook-version=v1 --authorization-mode=RBAC \
          --service-account-issuer=https://kubernetes.default.svc --service-account-key-file=ca.pub \
          --service-account-signing-key-file=ca.key --service-cluster-ip-range={services} \

@@ -25,7 +25,7 @@ use crate::control::refusal;
 use crate::document::Document;
 use crate::exchange::Reply;
 use crate::google::container;
-use crate::simulation::{Shared, Simulation};
+use crate::simulation::{Shared, Simulation, World};
 
 const POLL: Duration = Duration::from_millis(100);
 /// How often the machines are counted.
@@ -56,14 +56,17 @@ pub fn kubeconfig(simulation: &mut Simulation, name: &str) -> Reply {
     }
     let Some(Plane { authority, outcome, .. }) = simulation.world.self_managed.get(name) else {
         let unique = hex::encode([uuid::Uuid::new_v4().into_bytes(); 2].concat());
-        return simulation.durably(|world| match Authority::new(&unique) {
-            Ok(authority) => {
-                world
-                    .self_managed
-                    .insert(name.to_owned(), Plane { unique, authority, outcome: None });
-                starting()
+        let stored = stored_authority(&simulation.world, name);
+        return simulation.durably(|world| {
+            match stored.map_or_else(|| Authority::new(&unique), Ok) {
+                Ok(authority) => {
+                    world
+                        .self_managed
+                        .insert(name.to_owned(), Plane { unique, authority, outcome: None });
+                    starting()
+                }
+                Err(error) => refusal(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string()),
             }
-            Err(error) => refusal(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string()),
         });
     };
     let address = match outcome {
@@ -84,6 +87,19 @@ pub fn kubeconfig(simulation: &mut Simulation, name: &str) -> Reply {
         "current-context": name,
     });
     Reply::json(StatusCode::OK, &config)
+}
+
+/// The cluster's own authority, from where its control-plane machines would read it. A state store
+/// that is a folder is out of their reach, and of the sandbox's.
+fn stored_authority(world: &World, name: &str) -> Option<Authority> {
+    let is_its_keys = |key: &str| {
+        matches!(
+            key.rsplit('/').collect::<Vec<_>>()[..],
+            ["keys.json", "keys", _, "machines", cluster, "_moorage", ..] if cluster == name
+        )
+    };
+    let keys: Value = serde_json::from_slice(&world.storage.newest(is_its_keys)?).ok()?;
+    Authority::given(name, keys.text("cluster.certificate"), keys.text("cluster.key"))
 }
 
 fn starting() -> Reply {
@@ -115,7 +131,8 @@ impl SelfManaged {
 
     async fn serve(&self) -> Result<(), String> {
         let Plane { unique, authority, .. } = &self.plane;
-        let identity = Identity { unique, authority, service_range: SERVICE_RANGES[0] };
+        let dns_name = Some(format!("api.internal.{}", self.name));
+        let identity = Identity { unique, authority, service_range: SERVICE_RANGES[0], dns_name };
         let mut programs =
             Programs::start(&self.host, &identity).map_err(|error| error.to_string())?;
         programs.become_ready().await?;
@@ -176,8 +193,7 @@ impl SelfManaged {
 
 async fn pass(api: &Api, machines: &[Machine]) -> reqwest::Result<()> {
     let mut nodes = api.list(NODES).await?;
-    let has_machine =
-        |node: &Value| machines.iter().any(|it| it.name == node.text("metadata.name"));
+    let has_machine = |node: &Value| machines.iter().any(|machine| machine.is(node));
     for node in nodes.extract_if(.., |node| !has_machine(node)).collect::<Vec<_>>() {
         api.delete(NODES, &node).await?;
     }
@@ -187,6 +203,14 @@ async fn pass(api: &Api, machines: &[Machine]) -> reqwest::Result<()> {
         }
     }
     let mut pods = api.list(PODS).await?;
+    for machine in machines {
+        let Some(node) = sync::find(&nodes, "", &machine.name) else { continue };
+        for pod in machine.mirror_pods(node) {
+            if sync::find(&pods, "kube-system", pod.text("metadata.name")).is_none() {
+                pods.extend(api.create(PODS, &pod).await?);
+            }
+        }
+    }
     scheduler::bind(api, &mut pods, &nodes, &mut [], &[]).await?;
     kubelet::run(api, &mut pods, &nodes).await?;
     webhooks::answer(api, &pods).await

@@ -6,7 +6,10 @@ mod boto3;
 mod client;
 mod discovery;
 mod gcloud;
+#[path = "../api/instances.rs"]
+mod instances;
 mod kubernetes;
+mod metadata;
 mod opentofu;
 mod recording;
 mod replay;

@@ -15,7 +15,7 @@ use crate::aws::error::{ApiError, Result, require};
 use crate::aws::tags;
 use crate::document::{Document, merge_patch};
 
-/// The members of a launch template's data that an instance shows as they are.
+/// The members of a launch template's data that an instance keeps as they are.
 const KEPT: &[&str] = &[
     "CapacityReservationSpecification",
     "CpuOptions",
@@ -30,6 +30,7 @@ const KEPT: &[&str] = &[
     "MetadataOptions",
     "Placement",
     "PrivateDnsNameOptions",
+    "UserData",
 ];
 
 /// An instance that has passed every check, and is not stored yet.

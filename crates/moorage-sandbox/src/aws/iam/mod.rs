@@ -13,6 +13,7 @@ use std::sync::LazyLock;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
+pub use self::profile::role_in_profile;
 use super::call::Call;
 use super::error::{ApiError, Result};
 use super::page::Paging;

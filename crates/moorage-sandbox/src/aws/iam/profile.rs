@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::entity::{PROFILE, ROLE, brief};
 use super::{no_such_entity, page, refuse_delete_if, role, within_quota};
+use crate::aws::arn::tail;
 use crate::aws::call::{Call, pick};
 use crate::aws::cloud::Cloud;
 use crate::aws::error::Result;
@@ -69,6 +70,17 @@ pub fn holds(profile: &Value, role: &str) -> bool {
 
 pub fn any_holds(cloud: &Cloud, call: &Call, role: &str) -> bool {
     cloud.list(&PROFILE.prefix(call)).any(|(_, profile)| holds(profile, role))
+}
+
+/// The role that an instance with this profile runs as, in whichever account.
+pub fn role_in_profile(cloud: &Cloud, profile: &str) -> Option<Value> {
+    let held = cloud.get(profile)?.items("Roles").first()?;
+    let roles = format!("{}:role/", profile.split_once(":instance-profile/")?.0);
+    let name = held.text("RoleName");
+    Some(match cloud.list(&roles).find(|(arn, _)| tail(arn).eq_ignore_ascii_case(name)) {
+        Some((arn, role)) => ROLE.complete(arn, role.clone()),
+        None => ROLE.complete(&(roles + name), held.clone()),
+    })
 }
 
 fn describe(cloud: &Cloud, call: &Call, mut profile: Value) -> Value {

@@ -30,6 +30,10 @@ impl Form {
         self.0.get(name).map(String::as_str)
     }
 
+    pub fn remove(&mut self, names: &[&str]) {
+        self.0.retain(|name, _| !names.contains(&name.as_str()));
+    }
+
     pub fn to_json(&self) -> Value {
         json!(self.0)
     }

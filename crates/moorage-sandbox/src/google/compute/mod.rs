@@ -36,6 +36,7 @@ use serde_json::Value;
 use self::collection::Collection;
 pub use self::errors::in_use_message;
 pub use self::links::holder;
+pub use self::read::identified;
 use super::call::{Call, Outcome};
 use super::cloud::Cloud;
 use super::error::Result;
