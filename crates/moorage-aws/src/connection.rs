@@ -8,13 +8,16 @@ use std::{
 use async_trait::async_trait;
 use moorage_core::{
     ConnectionName, Fields, KindName, Live, Marking, Proof, ResourceId, Scope, Sighting,
+    inventory::{Inventory, Role},
 };
 use moorage_engine::{
-    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Read, Stamp, Update,
+    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Machine, MachineOrder,
+    Muster, RollCall, Read, Stamp, Update,
 };
 
 use crate::{
     arn::Arn,
+    autoscaling::members,
     catalogue,
     client::{Client, Pace, Patience, Transport},
     kind::Kind,
@@ -56,6 +59,21 @@ impl Aws {
     pub fn with_patience(self, lag: Duration, release: Duration) -> Self {
         Self { patience: Patience { lag, release }, ..self }
     }
+
+    /// Reads a region for an audit. It fails only if nothing can be listed.
+    pub async fn inventory(&self, region: &str) -> Result<Inventory, CloudError> {
+        leftovers::inventory::take(&self.client(region)?).await
+    }
+
+    /// The roles that kOps made for service accounts, in the account that `region` is reached by.
+    pub async fn service_account_roles(&self, region: &str) -> Result<Vec<Role>, CloudError> {
+        Ok(leftovers::inventory::service_account_roles(&self.client(region)?).await?)
+    }
+
+    pub(crate) fn client(&self, region: &str) -> Result<Client, CloudError> {
+        let set_up = || Ok(Arc::new(Transport::new(&self.target, self.patience)?));
+        Ok(Client::new(self.transport.get_or_init(set_up).clone()?, region)?)
+    }
 }
 
 #[async_trait]
@@ -69,11 +87,9 @@ impl Connector for Aws {
         _name: &ConnectionName,
         settings: &Fields,
     ) -> Result<Arc<dyn Cloud>, CloudError> {
-        let set_up = || Ok(Arc::new(Transport::new(&self.target, self.patience)?));
-        let transport = self.transport.get_or_init(set_up).clone()?;
         let lag = self.lag.get_or_init(|| Arc::new(Lag::new(self.patience.lag))).clone();
         let region = settings.text("region").ok_or_else(|| refusal("no AWS region is set"))?;
-        let client = Client::new(transport, region)?;
+        let client = self.client(region)?;
         // Missing or rejected credentials are then one error, and not one for each resource.
         client.caller().await?;
         Ok(Arc::new(Connection { client, lag }))
@@ -182,6 +198,19 @@ impl Cloud for Connection {
         let place = Arn::parse(scope.as_str());
         let place = place.ok_or_else(|| refusal(format!("{scope} is not an AWS region")))?;
         leftovers::list(&self.client_at(scope.as_str()).await?, place).await
+    }
+
+    async fn muster(&self, call: &RollCall<'_>) -> Result<Muster, CloudError> {
+        Ok(members::muster(&self.client_for(call.proof.id()).await?, call).await?)
+    }
+
+    async fn order(
+        &self,
+        group: &Proof,
+        machine: &Machine,
+        order: MachineOrder,
+    ) -> Result<(), CloudError> {
+        Ok(members::order(&self.client_for(group.id()).await?, group, machine, order).await?)
     }
 
     async fn delete_sighted(&self, kind: &KindName, proof: &Proof) -> Result<(), CloudError> {

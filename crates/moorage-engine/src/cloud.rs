@@ -8,6 +8,8 @@ use moorage_core::{
     Sighting, Token, Traits, Uid,
 };
 
+use crate::{Machine, MachineOrder, Muster, RollCall};
+
 /// Makes a [`Cloud`] from the settings that the user's files give a connection.
 #[async_trait]
 pub trait Connector: Send + Sync {
@@ -65,6 +67,22 @@ pub trait Cloud: Send + Sync {
     /// Deletes something that [`list`](Self::list) showed, if it still has the proof's server id.
     async fn delete_sighted(&self, kind: &KindName, _proof: &Proof) -> Result<(), CloudError> {
         Err(CloudError::new(Fate::Refused, format!("this connection cannot delete a {kind}")))
+    }
+
+    /// Lists the machines of a group.
+    async fn muster(&self, call: &RollCall<'_>) -> Result<Muster, CloudError> {
+        Err(CloudError::new(Fate::Refused, format!("{} has no machines", call.proof.id())))
+    }
+
+    /// For a machine that [`muster`](Self::muster) showed. It returns once the group has taken the
+    /// order, and does not wait for any machine.
+    async fn order(
+        &self,
+        group: &Proof,
+        _machine: &Machine,
+        _order: MachineOrder,
+    ) -> Result<(), CloudError> {
+        Err(CloudError::new(Fate::Refused, format!("{} has no machines", group.id())))
     }
 
     /// What a living cluster shows of itself beyond its record. If its API does not answer, that

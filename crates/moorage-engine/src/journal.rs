@@ -115,7 +115,7 @@ impl Journal {
     }
 
     /// Completes if another run takes the lock away.
-    pub(crate) async fn lost(&self) {
+    pub async fn lost(&self) {
         self.lease.lost().await;
     }
 

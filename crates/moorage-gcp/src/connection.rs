@@ -7,19 +7,24 @@ use std::{
 
 use async_trait::async_trait;
 use http::{HeaderMap, HeaderValue};
-use moorage_core::{ConnectionName, Fields, KindName, Live, Proof, Scope, Sighting, Traits, Value};
+use moorage_core::{
+    ConnectionName, Fields, KindName, Live, Proof, Scope, Sighting, Traits, Value,
+    inventory::Inventory,
+};
 use moorage_engine::{
-    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Read, Stamp, Update, Visit,
+    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Machine, MachineOrder,
+    Muster, RollCall, Read, Stamp, Update, Visit,
 };
 use url::{Host, Url};
 
 use crate::{
     catalogue,
     client::{Api, Billing, Client, Transport, is_for_disabled_api},
+    compute::managed_instances,
     container::inside,
     credentials::Identity,
     kind::Kind,
-    kops, leftovers,
+    kops, leftovers, names,
     settings::{is_beta, parse_endpoint, parse_timeout, text},
 };
 
@@ -49,6 +54,16 @@ pub struct Google {
 impl Google {
     pub fn new(target: Target) -> Self {
         Self { target, transport: OnceLock::new() }
+    }
+
+    /// Reads the project in `settings` for an audit. It fails only if nothing can be listed.
+    pub async fn inventory(&self, settings: &Fields) -> Result<Inventory, CloudError> {
+        let project = text(settings, "project").unwrap_or_default();
+        if !names::is_segment(project) {
+            return Err(refusal(format!("{project:?} is not the name of a project")));
+        }
+        let client = self.client(&ConnectionName::new("google"), settings).await?;
+        leftovers::inventory::take(&client, &Scope::new(format!("projects/{project}"))).await
     }
 
     fn transport(&self) -> Result<Arc<Transport>, CloudError> {
@@ -187,6 +202,19 @@ impl Cloud for Client {
 
     async fn delete_sighted(&self, kind: &KindName, proof: &Proof) -> Result<(), CloudError> {
         leftovers::delete(self, kind, proof).await
+    }
+
+    async fn muster(&self, call: &RollCall<'_>) -> Result<Muster, CloudError> {
+        Ok(managed_instances::muster(self, call).await?)
+    }
+
+    async fn order(
+        &self,
+        group: &Proof,
+        machine: &Machine,
+        order: MachineOrder,
+    ) -> Result<(), CloudError> {
+        Ok(managed_instances::order(self, group, machine, order).await?)
     }
 
     async fn identify(&self, visit: &Visit<'_>) -> Result<Traits, CloudError> {

@@ -22,11 +22,17 @@ impl Kubernetes {
     pub fn new(reach: Reach) -> Self {
         Self { reach }
     }
+
+    /// A client for the cluster that a connection's settings lead to.
+    pub fn api(&self, settings: &Fields) -> Result<ClusterApi, CloudError> {
+        Ok(ClusterApi::with_config(credentials::of_settings(settings, self.reach)?, self.reach))
+    }
 }
 
 /// One `provider "kubernetes"` block.
 pub(crate) struct Connection {
     pub api: ClusterApi,
+    pub census: kinds::Census,
     pub ignored_annotations: Vec<Regex>,
     pub ignored_labels: Vec<Regex>,
 }
@@ -49,9 +55,9 @@ impl Connector for Kubernetes {
             let patterns = settings.get(path).map_or(Ok(Vec::new()), patterns);
             patterns.map_err(|why| refusal(format!("`{path}` {why}")))
         };
-        let config = credentials::of_settings(settings, self.reach)?;
         Ok(Arc::new(Connection {
-            api: ClusterApi::with_config(config, self.reach),
+            api: self.api(settings)?,
+            census: kinds::Census::default(),
             ignored_annotations: ignored("ignore_annotations")?,
             ignored_labels: ignored("ignore_labels")?,
         }))

@@ -12,11 +12,12 @@ use serde_json::json;
 use crate::{
     ApiError, ClusterApi, Collection,
     api::{found, is_terminating, items, uid_of},
+    is_ready,
     patience::Patience,
 };
 
 /// The annotation that tells our cordon from one that somebody else had a reason for.
-const CORDONED: &str = "moorage-cordoned";
+pub(crate) const CORDONED: &str = "moorage-cordoned";
 const MOST_NAMED: usize = 10;
 
 pub struct Drain<'a> {
@@ -160,7 +161,7 @@ impl Drain<'_> {
 }
 
 /// Asks for a pod's eviction, and says what to blame should the pod still be there later.
-async fn evict(api: &ClusterApi, pod: &Json) -> Result<String, ApiError> {
+pub(crate) async fn evict(api: &ClusterApi, pod: &Json) -> Result<String, ApiError> {
     let name = name_of(pod);
     if is_terminating(pod) {
         return Ok(format!("pod {name} is still terminating"));
@@ -192,7 +193,7 @@ async fn set_cordon(api: &ClusterApi, node: &Json, cordoned: bool) -> Result<(),
 }
 
 /// The pods of a node, but for those that have ended and those that belong to the node itself.
-async fn movable_pods(api: &ClusterApi, node: &Json) -> Result<Vec<Json>, ApiError> {
+pub(crate) async fn movable_pods(api: &ClusterApi, node: &Json) -> Result<Vec<Json>, ApiError> {
     let selector = format!("spec.nodeName={}", name_of(node));
     let mut pods = api.list_at(Collection::PODS.all().query("fieldSelector", selector)).await?;
     pods.retain(|pod| {
@@ -205,9 +206,7 @@ async fn movable_pods(api: &ClusterApi, node: &Json) -> Result<Vec<Json>, ApiErr
 }
 
 fn takes_pods(node: &Json) -> bool {
-    let mut conditions = items(&node["status"]["conditions"]).iter();
-    node["spec"]["unschedulable"] != true
-        && conditions.any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
+    node["spec"]["unschedulable"] != true && is_ready(node)
 }
 
 /// Whether a pod of the old pool asks for pools by name, and for none of the `others`.

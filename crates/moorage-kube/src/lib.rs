@@ -8,22 +8,26 @@
 
 mod api;
 mod connection;
+mod contexts;
 mod credentials;
 mod drain;
 mod kinds;
 mod kubeconfig;
 mod load_balancers;
+mod nodes;
 mod patience;
 mod settings;
 
 pub use api::{ApiError, ClusterApi, Collection, Reach};
 pub use connection::Kubernetes;
+pub use contexts::{Context, Login, has_user, lacks_login};
 pub use credentials::context_settings;
 pub use drain::{Drain, DrainError, drain};
 pub use kinds::{
-    CLUSTER, CONNECTION, ObjectId, annotation_of, applied_kinds, data_sources, hindrance, listing,
+    CLUSTER, CONNECTION, ObjectId, annotation_of, applied_kinds, data_sources, fold, hindrance, listing,
     object_fields, resources,
 };
 pub use kubeconfig::{Entry, User, kubeconfig_path, kubeconfig_paths, merge_kubeconfig};
 pub use load_balancers::{has_load_balancer, remove_load_balancers};
+pub use nodes::{NodeOrder, is_ready, node_marks};
 pub use settings::{settings, settings_from_environment};

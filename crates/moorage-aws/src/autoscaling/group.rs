@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use moorage_core::{
     Fields, Invalid, Json, KindName, Live, Marking, Model, Phase, Reference, ResourceId, Schema,
-    ServerId, Tie, Value,
+    ServerId, Succession, Tie, Value,
 };
 use moorage_engine::{CloudError, Create, Delete, Read, Update};
 
@@ -65,6 +65,11 @@ impl Model for Group {
             references::at(fields, TARGET_GROUPS, Tie::Uses),
         ]
         .concat()
+    }
+
+    /// So a renamed group leaves no gap. A control-plane machine has first to free its volumes.
+    fn succession(&self, fields: &Fields) -> Succession {
+        if self.is_stateful(fields) { Succession::DeleteFirst } else { Succession::CreateFirst }
     }
 
     fn delete_warnings(&self, live: &Live) -> Vec<String> {

@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub(super) const TEMPLATE: &str = "launch_template.id";
-const VERSION: &str = "launch_template.version";
+pub(super) const VERSION: &str = "launch_template.version";
 const POLICY: &str = "mixed_instances_policy";
 const OVERRIDES: &str = "mixed_instances_policy.override";
 const DISTRIBUTION: &str = "mixed_instances_policy.instances_distribution";

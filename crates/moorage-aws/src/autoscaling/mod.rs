@@ -5,6 +5,7 @@ mod group_fields;
 mod group_update;
 mod hook;
 mod launch;
+pub(crate) mod members;
 mod warm_pool;
 
 use moorage_core::Json;

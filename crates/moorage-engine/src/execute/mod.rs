@@ -30,7 +30,7 @@ use moorage_core::{
 pub use progress::{Activity, Event};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Goal, Journal, Survey, World};
+use crate::{Evacuator, Goal, Journal, Survey, World};
 
 /// How long one step may take unless the files say. Rolling a large pool takes hours.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(4 * 60 * 60);
@@ -58,10 +58,23 @@ impl Survey<'_> {
         observer: &(dyn Fn(Event) + Sync),
         stop: &CancellationToken,
     ) -> Outcome {
+        self.execute_evacuating(approved, journal, observer, stop, None).await
+    }
+
+    /// As [`execute`](Self::execute), and each deletion first waits for `evacuator`.
+    pub async fn execute_evacuating(
+        &self,
+        approved: Approved<'_>,
+        journal: &Journal,
+        observer: &(dyn Fn(Event) + Sync),
+        stop: &CancellationToken,
+        evacuator: Option<&dyn Evacuator>,
+    ) -> Outcome {
         let plan = approved.plan();
         journal.state().ledger = plan.ledger.clone();
         let desired = self.evaluation.desired.iter().map(|d| (&d.address, d)).collect();
-        let run = Run { survey: self, plan, desired, journal, observer, tally: Mutex::default() };
+        let tally = Mutex::default();
+        let run = Run { survey: self, plan, desired, journal, observer, evacuator, tally };
 
         let mut errors = Vec::new();
         let work = async {
@@ -97,6 +110,7 @@ struct Run<'a> {
     desired: BTreeMap<&'a Address, &'a Desired>,
     journal: &'a Journal,
     observer: &'a (dyn Fn(Event) + Sync),
+    evacuator: Option<&'a dyn Evacuator>,
     tally: Mutex<Tally>,
 }
 
@@ -155,7 +169,12 @@ impl Run<'_> {
                 Work::Keep => self.keep(address),
                 Work::Make { cause, parts } => self.make(address, cause.as_ref(), parts).await?,
                 Work::Vacate(cause) => self.vacate(address, cause).await?,
-                Work::Remove => self.remove(address).await?,
+                Work::Remove => {
+                    if let Some(evacuator) = self.evacuator {
+                        evacuator.evacuate(address).await?;
+                    }
+                    self.remove(address).await?
+                }
                 Work::Sweep { cluster, last } => self.sweep(cluster, *last).await?,
             }
             Ok(())

@@ -5,7 +5,7 @@ use moorage_core::{
     Type, Value,
 };
 
-use super::{Change, Compute, Link, PATCH, Table, instance_template::TEMPLATES};
+use super::{Change, Compute, Link, PATCH, Table, instance_template::TEMPLATES, managed_instances};
 use crate::{
     client::{Api, Request},
     names::{self, Collection, Scope, last_segment, relative},
@@ -60,6 +60,8 @@ impl Table for GroupManager {
             one_of("list_managed_instances_results", &["PAGELESS", "PAGINATED"]).in_place(PATCH),
             output("instance_group"),
             Field::new("machines", Type::blocks(Order::Unordered, machine)).by_kind().computed(),
+            // How many of them a rolling update has added for the time being.
+            number("surge").by_kind().computed(),
             // The record of the cluster, which is not wound up while it has machines.
             text("_cluster").local(),
             // Where its template puts new machines.
@@ -121,7 +123,10 @@ impl Table for GroupManager {
             parts.into_iter().filter_map(|(path, text)| Some((path, text?.into()))).collect()
         };
         let listed = reply[MACHINES.1].as_array().into_iter().flatten();
-        Fields::new().with("machines", listed.map(machine).collect::<Vec<Fields>>())
+        let surge = i64::try_from(managed_instances::covers(reply).len()).unwrap_or_default();
+        Fields::new()
+            .with("machines", listed.map(machine).collect::<Vec<Fields>>())
+            .with("surge", surge)
     }
 
     fn bodies(mut change: Change<'_>) -> Vec<Json> {

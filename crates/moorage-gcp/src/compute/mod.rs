@@ -10,6 +10,7 @@ mod forwarding_rule;
 mod group_manager;
 mod health_check;
 mod instance_template;
+pub(crate) mod managed_instances;
 mod network;
 mod per_instance_config;
 mod route;
@@ -17,6 +18,7 @@ mod router;
 pub(crate) mod router_nat;
 mod subnetwork;
 mod table;
+mod target_pool;
 
 pub(crate) use calls::members;
 pub(crate) use group_manager::MACHINES;
@@ -47,4 +49,6 @@ pub(crate) static KOPS_KINDS: &[&dyn Kind] = &[
     &health_check::HEALTH_CHECK,
     &instance_template::INSTANCE_TEMPLATE,
     &per_instance_config::PerInstanceConfig,
+    &target_pool::HTTP_HEALTH_CHECK,
+    &target_pool::TARGET_POOL,
 ];

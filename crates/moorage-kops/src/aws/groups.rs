@@ -15,7 +15,7 @@ use super::{
     template,
 };
 use crate::{
-    boot::{self, Lack, Supplies},
+    boot::{Lack, Supplies},
     graph::{Block, Graph, Handle, keyed},
     names,
     term::Term,
@@ -126,7 +126,7 @@ pub(super) fn declare(
         let hook = hook(&made, "termination", &handler.place, &name, "TERMINATING", "CONTINUE");
         graph.resource(hook.set("heartbeat_timeout", interruptions::NOTICE_SECONDS));
     }
-    tell_of_outdated_machines(graph, around, group, &made, &template);
+    tell_of_outdated_machines(graph, group, &made, &template);
     made
 }
 
@@ -248,7 +248,6 @@ fn hook(
 /// A new version of the template leaves running machines alone.
 fn tell_of_outdated_machines(
     graph: &mut Graph,
-    around: &Surroundings,
     group: &InstanceGroup,
     made: &Handle,
     template: &Handle,
@@ -267,10 +266,9 @@ fn tell_of_outdated_machines(
     let outdated: Vec<_> = outdated.filter_map(|machine| machine.text("id")).collect();
     if !outdated.is_empty() {
         let message = format!(
-            "the group {} has machines that need an update: {}{}",
+            "the group {} has machines that need an update: {}",
             group.name,
-            outdated.join(", "),
-            boot::remark_on_changes(graph.world, around.supplies, group)
+            outdated.join(", ")
         );
         let hint = "they run an earlier template, and keep it until they are replaced";
         graph.warn(Problem::new(message).hint(hint).at(&group.place));

@@ -27,10 +27,10 @@ impl Collection {
     pub const NAMESPACES: Self = Self::new("v1", "namespaces", false);
     pub const NODES: Self = Self::new("v1", "nodes", false);
     pub const PERSISTENT_VOLUMES: Self = Self::new("v1", "persistentvolumes", false);
+    pub const PODS: Self = Self::new("v1", "pods", true);
     pub const SERVICES: Self = Self::new("v1", "services", true);
     pub(crate) const CLAIMS: Self = Self::new("v1", "persistentvolumeclaims", true);
     pub(crate) const INGRESSES: Self = Self::new("networking.k8s.io/v1", "ingresses", true);
-    pub(crate) const PODS: Self = Self::new("v1", "pods", true);
     pub(crate) const SERVICE_ACCOUNTS: Self = Self::new("v1", "serviceaccounts", true);
 
     const fn new(api_version: &'static str, plural: &'static str, is_namespaced: bool) -> Self {

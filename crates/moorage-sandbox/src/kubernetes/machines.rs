@@ -6,10 +6,14 @@ use super::sync::ready_status;
 use crate::document::{Document, entries};
 use crate::simulation::World;
 
+const STATIC_PODS: [&str; 3] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"];
+
 #[derive(Clone, PartialEq)]
 pub struct Machine {
     pub name: String,
     pub is_control_plane: bool,
+    /// A machine that is made again under its name has another.
+    id: String,
     provider_id: String,
     zone: String,
     address: String,
@@ -34,6 +38,7 @@ fn on_aws(instance: &Value, cluster: &str) -> Option<Machine> {
     is_node.then(|| Machine {
         name: name.to_owned(),
         is_control_plane: has_role("control-plane") || has_role("master"),
+        id: name.to_owned(),
         provider_id: format!("aws:///{zone}/{name}"),
         zone: zone.to_owned(),
         address: instance.text("PrivateIpAddress").to_owned(),
@@ -54,6 +59,7 @@ fn on_google(id: &str, instance: &Value, cluster: &str) -> Option<Machine> {
         Machine {
             name: name.to_owned(),
             is_control_plane: has_role("control-plane") || has_role("master"),
+            id: instance.text("id").to_owned(),
             provider_id: format!("gce://{project}/{zone}/{name}"),
             zone: zone.to_owned(),
             address: instance["networkInterfaces"][0].text("networkIP").to_owned(),
@@ -77,10 +83,47 @@ impl Machine {
             "topology.kubernetes.io/zone": self.zone,
             role: "",
         });
+        let mut status = ready_status(&self.name, &self.address, "110");
+        status.set("nodeInfo.machineID", self.id.as_str());
         json!({
             "metadata": { "name": self.name, "labels": labels },
             "spec": { "providerID": self.provider_id, "taints": taints },
-            "status": ready_status(&self.name, &self.address, "110"),
+            "status": status,
         })
+    }
+
+    /// Whether this very machine registered `node`.
+    pub fn is(&self, node: &Value) -> bool {
+        node.text("metadata.name") == self.name
+            && node
+                .at("status.nodeInfo.machineID")
+                .as_str()
+                .is_none_or(|id| id == self.id || id.is_empty())
+    }
+
+    /// What its kubelet would show of the control plane's static pods.
+    pub fn mirror_pods(&self, node: &Value) -> Vec<Value> {
+        let owner = json!({
+            "apiVersion": "v1", "kind": "Node", "name": self.name,
+            "uid": node.at("metadata.uid"), "controller": true,
+        });
+        let pod = |component: &str| {
+            json!({
+                "metadata": {
+                    "name": format!("{component}-{}", self.name),
+                    "namespace": "kube-system",
+                    "labels": { "component": component, "tier": "control-plane" },
+                    "annotations": { "kubernetes.io/config.mirror": self.id },
+                    "ownerReferences": [owner],
+                },
+                "spec": {
+                    "nodeName": self.name,
+                    "hostNetwork": true,
+                    "priorityClassName": "system-node-critical",
+                    "containers": [{ "name": component, "image": format!("registry.k8s.io/{component}") }],
+                },
+            })
+        };
+        STATIC_PODS.into_iter().filter(|_| self.is_control_plane).map(pod).collect()
     }
 }

@@ -17,7 +17,7 @@ use crate::document::Document;
 /// Launches and ends instances until the group and its warm pool have their sizes.
 pub fn scale(cloud: &mut Cloud, call: &Call, group: &Group) {
     let mut members = members::of(cloud, call, group.name());
-    members.retain(|member| !member.is_ending);
+    members.retain(|member| !member.is_ending && !member.is_on_standby);
     let (warm, active) = members.into_iter().partition(|member| member.is_warm);
     resize(cloud, call, group, active, group.desired(), false);
     resize(cloud, call, group, warm, warm_pool::size(group), true);

@@ -16,11 +16,15 @@ pub const GROUP_TAG: &str = "aws:autoscaling:groupName";
 /// The member of an instance's body that holds what only Auto Scaling shows.
 pub const MEMBERSHIP: &str = "AutoScaling";
 
+const STANDBY: &str = "Standby";
+
 pub struct Member {
     pub id: String,
     pub subnet: String,
     pub is_warm: bool,
     pub is_ending: bool,
+    /// It does not count towards the group's size.
+    pub is_on_standby: bool,
     pub shown: Value,
 }
 
@@ -28,8 +32,10 @@ impl Member {
     fn new(id: &str, instance: &Value) -> Self {
         let (pool_state, is_ending) =
             (instance[MEMBERSHIP].given("PoolState"), instance::is_ending(instance));
+        let is_on_standby = instance[MEMBERSHIP].flag(STANDBY);
         let state = match instance.text("State.Name") {
             _ if is_ending => "Terminating",
+            _ if is_on_standby => STANDBY,
             "pending" => "Pending",
             _ => pool_state.unwrap_or("InService"),
         };
@@ -41,7 +47,8 @@ impl Member {
             "HealthStatus": if is_ending { "Unhealthy" } else { "Healthy" }, "ProtectedFromScaleIn": false,
         }));
         let subnet = instance.text("SubnetId").to_owned();
-        Self { id: id.to_owned(), subnet, is_warm: pool_state.is_some(), is_ending, shown }
+        let is_warm = pool_state.is_some();
+        Self { id: id.to_owned(), subnet, is_warm, is_ending, is_on_standby, shown }
     }
 }
 
@@ -89,6 +96,8 @@ pub fn protect(cloud: &mut Cloud, call: &Call) -> Result<Value> {
 pub fn terminate(cloud: &mut Cloud, call: &Call) -> Result<Value> {
     let id = call.input.text("InstanceId");
     let instance = INSTANCE.get(cloud, call, id).filter(|it| !instance::is_ending(it));
+    let is_warm = instance.as_ref().is_some_and(|it| it[MEMBERSHIP].has("PoolState"));
+    check(!is_warm, format!("The instance {id} is in a warm pool."))?;
     let group = instance.and_then(|it| Group::get(cloud, call, tags::get(&it, GROUP_TAG)?));
     let mut group = group.ok_or_else(|| {
         invalid(format!("Instance Id not found - No managed instance found for instance ID: {id}"))
@@ -96,6 +105,19 @@ pub fn terminate(cloud: &mut Cloud, call: &Call) -> Result<Value> {
     instance::shut_down(cloud, call, id);
     lose(cloud, call, &mut group, 1)?;
     Ok(json!({ "Activity": activity(call, &group, &format!("Terminating EC2 instance: {id}")) }))
+}
+
+pub fn stand_by(cloud: &mut Cloud, call: &Call) -> Result<Value> {
+    let mut group = Group::named(cloud, call)?;
+    let (members, mut activities) = (of(cloud, call, group.name()), Vec::new());
+    for id in named(cloud, call, &group)? {
+        let serves = |it: &Member| it.id == id && it.shown["LifecycleState"] == "InService";
+        check(members.iter().any(serves), format!("The instance {id} is not in InService."))?;
+        INSTANCE.edit(cloud, call, id, |instance| instance[MEMBERSHIP].set(STANDBY, true));
+        activities.push(activity(call, &group, &format!("Moving EC2 instance to Standby: {id}")));
+    }
+    lose(cloud, call, &mut group, activities.len() as i64)?;
+    Ok(json!({ "Activities": activities }))
 }
 
 pub fn detach(cloud: &mut Cloud, call: &Call) -> Result<Value> {

@@ -53,6 +53,7 @@ pub static SERVICE: Service = Service {
         ("DetachLoadBalancers", |cloud, call| CLASSIC.detach(cloud, call)),
         ("DisableMetricsCollection", |cloud, call| METRICS.set(cloud, call, false)),
         ("EnableMetricsCollection", |cloud, call| METRICS.set(cloud, call, true)),
+        ("EnterStandby", members::stand_by),
         ("PutLifecycleHook", hooks::put),
         ("PutWarmPool", warm_pool::put),
         ("ResumeProcesses", |cloud, call| PROCESSES.set(cloud, call, false)),

@@ -193,7 +193,11 @@ def groups(vpc, subnets, template):
     first, second, third = (it["InstanceId"] for it in members)
     scaling.set_instance_protection(**group, InstanceIds=[first], ProtectedFromScaleIn=True)
     shrink = {"ShouldDecrementDesiredCapacity": True}
-    scaling.terminate_instance_in_auto_scaling_group(InstanceId=second, **shrink)
+    keep = {"ShouldDecrementDesiredCapacity": False}
+    scaling.enter_standby(**group, InstanceIds=[second], **shrink)
+    with refused("ValidationError"):
+        scaling.enter_standby(**group, InstanceIds=[second], **keep)
+    scaling.terminate_instance_in_auto_scaling_group(InstanceId=second, **keep)
     scaling.detach_instances(**group, InstanceIds=[third], **shrink)
     ec2.terminate_instances(InstanceIds=[third])
     with refused("ResourceInUse"):
