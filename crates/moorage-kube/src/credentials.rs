@@ -45,7 +45,7 @@ pub fn context_settings(paths: &[PathBuf], name: &str) -> Result<Option<Fields>,
     Ok(merged.contexts.iter().any(|context| context.name == name).then_some(settings))
 }
 
-fn read_files(settings: &Fields) -> Result<Kubeconfig, ApiError> {
+pub(crate) fn read_files(settings: &Fields) -> Result<Kubeconfig, ApiError> {
     let listed = settings.get("config_paths").map(Value::texts).unwrap_or_default();
     let paths = text(settings, "config_path").map_or(listed, |path| vec![path]);
     let mut merged = Kubeconfig::default();
@@ -60,7 +60,7 @@ fn read_files(settings: &Fields) -> Result<Kubeconfig, ApiError> {
     Ok(merged)
 }
 
-fn from_files(settings: &Fields) -> Result<(Cluster, AuthInfo), ApiError> {
+pub(crate) fn from_files(settings: &Fields) -> Result<(Cluster, AuthInfo), ApiError> {
     let merged = read_files(settings)?;
     let missing = |what, name| ApiError::local(format!("no kubeconfig has the {what} {name:?}"));
     let current = merged.current_context.as_deref().filter(|name| !name.is_empty());

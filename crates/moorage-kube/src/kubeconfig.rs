@@ -17,13 +17,13 @@ const LOCK_TRIES: usize = 40;
 const LOCK_PAUSE: Duration = Duration::from_millis(50);
 
 /// What an earlier entry of the same name may hold that would contradict the new one.
-const CLUSTER_KEYS: &[&str] = &[
+pub(crate) const CLUSTER_KEYS: &[&str] = &[
     "certificate-authority",
     "certificate-authority-data",
     "insecure-skip-tls-verify",
     "tls-server-name",
 ];
-const USER_KEYS: &[&str] = &[
+pub(crate) const USER_KEYS: &[&str] = &[
     "auth-provider",
     "client-certificate",
     "client-certificate-data",
@@ -112,6 +112,20 @@ pub fn kubeconfig_path(get: &dyn Fn(&str) -> Option<OsString>) -> Result<PathBuf
 /// Puts `entry` in the file at `path` and makes it the current context. All else in the file
 /// keeps its meaning; comments are lost, as they are when kubectl writes it.
 pub fn merge_kubeconfig(path: &Path, entry: &Entry) -> Result<(), Problem> {
+    let name = &entry.name;
+    rewrite(path, name, |config| {
+        put(config, "cluster", name, entry.cluster(), CLUSTER_KEYS)?;
+        put(config, "user", name, entry.user(), USER_KEYS)?;
+        put(config, "context", name, json!({"cluster": name, "user": name}), &[])
+    })
+}
+
+/// Replaces the file with what `edit` makes of it, and `context` as the current one.
+pub(crate) fn rewrite(
+    path: &Path,
+    context: &str,
+    edit: impl FnOnce(&mut Map<String, Json>) -> Result<(), String>,
+) -> Result<(), Problem> {
     let failure =
         |error: io::Error| Problem::new(format!("cannot update {}: {error}", path.display()));
     let file = behind_links(path).map_err(failure)?;
@@ -124,14 +138,18 @@ pub fn merge_kubeconfig(path: &Path, entry: &Entry) -> Result<(), Problem> {
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
         bytes => bytes.map_err(failure)?,
     };
-    let after = merged(&before, entry).map_err(|why| {
+    let after = edited(&before, context, edit).map_err(|why| {
         Problem::new(format!("cannot use {}: {why}", path.display()))
             .hint("it was left as it is; mend it, or point KUBECONFIG at another file")
     })?;
     replace(&file, folder, &after).map_err(failure)
 }
 
-fn merged(before: &[u8], entry: &Entry) -> Result<String, String> {
+fn edited(
+    before: &[u8],
+    context: &str,
+    edit: impl FnOnce(&mut Map<String, Json>) -> Result<(), String>,
+) -> Result<String, String> {
     let text = str::from_utf8(before).map_err(|_| "it is not UTF-8 text")?;
     let documents: Vec<Json> = serde_saphyr::from_multiple(text.trim_start_matches('\u{feff}'))
         .map_err(|error| syntax_error(&error))?;
@@ -144,16 +162,13 @@ fn merged(before: &[u8], entry: &Entry) -> Result<String, String> {
     if config.entry("kind").or_insert("Config".into()) != "Config" {
         return Err("its `kind` is not Config".to_owned());
     }
-    let name = &entry.name;
-    put(&mut config, "cluster", name, entry.cluster(), CLUSTER_KEYS)?;
-    put(&mut config, "user", name, entry.user(), USER_KEYS)?;
-    put(&mut config, "context", name, json!({"cluster": name, "user": name}), &[])?;
-    config.insert("current-context".to_owned(), name.as_str().into());
+    edit(&mut config)?;
+    config.insert("current-context".to_owned(), context.into());
     serde_saphyr::to_string(&config).map_err(|_| "it cannot be written back as YAML".to_owned())
 }
 
 /// Sets the keys of `body` in the `sort` of this name, after removing its `outdated` ones.
-fn put(
+pub(crate) fn put(
     config: &mut Map<String, Json>,
     sort: &str,
     name: &str,

@@ -3,6 +3,7 @@
 use moorage_addons::Renderer;
 use moorage_core::{Address, Consent, Mode, Options, Plan, Problem};
 use moorage_engine::{Journal, State, Survey};
+use moorage_rollout::Evacuation;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -10,6 +11,7 @@ use crate::{
     admin::{self, Route},
     arguments::{Global, Variables},
     deployment::{Clouds, Deployment},
+    fleet::Fleet,
     input::{Input, Subject},
     inside, interrupt,
     manifests::{Extent, Set, Standing, Stored},
@@ -31,6 +33,8 @@ pub struct Job {
     charts: Option<Renderer>,
     /// Why no cluster's API is contacted, if none is.
     pub restraint: Option<Problem>,
+    /// The way to the API, if the groups that go are to be drained.
+    draining: Option<(Route, Global)>,
 }
 
 pub struct Preview {
@@ -99,7 +103,19 @@ impl Job {
             input.host(&deployment, false);
         }
         let standing = Standing::Applied;
-        Ok(Self { input, deployment, options, basis: None, stored, standing, charts, restraint })
+        let draining = (options.mode == Mode::Apply && !global.cloud_only)
+            .then(|| (route.clone(), global.clone()));
+        Ok(Self {
+            input,
+            deployment,
+            options,
+            basis: None,
+            stored,
+            standing,
+            charts,
+            restraint,
+            draining,
+        })
     }
 
     /// For kOps's commands. `set` is the stored manifests, less any that the command deletes.
@@ -120,7 +136,8 @@ impl Job {
         global: &Global,
     ) -> Result<Self> {
         let deployment = stored.deployment.clone();
-        let job = Self::by_route(set.into(), deployment, Some(stored), options, route, global).await?;
+        let job =
+            Self::by_route(set.into(), deployment, Some(stored), options, route, global).await?;
         Ok(Self { standing: Standing::Edited, ..job })
     }
 
@@ -131,8 +148,12 @@ impl Job {
         self
     }
 
-    pub fn resuming(self, basis: Basis) -> Self {
-        Self { basis: Some(basis), ..self }
+    pub fn resuming(self, basis: Basis, drains: bool) -> Self {
+        Self { basis: Some(basis), draining: self.draining.filter(|_| drains), ..self }
+    }
+
+    pub fn drains(&self) -> bool {
+        self.draining.is_some()
     }
 
     /// The plan, without a word to the user.
@@ -182,6 +203,14 @@ impl Job {
         Ok(clouds)
     }
 
+    async fn evacuation(&self, survey: &Survey<'_>) -> Result<Option<Evacuation>> {
+        let (Some((route, global)), Some(set)) = (&self.draining, self.input.manifests()) else {
+            return Ok(None);
+        };
+        let fleet = Fleet { deployment: &self.deployment, manifests: &set.manifests, global };
+        fleet.evacuation(survey, route).await
+    }
+
     async fn warn_of_circumstances(&self, console: &Console) {
         console.warn(self.restraint.as_slice());
         if let (Some(stored), Some(set), Mode::Apply) =
@@ -221,6 +250,8 @@ impl Job {
         let (shown, is_pending) = show(&survey, &state, consent, console);
         console.document(render::json::plan(plan, &[], &console.warnings()));
         let approved = plan.approve(consent)?;
+        let evacuation = stop.run_until_cancelled(self.evacuation(&survey)).await;
+        let evacuation = evacuation.ok_or_else(interrupt::problem)??;
         let asks = !yes && (is_pending || self.overwritten_edits().is_some());
         if asks {
             stop.run_until_cancelled(console.confirm(&shown))
@@ -234,7 +265,12 @@ impl Job {
             stored.save(set, self.standing).await?;
         }
         let progress = Progress::start();
-        let outcome = survey.execute(approved, journal, &|event| progress.show(event), stop).await;
+        let outcome = {
+            let show = |event| progress.show(event);
+            let evacuator = evacuation.as_ref().map(|it| it.evacuator(journal, &show));
+            let evacuator = evacuator.as_ref().map(|it| it as _);
+            survey.execute_evacuating(approved, journal, &show, stop, evacuator).await
+        };
         let elapsed = progress.finish();
         let State { outputs, ledger, .. } = journal.state().clone();
         let warnings = [console.warnings(), outcome.warnings.clone()].concat();
@@ -246,6 +282,10 @@ impl Job {
             return Err(outcome.errors);
         }
         if let Some((stored, set)) = cluster.filter(|_| yes || asks) {
+            if ledger.records.is_empty() {
+                // The machines of a rolling update that was never finished have gone too.
+                moorage_rollout::Record::default().write(&self.deployment.store).await?;
+            }
             stored.wind_up(set, self.options.mode, &ledger, console).await?;
         }
         if !outputs.is_empty() {

@@ -20,9 +20,9 @@ pub async fn run(arguments: &Kubeconfig, global: &Global, console: &Console) -> 
     let subject = Subject::find(&arguments.folder, global, console)?;
     let (input, deployment, _) =
         subject.open(&arguments.variables, Extent::Partial, global, console).await?;
-    if input.manifests().is_some() {
-        let message = "a kOps cluster has no kubeconfig: its machines are not set up as nodes";
-        return Err(Problem::new(message).into());
+    if let Some(set) = input.manifests() {
+        let hint = format!("run `moorage export kubeconfig {} --admin`", set.name());
+        return Err(Problem::new("this command is for GKE's clusters").hint(hint).into());
     }
     let (state, clouds) = (deployment.read_state().await?, deployment.clouds().await?);
     let connectors = clouds.connectors();

@@ -11,10 +11,9 @@ use serde::Serialize;
 
 use super::cluster_name;
 use crate::{
-    Result,
+    Result, admin,
     arguments::{Global, kops::Format},
     deployment::failure,
-    inside,
     manifests::{Clusters, Extent, Set, Stored},
     render::{Console, table::table},
 };
@@ -104,7 +103,13 @@ impl Status {
             let why = health?.get(id).map_or(Some("it is not there"), Option::as_deref)?;
             Some(format!("{id}: {why}"))
         });
-        let problems: Vec<_> = problems.collect();
+        let mut problems: Vec<_> = problems.collect();
+        let mut records = ledger.records.iter().filter(|(address, _)| address.is_within(&whole));
+        let rendered = records.find_map(|(_, record)| record.applied.int("_object_count"));
+        // The inventory is one more.
+        if health.is_some() && rendered.is_some_and(|count| objects.len() as i64 <= count) {
+            problems.push("it is only partly installed".to_owned());
+        }
         let healthy = health.map(|_| problems.is_empty());
         Self {
             name: name.to_owned(),
@@ -119,12 +124,10 @@ impl Status {
 }
 
 async fn health(stored: &Stored, global: &Global) -> Result<Health> {
-    let settings = inside::connection(&stored.name, global)?.ok_or_else(|| {
-        Problem::new(format!(
-            "health is unknown: no kubeconfig has a context called {}",
-            stored.name
-        ))
-    })?;
+    let route = admin::Route::default();
+    let settings = admin::connection(&stored.deployment, &stored.name, &route, global).await?;
+    let settings =
+        settings.map_err(|why| Problem::new(format!("health is unknown: {}", why.message)))?;
     let clouds = stored.deployment.clouds().await?;
     let unknown =
         |error: moorage_engine::CloudError| Problem::new(format!("health is unknown: {error}"));

@@ -3,7 +3,7 @@
 use moorage_core::{Address, Consent, Mode, Options, Problem};
 use moorage_manifest::Kind;
 
-use super::cluster_name;
+use super::{cluster_name, export::Exporter};
 use crate::{
     Result,
     arguments::{
@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub async fn run(
-    Update::Cluster(arguments): Update,
+    Update::Cluster(mut arguments): Update,
     global: &Global,
     console: &Console,
 ) -> Result<()> {
@@ -25,8 +25,18 @@ pub async fn run(
     let stored = Clusters::open(global).await?.get(&name).await?;
     let set = Set::read(stored.files(), Extent::Whole, console)?;
     let targets = targets(&arguments, &stored, &set)?;
-    let job = Job::of_cluster(stored, set, options(targets, global), global)?;
-    update(job, &arguments.allowances.consent(), arguments.yes.yes, console).await
+    arguments.route.exports = arguments.create_kube_config || arguments.entry.is_asked_for();
+    let UpdateCluster { entry, route, yes, .. } = &arguments;
+    let exporter = (route.exports)
+        .then(|| Exporter::new(entry, route.api_server.as_deref(), global))
+        .transpose()?;
+    let deployment = stored.deployment.clone();
+    let job = Job::of_cluster_by(stored, set, options(targets, global), route, global).await?;
+    update(job, &arguments.allowances.consent(), yes.yes, console).await?;
+    if let Some(exporter) = exporter.filter(|_| yes.yes) {
+        console.add_to_document("context", exporter.export(&deployment, &name, console).await??);
+    }
+    Ok(())
 }
 
 pub fn options(targets: Vec<Address>, global: &Global) -> Options {

@@ -79,7 +79,6 @@ fn a_kops_flag_that_cannot_be_acted_on_is_refused_by_name() {
         ("create cluster --zones eu-west-1a --os-octavia", "--os-octavia is not"),
         ("create cluster --zones eu-west-1a --cloud azure", "'azure' for '--cloud"),
         ("update cluster --yes --phase network", "--phase is not"),
-        ("update cluster --yes --admin", "--admin is not"),
         ("delete cluster --yes --external", "--external is not"),
         ("get cluster --full", "--full is not"),
     ];
