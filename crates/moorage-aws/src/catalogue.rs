@@ -25,6 +25,7 @@ const LOOK_UPS: &[&[&dyn LookUp]] = &[
     crate::route53::LOOK_UPS,
     crate::s3::LOOK_UPS,
     crate::ssm::LOOK_UPS,
+    crate::tagged::LOOK_UPS,
 ];
 
 /// The kinds of resource.

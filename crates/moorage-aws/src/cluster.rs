@@ -29,6 +29,8 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
         // Only those that the deployment owns: being in a shared one proves nothing.
         text("vpc_id").in_place(RECORD).resets(),
         Field::new("security_group_ids", Type::text_set()).in_place(RECORD).resets(),
+        // Of a cluster that kOps made: the uids of its LoadBalancer Services.
+        Field::new("_services", Type::texts()).local(),
     ])
 });
 
@@ -54,7 +56,9 @@ impl Model for Cluster {
     fn traits(&self, fields: &Fields, _server_id: &ServerId) -> Option<Traits> {
         let name = fields.text("name")?;
         let groups = fields.list("security_group_ids").iter().filter_map(Value::as_text);
+        let services = fields.list("_services").iter().filter_map(Value::as_text);
         let identities = (groups.map(identity::security_group))
+            .chain(services.map(identity::service))
             .chain(fields.text("vpc_id").map(|vpc| identity::name_in_vpc(name, vpc)))
             .chain([identity::uid(fields.text("uid")?)]);
         Some(Traits {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use moorage_core::{
-    Address, ConnectionName, Declared, Desired, Fields, Json, KindName, Ledger, Live, Observed,
-    Place, Problem, Record, ResourceId, Standing, Uid,
+    Address, Claim, ConnectionName, Declared, Desired, Fields, Json, KindName, Ledger, Live, Observed,
+    Phase, Place, Problem, Record, ResourceId, Standing, Uid,
 };
 use serde::{Deserialize, Serialize};
 
@@ -122,20 +122,20 @@ pub struct World {
     pub(crate) standings: BTreeMap<Address, Standing>,
     /// Where each address's resource is, as this run last learnt.
     pub(crate) ids: BTreeMap<Address, ResourceId>,
-    applied: BTreeMap<Address, Fields>,
+    records: BTreeMap<Address, Record>,
     unused_uid: Uid,
 }
 
 impl World {
     /// Before anything is read.
     pub fn new(ledger: &Ledger) -> Self {
-        let records = || ledger.records.iter().map(|(address, record)| (address.clone(), record));
+        let records = ledger.records.iter();
         Self {
             observed: Observed::new(),
             answers: BTreeMap::new(),
             standings: BTreeMap::new(),
-            ids: records().map(|(address, record)| (address, record.id.clone())).collect(),
-            applied: records().map(|(address, record)| (address, record.applied.clone())).collect(),
+            ids: records.map(|(address, record)| (address.clone(), record.id.clone())).collect(),
+            records: ledger.records.clone(),
             unused_uid: unused_uid(ledger),
         }
     }
@@ -152,7 +152,21 @@ impl World {
 
     /// Every address in the ledger when the run began, with its last applied values.
     pub fn recorded(&self) -> impl Iterator<Item = (&Address, &Fields)> {
-        self.applied.iter()
+        self.records.iter().map(|(address, record)| (address, &record.applied))
+    }
+
+    /// The ledger's records when the run began.
+    pub fn records(&self) -> &BTreeMap<Address, Record> {
+        &self.records
+    }
+
+    /// Whether what the ledger owned at `address` was read, and is gone, going or another's.
+    pub fn is_lost(&self, address: &Address) -> bool {
+        let Some(Record { id, claim: Claim::Owned(ours), .. }) = self.records.get(address) else {
+            return false;
+        };
+        let is_ours = |live: &Live| live.server_id == *ours && live.phase != Phase::Deleting;
+        self.observed.get(id).is_some_and(|found| !found.as_ref().is_some_and(is_ours))
     }
 
     /// A UID for a new cluster, which no cluster on record has had.
@@ -175,7 +189,7 @@ impl World {
 
     pub(crate) fn suppose(&mut self, address: &Address, record: &Record, live: Live) {
         self.ids.insert(address.clone(), record.id.clone());
-        self.applied.insert(address.clone(), record.applied.clone());
+        self.records.insert(address.clone(), record.clone());
         self.observed.insert(record.id.clone(), Some(live));
     }
 
@@ -185,7 +199,7 @@ impl World {
     }
 
     pub fn last_applied(&self, address: &Address) -> Option<&Fields> {
-        self.applied.get(address)
+        self.records.get(address).map(|record| &record.applied)
     }
 
     pub fn answer(&self, question: &Question) -> Option<&Result<Fields, CloudError>> {

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use async_trait::async_trait;
 use moorage_core::{
-    Call, DataSource, Fields, Invalid, Json, KindName, Live, Marking, Model, ResourceId, Schema,
-    ServerId, Traits,
+    Call, DataSource, Field, Fields, Invalid, Json, KindName, Live, Marking, Model, ResourceId,
+    Schema, ServerId, Traits, Type,
 };
 use moorage_engine::{CloudError, Create, Delete, Read, Update};
 
@@ -13,7 +13,7 @@ use crate::{
     catalogue,
     client::Client,
     kind::Kind,
-    leftovers::{identity, scope_of},
+    leftovers::{adopted, identity, scope_of},
     names::{self, identity_row},
     rows::{optional, text},
     settings::FOR_KOPS,
@@ -50,6 +50,15 @@ pub fn settings(project: &str, region: &str) -> Fields {
     Fields::new().with("project", project).with("region", region).with(FOR_KOPS, true)
 }
 
+pub(crate) const ADOPTED_UID: &str = "adopted_uid";
+pub(crate) const ADOPTED_MANAGERS: &str = "adopted_managers";
+
+/// What to add to [`settings`] for a cluster that kOps made, whose groups have no stamp.
+pub fn adopted_settings(uid: &str, managers: &[&ResourceId]) -> Fields {
+    let managers: Vec<_> = managers.iter().map(|id| id.as_str()).collect();
+    Fields::new().with(ADOPTED_UID, uid).with(ADOPTED_MANAGERS, managers)
+}
+
 static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     let noted = |path| optional(text(path), Call("record"));
     Schema::new(vec![
@@ -62,6 +71,9 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
         noted("network_project"),
         // The server's id of its network, if that is its own.
         noted("network_id"),
+        // Of a cluster that kOps made: its nodes' tag, and the uids of its LoadBalancer Services.
+        text("_node_tag").local(),
+        Field::new("_services", Type::texts()).local(),
     ])
 });
 
@@ -91,7 +103,8 @@ impl Model for Cluster {
 
     fn traits(&self, fields: &Fields, _: &ServerId) -> Option<Traits> {
         let [name, uid, tags] = ["name", "uid", "node_tag_prefix"].map(|path| fields.text(path));
-        let traits = identity::of_kops_cluster(name?, uid?, tags?, fields.text("network_id"));
+        let mut traits = identity::of_kops_cluster(name?, uid?, tags?, fields.text("network_id"));
+        traits.absorb(adopted::traits(fields));
         let projects = ["project", "network_project"].into_iter().filter_map(|p| fields.text(p));
         let scopes = projects.filter_map(|project| scope_of(&format!("projects/{project}")));
         Some(Traits { scopes: scopes.collect(), ..traits })

@@ -25,6 +25,12 @@ pub(crate) fn security_group(id: &str) -> Identity {
     Identity::new(format!("security group {id}"))
 }
 
+/// The name that a Service's load balancer has, if the cloud controller makes it one.
+pub(crate) fn service(uid: &str) -> Identity {
+    let letters = "a".chars().chain(uid.chars().filter(|c| *c != '-'));
+    load_balancer(&letters.take(32).collect::<String>())
+}
+
 /// The cloud controller names a load balancer after its Service's uid.
 pub(super) fn load_balancer(name: &str) -> Identity {
     Identity::new(format!("load balancer name {name}"))

@@ -1,7 +1,7 @@
 //! Security group rules. They have no tags, so they are known by their description, by the group
 //! that they name, and by the group that they are in.
 
-use moorage_core::ResourceId;
+use moorage_core::{Json, ResourceId};
 
 use super::{evidence::Evidence, identity, listing::Item};
 use crate::{arn::Arn, client::Reply, ec2};
@@ -22,8 +22,7 @@ pub(super) fn matters(rule: &Item) -> bool {
 }
 
 /// As the ledger would have it, so that our own rules are known for ours.
-pub(super) fn id(rule: &Item, place: Arn<'_>) -> Option<ResourceId> {
-    let body = &rule.body;
+pub(crate) fn id(body: &Json, place: Arn<'_>) -> Option<ResourceId> {
     let peers = ["referencedGroupInfo.groupId", "cidrIpv4", "cidrIpv6", "prefixListId"];
     Some(ec2::rule_id(
         &ec2::arn(place, body.text("groupId")?)?,

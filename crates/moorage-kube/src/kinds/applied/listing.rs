@@ -9,12 +9,13 @@ use crate::ClusterApi;
 
 struct Listing(Schema);
 
-/// `kube.objects` takes a `group`, empty for the core one, and a `kind`. Its `items` are a JSON
-/// list, which is empty if the server has no such kind.
+/// `kube.objects` takes a `group`, empty for the core one, a `kind`, and perhaps a label
+/// `selector`. Its `items` are a JSON list, which is empty if the server has no such kind.
 pub fn listing() -> &'static dyn DataSource {
     static LISTING: LazyLock<Listing> = LazyLock::new(|| {
         let text = |path| Field::new(path, Type::Text);
-        Listing(Schema::new(vec![text("group"), text("kind").required(), text("items").computed()]))
+        let arguments = [text("group"), text("kind").required(), text("selector")];
+        Listing(Schema::new(arguments.into_iter().chain([text("items").computed()]).collect()))
     });
     &*LISTING
 }
@@ -37,7 +38,10 @@ pub(crate) async fn list(api: &ClusterApi, arguments: &Fields) -> Result<Fields,
     let [group, kind] = ["group", "kind"].map(|path| arguments.text(path).unwrap_or_default());
     let mut objects = Vec::new();
     if let Some(collection) = api.discover_in_group(group, kind).await? {
-        objects = api.list(&collection).await?;
+        objects = match arguments.text("selector") {
+            Some(labels) => api.list_at(collection.all().query("labelSelector", labels)).await?,
+            None => api.list(&collection).await?,
+        };
         for object in objects.iter_mut().filter(|object| object["metadata"].is_object()) {
             object["apiVersion"] = collection.api_version.as_ref().into();
             object["kind"] = kind.into();
