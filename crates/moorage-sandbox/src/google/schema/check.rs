@@ -53,6 +53,7 @@ impl Schema {
         at: &str,
         violations: &mut Vec<Violation>,
     ) {
+        members.retain(|name, member| !says_nothing(name, member));
         for (name, member) in members {
             match self.messages.get(message).and_then(|fields| fields.here.get(name.as_str())) {
                 Some(_) if member.is_null() => {}
@@ -97,6 +98,15 @@ impl Schema {
                 }),
             },
         }
+    }
+}
+
+/// Terraform's provider sends these for a block that leaves them out, and Compute takes them so.
+fn says_nothing(name: &str, member: &Value) -> bool {
+    match name {
+        "nodeAffinities" => *member == json!([null]),
+        "replacementMethod" => member == "",
+        _ => false,
     }
 }
 
