@@ -12,8 +12,13 @@
 mod adoption;
 mod evidence;
 mod inquiry;
+pub mod kops;
+mod recovery;
+mod release;
 pub mod terraform;
 
 pub use adoption::{Adopted, Adoption, Entry, Standing};
 pub use evidence::{Evidence, Found, Lead};
 pub use inquiry::Inquiry;
+pub use recovery::Stamps;
+pub use release::{Holding, Mark, Release};

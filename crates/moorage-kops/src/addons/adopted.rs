@@ -48,7 +48,9 @@ pub(crate) fn declare(
         }
     }
 
-    let Some(Addons { inside, .. }) = addons.filter(|_| !installed.is_empty()) else { return };
+    let has_objects = graph.world.records().values().any(|it| it.connection.as_str() == KUBERNETES);
+    let is_needed = has_objects || !installed.is_empty();
+    let Some(Addons { inside, .. }) = addons.filter(|_| is_needed) else { return };
     graph.add_connection(KUBERNETES, inside.connection.clone());
     graph.add_connection(CHARTS, Fields::new());
     if access::is_proved(graph, versions.now) {

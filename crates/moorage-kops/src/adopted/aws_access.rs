@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use moorage_core::{Address, Fields, Place};
-use moorage_manifest::{Manifests, Role};
+use moorage_core::{Address, Fields, Place, ResourceId};
+use moorage_manifest::{Access, Manifests, Role, Written};
 
 use super::{Holding, List, Versions, spelling};
 use crate::graph::{Block, Graph, keyed};
@@ -31,7 +31,8 @@ pub(super) fn is_added(address: &Address) -> bool {
 pub(super) fn declare(graph: &mut Graph, versions: &Versions, holding: &mut Holding) {
     let (mut before, mut after) = (BTreeSet::new(), BTreeMap::new());
     for list in List::ALL {
-        let rules = |manifests| rules_of(list, manifests, versions.adopted);
+        let (groups, traffic) = openings(list, versions.adopted, holding);
+        let rules = |manifests| rules_of(list.of(manifests), &groups, &traffic);
         let [adopted, now] = [versions.adopted, versions.now].map(rules);
         let edited = adopted.keys().chain(now.keys());
         let mut edited = edited.filter(|rule| adopted.contains_key(rule) != now.contains_key(rule));
@@ -57,36 +58,54 @@ pub(super) fn declare(graph: &mut Graph, versions: &Versions, holding: &mut Hold
     }
 }
 
-/// The rules for the entries of `manifests`, in a cluster that is laid out as `adopted` says.
-fn rules_of(list: List, manifests: &Manifests, adopted: &Manifests) -> BTreeMap<Rule, Place> {
+/// The security groups that a list opens, and to what.
+fn openings(
+    list: List,
+    adopted: &Manifests,
+    holding: &Holding,
+) -> (Vec<&'static str>, Vec<Traffic>) {
     let Manifests { cluster, groups, .. } = adopted;
     let tcp = |port| ("tcp", port, port);
-    let has_bastion = groups.iter().any(|group| *group.role == Role::Bastion);
-    let (targets, traffic): (&[&'static str], Vec<Traffic>) = match list {
-        List::Api => match &cluster.api.load_balancer {
-            Some(balancer) if balancer.ssl_certificate.is_some() => {
-                (&["api-elb"], vec![tcp(443), tcp(8443)])
-            }
-            Some(_) => (&["api-elb"], vec![tcp(443)]),
-            None => (&["masters"], vec![tcp(443)]),
-        },
-        List::NodePorts => {
+    // Network load balancers once took no security group, and kOps opened the machines' own.
+    let front = |balancer, own, behind| {
+        let record = holding.record(&Address::new(keyed("load_balancer", balancer)));
+        let is_group = |id: &ResourceId| id.as_str().contains(":security-group/");
+        vec![if record.is_none_or(|it| it.needs.iter().any(is_group)) { own } else { behind }]
+    };
+    match (list, &cluster.api.load_balancer) {
+        (List::Api, Some(balancer)) => {
+            let (front, ends_tls) =
+                (front("api", "api-elb", "masters"), balancer.ssl_certificate.is_some());
+            let second_port = (ends_tls && front == ["api-elb"]).then(|| tcp(8443));
+            (front, [tcp(443)].into_iter().chain(second_port).collect())
+        }
+        (List::Api, None) => (vec!["masters"], vec![tcp(443)]),
+        (List::NodePorts, _) => {
             let ports = &cluster.node_port_range;
             let (first, last) = (i64::from(*ports.start()), i64::from(*ports.end()));
-            (&["nodes"], vec![("tcp", first, last), ("udp", first, last)])
+            (vec!["nodes"], vec![("tcp", first, last), ("udp", first, last)])
         }
-        List::Ssh if has_bastion => (&["bastion-elb"], vec![tcp(22)]),
-        List::Ssh => (&["masters", "nodes"], vec![tcp(22)]),
-    };
+        (List::Ssh, _) if groups.iter().any(|group| *group.role == Role::Bastion) => {
+            (front("bastion", "bastion-elb", "bastion"), vec![tcp(22)])
+        }
+        (List::Ssh, _) => (vec!["masters", "nodes"], vec![tcp(22)]),
+    }
+}
+
+fn rules_of(
+    entries: &[Written<Access>],
+    groups: &[&'static str],
+    traffic: &[Traffic],
+) -> BTreeMap<Rule, Place> {
     let mut rules = BTreeMap::new();
-    for (entry, &group) in
-        list.of(manifests).iter().flat_map(|it| targets.iter().map(move |t| (it, t)))
-    {
+    for entry in entries {
         let peer = spelling(entry);
         let replies = if peer.contains(':') { ("icmpv6", -1, -1) } else { ("icmp", 3, 4) };
-        let replies = group.ends_with("-elb").then_some(replies);
-        for traffic in traffic.iter().copied().chain(replies) {
-            rules.insert(Rule { group, traffic, peer: peer.clone() }, entry.place.clone());
+        for &group in groups {
+            let replies = group.ends_with("-elb").then_some(replies);
+            for traffic in traffic.iter().copied().chain(replies) {
+                rules.insert(Rule { group, traffic, peer: peer.clone() }, entry.place.clone());
+            }
         }
     }
     rules

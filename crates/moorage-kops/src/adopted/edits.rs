@@ -40,14 +40,21 @@ pub(super) fn check(graph: &mut Graph, versions: &Versions) {
     }
     for (kind, name) in before.keys().filter(|key| !after.contains_key(key)) {
         let is_node = versions.adopted.group(name).is_some_and(|it| *it.role == Role::Node);
-        if !(*kind == Kind::InstanceGroup && is_node) {
-            let why = match kind {
-                Kind::InstanceGroup => "only a group of nodes can go and leave the rest as it is",
-                _ => reason(*kind, &[]),
-            };
-            let message = format!("{} cannot be removed: {why}", title(*kind, name));
-            graph.cannot_apply(Problem::new(message).hint(THROUGH_KOPS));
-        }
+        let object = title(*kind, name);
+        let why = match kind {
+            Kind::InstanceGroup if is_node => continue,
+            Kind::InstanceGroup => "only a group of nodes can go and leave the rest as it is",
+            // A file of kOps's manifests seldom has the key, which kOps keeps apart.
+            Kind::SshCredential => {
+                let message =
+                    format!("{object} is not in the manifests, but stays on the machines");
+                graph.warn(Problem::new(message).hint("only kOps can take it off"));
+                continue;
+            }
+            _ => reason(*kind, &[]),
+        };
+        let message = format!("{object} cannot be removed: {why}");
+        graph.cannot_apply(Problem::new(message).hint(THROUGH_KOPS));
     }
 }
 

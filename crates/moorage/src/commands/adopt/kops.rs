@@ -11,7 +11,7 @@ use moorage_kops::{
 };
 use moorage_manifest::File;
 
-use super::with_state;
+use super::{owner::as_owned_by, with_state};
 use crate::{
     Result, admin,
     arguments::{Global, adopt::Adopt},
@@ -38,7 +38,10 @@ pub async fn run(
     let deployment = stored.deployment.clone();
     let clouds = deployment.clouds().await?;
 
-    with_state(&deployment, "adopt", arguments.yes, console, async |state, journal| {
+    with_state(&deployment, "adopt", arguments.yes, console, async |mut state, journal| {
+        if let Some(owner) = &arguments.owner {
+            state.ledger = as_owned_by(owner, state.ledger, &deployment.store)?;
+        }
         let store = in_store.is_some().then_some(&store);
         let origin = Origin { manifests: &set.manifests, files: &set.files, store };
         let mut takeover =
@@ -73,6 +76,16 @@ pub async fn run(
     .await
 }
 
+/// Whether `subject` is a cluster that kOps has in the store.
+pub async fn has(subject: &Subject, global: &Global, console: &Console) -> Result<bool> {
+    if !matches!(subject, Subject::Manifests { .. } | Subject::Stored(_)) {
+        return Ok(false);
+    }
+    let Home { root, section } = subject.home(global, console)?;
+    let Section::Cluster(name) = section else { return Ok(false) };
+    Ok(Clusters::at(global, root).await?.read(&name).await?.is_known_to_kops().await)
+}
+
 /// Those in the files, or else those of an earlier adoption, or else kOps's own.
 async fn manifests(
     subject: &Subject,
@@ -86,7 +99,9 @@ async fn manifests(
     let is_adopted = Terms::of(&ledger.records).is_some();
     let is_named = matches!(subject, Subject::Stored(_));
     match in_store {
-        Some(files) if is_named && !(is_adopted && stored.exists()) && arguments.variables.0.is_empty() => {
+        Some(files)
+            if is_named && !(is_adopted && stored.exists()) && arguments.variables.0.is_empty() =>
+        {
             let set = Set::read(files.to_vec(), Extent::Whole, console).map_err(with_way_out)?;
             manifests::check_name(set.name(), global).map(|()| set)
         }
