@@ -1,9 +1,11 @@
 //! The `moorage` command.
 
+mod admin;
 mod arguments;
 mod commands;
 mod deployment;
 mod draft;
+mod fleet;
 mod folder;
 mod home;
 mod input;
@@ -14,6 +16,7 @@ mod manifests;
 mod render;
 mod saved_plan;
 mod spelling;
+mod terraform_state;
 
 use std::io::Write;
 
@@ -28,6 +31,7 @@ use crate::{arguments::Arguments, render::Console};
 enum Exit {
     Done = 0,
     Failed = 1,
+    /// Or an audit has findings.
     ChangesPending = 2,
 }
 

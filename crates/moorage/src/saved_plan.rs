@@ -42,6 +42,9 @@ pub struct Contents {
     pub sources: Sources,
     pub options: Options,
     pub basis: Basis,
+    /// Whether a group that it removes is drained first.
+    #[serde(default)]
+    pub drains: bool,
 }
 
 /// What must not have changed.

@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 
 /// These keep kOps's spellings, in which `-oyaml` is `-o yaml`.
-const KOPS_COMMANDS: [&str; 6] = ["create", "delete", "edit", "get", "replace", "update"];
+const KOPS_COMMANDS: &[&str] =
+    &["create", "delete", "edit", "get", "replace", "rolling-update", "update", "upgrade"];
 
 /// The global flags that take the next word.
 const TAKE_A_VALUE: &[&str] = &[
@@ -15,6 +16,7 @@ const TAKE_A_VALUE: &[&str] = &[
     "--module-dir",
     "--name",
     "--state",
+    "--terraform-state",
     "--v",
     "-v",
 ];
@@ -29,7 +31,9 @@ pub fn normalise(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString>
             past_command = true;
             past_flags |= KOPS_COMMANDS.iter().any(|command| argument == *command);
         }
-        past_flags |= argument == "--";
+        // `validate` takes both: Terraform's `-var`, and with `cluster` kOps's `-ojson`.
+        let is_format = ["-ojson", "-otable", "-oyaml"].iter().any(|flag| argument == *flag);
+        past_flags |= argument == "--" || is_format;
         words.push(match argument.as_encoded_bytes() {
             [b'-', first, _, ..] if first.is_ascii_lowercase() && !past_flags => {
                 let mut long = OsString::from("-");

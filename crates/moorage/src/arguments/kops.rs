@@ -18,20 +18,14 @@ pub const TERRAFORM_TARGET: [Unsupported; 2] = [
 const UPDATE: &[Unsupported] = &[
     Unsupported::new(&["phase"], "an update is one plan; `moorage apply -target` takes a part"),
     Unsupported::new(&["lifecycle-overrides"], "name what exists by its id in the manifest"),
-    Unsupported::new(&["admin", "user", "api-server"], NO_KUBECONFIG),
-    Unsupported::new(&["create-kube-config", "internal", "use-kubeconfig"], NO_KUBECONFIG)
-        .unless("false"),
     Unsupported::new(&["prune"], "what the manifests no longer call for always goes")
         .unless("true"),
     Unsupported::new(&["allow-kops-downgrade"], "a state that a newer moorage wrote is refused")
         .unless("false"),
-    Unsupported::new(&["ignore-kubelet-version-skew"], "moorage installs no kubelet")
+    Unsupported::new(&["ignore-kubelet-version-skew"], "workers always wait for the control plane")
         .unless("false"),
     Unsupported::new(&["ssh-public-key"], "use `moorage create sshpublickey`"),
 ];
-
-const NO_KUBECONFIG: &str =
-    "machines are not set up as Kubernetes nodes, so there is no kubeconfig to write";
 
 const DELETE: &[Unsupported] = &[
     Unsupported::new(&["external"], BY_LEDGER).unless("false"),
@@ -62,8 +56,20 @@ pub enum Kops {
     /// Make the cloud match a kOps cluster's stored manifests
     #[command(subcommand)]
     Update(Update),
+    /// Replace a kOps cluster's outdated machines, a few at a time
+    #[command(subcommand)]
+    RollingUpdate(super::machines::RollingUpdate),
+    /// Move a kOps cluster to the next Kubernetes version, and to this build of moorage
+    #[command(subcommand)]
+    Upgrade(super::upgrade::Upgrade),
+    /// Bring back a backup of a kOps cluster
+    #[command(subcommand)]
+    Restore(super::etcd::Restore),
     /// Delete a kOps cluster, instance group or SSH key
     Delete(Delete),
+    /// Export a kOps cluster's kubeconfig
+    #[command(subcommand)]
+    Export(super::export::Export),
 }
 
 #[derive(Args)]
@@ -206,9 +212,20 @@ pub enum Listing {
     /// A cluster's instance groups, or those named
     #[command(visible_aliases = ["instancegroup", "ig"])]
     Instancegroups { groups: Vec<String> },
+    /// A cluster's machines, and whether each is up to date
+    #[command(visible_alias = "instance")]
+    Instances {
+        #[command(flatten)]
+        name: ClusterName,
+        #[command(flatten)]
+        route: super::export::Route,
+    },
     /// A cluster's addons: which are wanted, installed and healthy, and what each owns
     #[command(visible_alias = "addon")]
     Addons { addons: Vec<String> },
+    /// The backups of a cluster's etcd
+    #[command(visible_alias = "backup")]
+    Backups(ClusterName),
     /// A cluster's SSH keys
     #[command(visible_aliases = ["sshpublickey", "ssh"])]
     Sshpublickeys(ClusterName),
@@ -252,6 +269,13 @@ pub struct UpdateCluster {
     /// Only the groups with these roles, and what they cannot do without
     #[arg(long, list("ROLE"), ignore_case = true, conflicts_with = "instance_group")]
     pub instance_group_roles: Vec<Role>,
+    /// Export the kubeconfig afterwards. --admin, --user and --internal imply it
+    #[arg(long, switch())]
+    pub create_kube_config: bool,
+    #[command(flatten)]
+    pub entry: super::export::Entry,
+    #[command(flatten)]
+    pub route: super::export::Route,
     #[command(flatten)]
     pub allowances: super::Allowances,
 }
@@ -290,6 +314,8 @@ pub enum Deletion {
         #[command(flatten)]
         allowances: super::Allowances,
     },
+    /// Drain one machine and end it. Its group makes another
+    Instance(Box<super::machines::DeleteInstance>),
     /// Drop the stored SSH keys
     Sshpublickey(ClusterName),
 }

@@ -1,8 +1,16 @@
 //! The command line. It is a contract: add to it, and change nothing.
 
+pub mod adopt;
+pub mod audit;
+pub mod check;
+pub mod etcd;
+pub mod export;
 pub mod kops;
+pub mod machines;
 pub mod new_cluster;
+pub mod node;
 mod pflag;
+pub mod upgrade;
 mod variables;
 
 use std::path::{Path, PathBuf};
@@ -23,7 +31,7 @@ pub struct Arguments {
     pub command: Command,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Global options")]
 pub struct Global {
     /// Where state is kept: a folder, gs://BUCKET/PREFIX or s3://BUCKET/PREFIX
@@ -48,12 +56,22 @@ pub struct Global {
     /// Take addons' charts and manifests from this folder, and fetch none
     #[arg(long, global = true, value_name = "DIR")]
     pub chart_dir: Option<PathBuf>,
+    /// A Linux build of moorage for a kOps cluster's machines, one for each architecture
+    /// [default: this program, if it fits] [env: MOORAGE_NODE_BUILD]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub node_build: Vec<PathBuf>,
     /// Remove an addon that is turned off, though something depends on it
     #[arg(long, global = true, value_name = "ADDON")]
     pub force_remove: Vec<String>,
     /// Take a registry or git module from a folder. ADDRESS is its source, less any //subfolder
     #[arg(long, global = true, value_name = "ADDRESS=DIR", value_parser = module_dir)]
     pub module_dir: Vec<(String, PathBuf)>,
+    /// Leave unsupported types to Terraform, and read their values from its state
+    #[arg(long, global = true)]
+    pub only_supported: bool,
+    /// Terraform's state: a file, or an object's gs:// or s3:// URL [default: the files' backend]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub terraform_state: Option<String>,
     /// Change to this folder first
     #[arg(long, global = true, value_name = "DIR")]
     pub chdir: Option<PathBuf>,
@@ -86,14 +104,22 @@ pub enum Command {
     /// Delete everything that this deployment made
     Destroy(Destroy),
     /// Delete what clusters that are gone have left, and keep the rest
-    Sweep(Destroy),
+    Sweep(audit::Sweep),
+    /// Find what dead clusters left in a project or region, and other faults. Only reads
+    Audit(audit::Audit),
+    /// Find needless replacements, lost values and blocked deletions in a plan of Terraform's
+    Check(check::Check),
+    /// Take up what Terraform or kOps made, or rebuild a lost state
+    Adopt(adopt::Adopt),
+    /// Let go of everything, and change nothing but the stamps
+    Release(adopt::Release),
     /// Say whose a resource is, and on what evidence
     Why(Why),
     /// Add a cluster to the file that kubectl uses, as its current context
     Kubeconfig(Kubeconfig),
     /// Print the outputs of the last apply
     Output(Output),
-    /// Check the files, without state or credentials
+    /// Check the files, without state or credentials; or with `cluster`, a running kOps cluster
     Validate(Validate),
     /// Print what depends on what
     Graph(Graph),
@@ -104,6 +130,8 @@ pub enum Command {
     State(State),
     #[command(flatten)]
     Kops(kops::Kops),
+    /// Make this machine a node. A cluster's machines run it from their user data
+    Node(node::Node),
     /// Print the version
     Version,
     /// The simulated cloud
@@ -299,6 +327,8 @@ pub struct Validate {
     pub folder: Folder,
     #[command(flatten)]
     pub variables: Variables,
+    #[command(flatten)]
+    pub running: machines::ValidateCluster,
 }
 
 #[derive(Args)]

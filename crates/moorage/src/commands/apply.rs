@@ -58,7 +58,7 @@ async fn from_saved_plan(file: &File, global: &Global, console: &Console) -> Res
             .into());
     }
     let deployment = Deployment::open(global, home.clone()).await?;
-    let Contents { sources, options, basis } = saved.unseal(&deployment.store).await?;
+    let Contents { sources, options, basis, drains } = saved.unseal(&deployment.store).await?;
     if global.cloud_only && !options.cloud_only {
         let problem = Problem::new(format!("{} was made without --cloud-only", file.name));
         return Err(problem.hint("give that flag to `moorage plan`").into());
@@ -68,5 +68,5 @@ async fn from_saved_plan(file: &File, global: &Global, console: &Console) -> Res
         Some(set) => Some(Stored::read(deployment.clone(), set.name()).await?),
         None => None,
     };
-    Ok(Job::new(input, deployment, stored, options, global)?.resuming(basis))
+    Ok(Job::new(input, deployment, stored, options, global).await?.resuming(basis, drains))
 }

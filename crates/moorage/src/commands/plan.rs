@@ -19,7 +19,8 @@ pub async fn run(arguments: Plan, global: &Global, console: &Console) -> Result<
         job.preview(&intent.allowances.consent(), console).await?;
 
     if let Some(path) = &out {
-        let contents = Contents { sources: job.input.sources(), options: job.options, basis };
+        let (sources, drains) = (job.input.sources(), job.drains());
+        let contents = Contents { sources, options: job.options, basis, drains };
         SavedPlan::seal(&job.deployment, &plan, &contents).await?.write(path)?;
         console.inform(&format!("Saved. To carry it out: moorage apply {}", path.display()));
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use moorage_core::Problem;
 use moorage_hcl::{Configuration, Variables};
-use moorage_terraform::{Backend, Terraform};
+use moorage_terraform::Backend;
 use serde_json::json;
 
 use crate::{
@@ -20,7 +20,7 @@ use crate::{
 /// As in Terraform, the files must be valid whatever the variables are. With `-var` or
 /// `-var-file`, they are checked with the values that a plan would use.
 pub async fn run(
-    Validate { folder, variables }: &Validate,
+    Validate { folder, variables, .. }: &Validate,
     global: &Global,
     console: &Console,
 ) -> Result<()> {
@@ -32,7 +32,7 @@ pub async fn run(
                 [] => Variables::unknown(&configuration),
                 given => folder::variables(&configuration, &path, given, console)?,
             };
-            anywhere(configuration, variables)
+            anywhere(configuration, variables, global)
         }
         other => other.read_manifests(variables, Extent::Whole, global, console).await?.0.into(),
     };
@@ -52,7 +52,7 @@ pub async fn init(arguments: &Init, global: &Global, console: &Console) -> Resul
             let home = || Home::of_terraform(global, path, || Backend::of(configuration.backend()));
             let home = arguments.backend.then(home).transpose()?;
             let variables = Variables::unknown(&configuration);
-            (anywhere(configuration, variables), home)
+            (anywhere(configuration, variables, global), home)
         }
         _ if arguments.upgrade => {
             return Err(Problem::new("a kOps manifest has no modules to -upgrade").into());
@@ -72,9 +72,9 @@ pub async fn init(arguments: &Init, global: &Global, console: &Console) -> Resul
 }
 
 /// The files in any workspace and environment.
-fn anywhere(configuration: Configuration, variables: Variables) -> Input {
+fn anywhere(configuration: Configuration, variables: Variables, global: &Global) -> Input {
     let environment = folder::environment(Path::new(".")).undetermined();
-    Terraform::new(configuration, variables, environment).into()
+    folder::terraform(configuration, variables, environment, global).into()
 }
 
 fn check(input: &Input, console: &Console) -> Result<()> {

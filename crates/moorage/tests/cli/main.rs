@@ -5,14 +5,18 @@
 mod harness;
 mod snippets;
 
+mod adopt;
 mod aws;
 mod bad_input;
+mod boot;
+mod check;
 mod contract;
 mod crashes;
 mod example;
 mod false_is_a_value;
 mod faults;
 mod fields;
+mod from_kops;
 mod gce;
 mod inspection;
 mod interrupts;
@@ -21,6 +25,7 @@ mod kops;
 mod language;
 mod leftovers;
 mod look_alikes;
+mod machines;
 mod modules;
 mod no_rebuild;
 mod ownership;

@@ -45,6 +45,9 @@ pub async fn run(
             let keys = [Key::new(Kind::InstanceGroup, &group)];
             parts(stored(None).await?, &keys, &allowances.consent(), yes, global, console).await
         }
+        (Some(Deletion::Instance(arguments)), []) => {
+            super::machines::roll::instance(&arguments, yes, global, console).await
+        }
         // It has no --yes in kOps, and changes nothing in the cloud.
         (Some(Deletion::Sshpublickey(name)), []) => {
             let stored = stored(name.cluster).await?;

@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// What kOps can list and moorage cannot. These are not taken for a cluster's name.
-const UNLISTED: [&str; 6] = ["assets", "instances", "keypair", "keypairs", "secret", "secrets"];
+const UNLISTED: [&str; 5] = ["assets", "keypair", "keypairs", "secret", "secrets"];
 
 pub async fn run(arguments: Get, global: &Global, console: &Console) -> Result<()> {
     let format = match arguments.output {
@@ -27,7 +27,7 @@ pub async fn run(arguments: Get, global: &Global, console: &Console) -> Result<(
         format => format,
     };
     if let Some(word) = arguments.name.cluster.as_deref().filter(|word| UNLISTED.contains(word)) {
-        let hint = "it lists all, clusters, instancegroups, addons and sshpublickeys";
+        let hint = "it lists all, clusters, instancegroups, instances, addons, backups and sshpublickeys";
         return Err(Problem::new(format!("`get {word}` is not supported")).hint(hint).into());
     }
     let (name, kind, wanted) = match arguments.what {
@@ -37,8 +37,15 @@ pub async fn run(arguments: Get, global: &Global, console: &Console) -> Result<(
         Some(Listing::Clusters { clusters }) => {
             return list_clusters(clusters, format, global, console).await;
         }
+        Some(Listing::Instances { name, route }) => {
+            let cluster = name.cluster.as_deref();
+            return super::machines::list::run(cluster, &route, format, global, console).await;
+        }
         Some(Listing::Addons { addons }) => {
             return super::addons::list(&addons, format, global, console).await;
+        }
+        Some(Listing::Backups(name)) => {
+            return super::etcd::list(name.cluster.as_deref(), format, global, console).await;
         }
         None => (arguments.name.cluster, None, Vec::new()),
         Some(Listing::All(name)) => (name.cluster, None, Vec::new()),

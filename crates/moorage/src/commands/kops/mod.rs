@@ -7,15 +7,19 @@ mod addons;
 mod create;
 mod delete;
 mod edit;
+mod etcd;
+mod export;
 mod get;
+pub(super) mod machines;
 mod put;
 mod update;
+mod upgrade;
 
 use moorage_core::Problem;
 
 use crate::{
     Result,
-    arguments::{Global, kops::Kops},
+    arguments::{Global, etcd::Restore, kops::Kops},
     render::Console,
 };
 
@@ -29,6 +33,10 @@ pub async fn run(command: Kops, global: &Global, console: &Console) -> Result<()
         Kops::Get(arguments) => get::run(arguments, global, console).await,
         Kops::Edit(arguments) => edit::run(arguments, global, console).await,
         Kops::Update(arguments) => update::run(arguments, global, console).await,
+        Kops::Export(arguments) => export::run(arguments, global, console).await,
+        Kops::RollingUpdate(arguments) => machines::roll::cluster(arguments, global, console).await,
+        Kops::Upgrade(arguments) => upgrade::run(arguments, global, console).await,
+        Kops::Restore(Restore::Etcd(arguments)) => etcd::restore(arguments, global, console).await,
         Kops::Delete(arguments) => delete::run(arguments, global, console).await,
     }
 }

@@ -1,4 +1,4 @@
-//! The load balancer controller is turned off, and all of it goes.
+//! A cluster's whole life. Its load balancer controller is turned off, and all of that goes.
 
 use std::collections::BTreeSet;
 
@@ -6,8 +6,14 @@ use moorage_testbed::Python;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::lab::{self, Lab};
-use crate::aws::{Manifest, plant_surroundings};
+use super::{
+    lab::{self, Lab},
+    machines,
+};
+use crate::{
+    aws::{Manifest, plant_surroundings},
+    harness::Request,
+};
 
 const ADDON: &str = "aws-load-balancer-controller";
 const OWN: &str = "own-aws-load-balancer-controller";
@@ -34,20 +40,25 @@ fn an_addon_that_is_turned_off_goes_whole_and_in_order() {
     let (manifest, site) = (manifest.unwrap(), lab::site());
     plant_surroundings(&site, &manifest);
     let before = site.cloud.resources();
-    let lab = Lab::start(site, manifest.name());
+    let lab = Lab::start_in_bucket(site, manifest.name());
 
     lab.provide_charts();
     let without_helm = lab.moorage("update cluster --yes").env("MOORAGE_HELM", "helm").run();
-    without_helm.refuses().says("needs the program helm");
+    lab::apart_from_the_store(without_helm).refuses().says("needs the program helm");
     lab.update();
     lab.assert_settled();
+    machines::assert_valid(&lab);
     assert_eq!(status(&lab), json!([true, true, true]));
+    a_context_with_no_login_or_an_expired_one_still_leads_there(&lab);
 
     what_depends_on_it_is_named_and_stops_the_removal(&lab);
     all_of_it_goes_and_nothing_else_changes(&lab);
+    machines::assert_nothing_is_rolled(&lab);
     a_deleted_block_removes_it_too_wherever_the_run_is_killed(&lab);
     with_the_api_down_its_role_stays_until_its_workload_is_gone(&lab);
     a_forced_removal_keeps_the_definition_of_what_it_orphans(&lab);
+    machines::a_change_is_rolled_out_as_fast_as_a_budget_allows(&lab);
+    machines::a_renamed_group_is_drained_into_its_successor(&lab);
 
     lab.set_outage(Method::PUT);
     lab.moorage("delete cluster --yes").env("MOORAGE_HELM", "none").run().succeeds();
@@ -55,6 +66,13 @@ fn an_addon_that_is_turned_off_goes_whole_and_in_order() {
 }
 
 /// Whether it is desired, installed and healthy.
+fn a_context_with_no_login_or_an_expired_one_still_leads_there(lab: &Lab) {
+    for login in ["", "--admin=1ns"] {
+        lab.run(&format!("export kubeconfig {login} --kubeconfig spent")).succeeds();
+        lab.run("get addons --kubeconfig spent").succeeds().never_says("health is unknown");
+    }
+}
+
 fn status(lab: &Lab) -> Value {
     let addons = lab.run("get addons --json").succeeds().json()["addons"].take();
     let addon = addons.as_array().unwrap().iter().find(|addon| addon["name"] == ADDON);
@@ -162,7 +180,8 @@ fn a_deleted_block_removes_it_too_wherever_the_run_is_killed(lab: &Lab) {
     for action in ["iam:DeleteRolePolicy", "iam:DeleteRole"] {
         lab.site.cloud.inject(json!({"path": format!("^{action}$"), "effect": "hang"}));
         let mut running = lab.moorage("update cluster --yes").spawn();
-        running.wait_for_writes(1);
+        let is_held = |it: &Request| it.body["Action"].as_str() == action.strip_prefix("iam:");
+        running.wait_until(|run| run.requests().iter().any(is_held));
         running.kill();
         lab.site.cloud.clear_faults();
     }

@@ -1,15 +1,11 @@
 //! A stored kOps cluster whose machines are there, and whose API answers.
 
-use std::{
-    collections::BTreeSet,
-    thread,
-    time::{Duration, Instant},
-};
+use std::collections::BTreeSet;
 
 use moorage_manifest::{File, Manifests};
 use moorage_sandbox::Options;
 use moorage_testbed::kubernetes_bin;
-use reqwest::{Method, StatusCode, blocking::Client};
+use reqwest::Method;
 
 use super::charts;
 use crate::{
@@ -22,9 +18,12 @@ const KINDS: &str = "apiservices,clusterrolebindings,clusterroles,configmaps,crd
     jobs,mutatingwebhookconfigurations,namespaces,rolebindings,roles,secrets,serviceaccounts,services,\
     storageclasses";
 
+const BUCKET: &str = "lab-state";
+
 pub struct Lab {
     pub site: Site,
     pub name: String,
+    store: String,
 }
 
 pub fn site() -> Site {
@@ -36,21 +35,35 @@ pub fn site() -> Site {
 impl Lab {
     /// `site` has the manifests in `cluster.yaml`. No addon is installed yet.
     pub fn start(site: Site, name: &str) -> Self {
-        let lab = Self { site, name: name.to_owned() };
-        lab.run("create -f cluster.yaml").succeeds();
-        lab.run("update cluster --yes").succeeds().says("addons are left alone");
-        lab.site.write(".kube/config", lab.kubeconfig());
+        Self::start_in("store".to_owned(), site, name)
+    }
+
+    /// As [`start`](Self::start), with the state in S3, where the sandbox finds the cluster's keys.
+    pub fn start_in_bucket(site: Site, name: &str) -> Self {
+        let lab = Self::start_in(format!("s3://{BUCKET}"), site, name);
+        assert_eq!(lab.kubectl().run("auth whoami -o jsonpath={..username}"), "kubecfg");
         lab
     }
 
+    fn start_in(store: String, site: Site, name: &str) -> Self {
+        let lab = Self { site, name: name.to_owned(), store };
+        lab.run("create -f cluster.yaml").succeeds();
+        lab.run("update cluster --yes").succeeds().says("addons are left alone").says("Then run");
+        lab.run("export kubeconfig --admin --kubeconfig .kube/config").succeeds();
+        lab
+    }
+
+    /// With no kubeconfig: the exported one is kubectl's alone.
     pub fn moorage(&self, line: &str) -> Moorage<'_> {
         let moorage = self.site.moorage(&format!("{line} --chart-dir charts"));
-        let moorage = moorage.env("KOPS_STATE_STORE", "store").env("KOPS_CLUSTER_NAME", &self.name);
+        let moorage =
+            moorage.env("KOPS_STATE_STORE", &self.store).env("KOPS_CLUSTER_NAME", &self.name);
+        let moorage = moorage.env("KUBECONFIG", "none");
         moorage.env("MOORAGE_HELM", kubernetes_bin().unwrap().join("helm"))
     }
 
     pub fn run(&self, line: &str) -> Run {
-        self.moorage(line).run()
+        apart_from_the_store(self.moorage(line).run())
     }
 
     /// `flags` are those of `edit cluster`.
@@ -102,21 +115,12 @@ impl Lab {
     pub fn set_outage(&self, method: Method) {
         self.site.cloud.call(method, &format!("_sandbox/outages/{}", self.name), None);
     }
+}
 
-    fn kubeconfig(&self) -> String {
-        let http = Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-        let url = format!("{}/_sandbox/kubeconfig/{}", self.site.cloud.url(), self.name);
-        let deadline = Instant::now() + Duration::from_secs(300);
-        loop {
-            let reply = http.get(&url).send().unwrap();
-            let (status, text) = (reply.status(), reply.text().unwrap());
-            if status != StatusCode::SERVICE_UNAVAILABLE || Instant::now() > deadline {
-                assert!(status.is_success(), "{text}");
-                return text;
-            }
-            thread::sleep(Duration::from_millis(250));
-        }
-    }
+/// To take the lock in a bucket is a write too.
+pub fn apart_from_the_store(mut run: Run) -> Run {
+    run.requests.retain(|request| !request.path.starts_with(&format!("/{BUCKET}")));
+    run
 }
 
 /// Of the cluster in `cluster.yaml`.

@@ -1,7 +1,9 @@
 //! Addons against a real API server, rendered by real Helm from charts of our own.
 
+mod audit;
 mod case;
 mod charts;
-mod lab;
+pub mod lab;
+mod machines;
 mod own;
 mod toggles;
