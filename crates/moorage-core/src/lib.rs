@@ -15,6 +15,7 @@ mod compare;
 mod desired;
 mod estate;
 mod ids;
+pub mod inventory;
 mod ledger;
 mod live;
 mod model;

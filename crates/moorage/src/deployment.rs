@@ -158,7 +158,7 @@ impl Deployment {
 
 /// None looks for credentials until a resource needs it.
 pub struct Clouds {
-    google: Google,
+    pub google: Google,
     pub aws: Aws,
     pub kubernetes: Kubernetes,
     local: Local,
@@ -204,7 +204,7 @@ fn node_builds(global: &Global) -> Vec<PathBuf> {
 }
 
 /// `Some(None)` is a sandbox in this process.
-fn requested_sandbox(global: &Global) -> Result<Option<Option<String>>> {
+pub fn requested_sandbox(global: &Global) -> Result<Option<Option<String>>> {
     let from_environment = std::env::var_os("MOORAGE_SANDBOX").filter(|url| !url.is_empty());
     let from_environment = from_environment.map(|url| Some(url.to_string_lossy().into_owned()));
     match global.sandbox.clone().or(from_environment) {

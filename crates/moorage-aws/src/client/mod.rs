@@ -133,8 +133,13 @@ impl Client {
         freshness: Freshness,
     ) -> Result<Arc<[Json]>, ApiError> {
         let fetch = async {
-            let pages = self.pages(request).await?;
-            Ok(pages.iter().flat_map(|page| page.items(path)).cloned().collect())
+            let mut items = Vec::new();
+            let read = |page: Json| {
+                items.extend_from_slice(page.items(path));
+                Ok(())
+            };
+            self.each_page(request, read).await?;
+            Ok(items.into())
         };
         match freshness {
             Freshness::Survey => {
@@ -145,18 +150,22 @@ impl Client {
         }
     }
 
-    /// Every page of a listing, or an error. A page may be empty and yet not the last.
-    async fn pages(&self, request: &Request) -> Result<Vec<Json>, ApiError> {
-        let (mut pages, mut cursors) = (Vec::new(), HashSet::new());
+    /// Gives `read` every page of a listing, or fails. A page may be empty and yet not the last.
+    pub async fn each_page(
+        &self,
+        request: &Request,
+        mut read: impl FnMut(Json) -> Result<(), ApiError>,
+    ) -> Result<(), ApiError> {
+        let mut cursors = HashSet::new();
         let (path, parameter) = request.service.cursor();
         let mut page = self.send(request).await?;
         loop {
             let (cursor, is_truncated) =
                 (page.text(path).map(str::to_owned), page.flag("IsTruncated"));
-            pages.push(page);
+            read(page)?;
             let next = match (cursor, is_truncated) {
                 (None, Some(true)) => return Err(ApiError::malformed("is only part of a list")),
-                (None, _) | (_, Some(false)) => return Ok(pages),
+                (None, _) | (_, Some(false)) => return Ok(()),
                 (Some(cursor), _) if !cursors.insert(cursor.clone()) => {
                     return Err(ApiError::malformed("points back to an earlier page"));
                 }

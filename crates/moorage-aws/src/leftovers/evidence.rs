@@ -35,7 +35,7 @@ const KARPENTER_TAGS: [(&str, &str); 3] = [
 ];
 
 /// The tags whose value is a cluster's name.
-const NAME_TAGS: [&str; 4] = [
+pub(super) const NAME_TAGS: [&str; 4] = [
     "KubernetesCluster",
     "elbv2.k8s.aws/cluster",
     "cluster.k8s.amazonaws.com/name",
@@ -82,8 +82,10 @@ impl Evidence {
         match item.sort {
             Sort::ClassicBalancer | Sort::LoadBalancer if item.tags.contains_key(SERVICE_NAME) => {
                 let name = item.text("LoadBalancerName");
-                self.vouches_for
-                    .extend(is_made_from_uid(name).then(|| identity::load_balancer(name)));
+                let own = is_made_from_uid(name).then(|| identity::load_balancer(name));
+                // Its Service's uid may be on record, where no tag could be asked for.
+                self.ties.extend(own.clone().filter(|_| item.tag(UID_KEY).is_none()));
+                self.vouches_for.extend(own);
             }
             Sort::Address => {
                 self.vouches_for.insert(identity::address(&item.native_id));

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use futures::future::try_join_all;
 use moorage_core::{Json, ResourceId, ServerId};
-use moorage_engine::Freshness;
 use serde_json::json;
 
 use super::sort::Sort;
@@ -18,6 +17,25 @@ use crate::{
 /// The most load balancers or target groups whose tags one call gives.
 const BATCH: usize = 20;
 
+/// The bulk of a reply, which would be most of a large listing's memory.
+const UNREAD: [&str; 15] = [
+    "Tags",
+    "capacityReservationSpecification",
+    "cpuOptions",
+    "enclaveOptions",
+    "hibernationOptions",
+    "ipPermissions",
+    "ipPermissionsEgress",
+    "maintenanceOptions",
+    "metadataOptions",
+    "monitoring",
+    "networkInterfaceSet",
+    "placement",
+    "privateDnsNameOptions",
+    "privateIpAddressesSet",
+    "tagSet",
+];
+
 pub(super) struct Item {
     pub sort: Sort,
     /// As its service knows it: `sg-0a1b`, an ARN, or a classic load balancer's name.
@@ -28,7 +46,7 @@ pub(super) struct Item {
 }
 
 impl Item {
-    pub fn new(sort: Sort, body: Json, place: Arn<'_>) -> Result<Self, ApiError> {
+    pub fn new(sort: Sort, mut body: Json, place: Arn<'_>) -> Result<Self, ApiError> {
         let native_id = body.required(sort.id_path())?.to_owned();
         // A snapshot's ARN names no account.
         let place = if sort == Sort::Snapshot { Arn { account: "", ..place } } else { place };
@@ -43,6 +61,9 @@ impl Item {
         };
         let tags =
             ["tagSet", "Tags"].iter().flat_map(|path| tags::decode(body.items(path))).collect();
+        if let Json::Object(members) = &mut body {
+            members.retain(|key, _| !UNREAD.contains(&key.as_str()));
+        }
         Ok(Self { sort, native_id, id, tags, body })
     }
 
@@ -73,14 +94,24 @@ pub(super) async fn of_region(client: &Client, place: Arn<'_>) -> Result<Vec<Ite
     Ok(sorts.into_iter().flatten().collect())
 }
 
-async fn of_sort(client: &Client, place: Arn<'_>, sort: Sort) -> Result<Vec<Item>, ApiError> {
-    let listed = client.list(&sort.listing(), sort.items_path(), Freshness::Fresh).await?;
-    let bodies: Vec<_> = match sort {
-        Sort::Instance => listed.iter().flat_map(|found| found.items("instancesSet")).collect(),
-        _ => listed.iter().collect(),
+pub(super) async fn of_sort(
+    client: &Client,
+    place: Arn<'_>,
+    sort: Sort,
+) -> Result<Vec<Item>, ApiError> {
+    let mut items = Vec::new();
+    let read = |page: Json| {
+        let listed = page.items(sort.items_path());
+        let bodies: Vec<_> = match sort {
+            Sort::Instance => listed.iter().flat_map(|found| found.items("instancesSet")).collect(),
+            _ => listed.iter().collect(),
+        };
+        for body in bodies {
+            items.push(Item::new(sort, body.clone(), place)?);
+        }
+        Ok(())
     };
-    let items = bodies.into_iter().map(|body| Item::new(sort, body.clone(), place));
-    let mut items = items.collect::<Result<Vec<_>, _>>()?;
+    client.each_page(&sort.listing(), read).await?;
     if matches!(sort, Sort::ClassicBalancer | Sort::LoadBalancer | Sort::TargetGroup) {
         let batches = items.chunks(BATCH).map(|batch| tags_of(client, sort, batch));
         let mut tags: HashMap<_, _> = try_join_all(batches).await?.into_iter().flatten().collect();

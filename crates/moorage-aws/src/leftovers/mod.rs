@@ -6,17 +6,21 @@
 mod evidence;
 mod holds;
 pub(crate) mod identity;
+pub(crate) mod inventory;
 mod listing;
+mod named;
 mod removal;
 mod rules;
 mod sighting;
 mod sort;
 #[cfg(test)]
 mod tests;
+mod traces;
 
 use moorage_core::Sighting;
 use moorage_engine::CloudError;
 pub(crate) use removal::delete;
+pub(crate) use rules::id as id_of_rule;
 
 use crate::{arn::Arn, client::Client};
 

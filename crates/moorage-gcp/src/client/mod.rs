@@ -116,22 +116,34 @@ impl Client {
     /// All that every page holds under `key`. A listing with a part missing is an error.
     pub async fn list(&self, request: Request, key: &str) -> Result<Vec<Json>, ApiError> {
         let mut items = Vec::new();
-        for page in self.pages(request).await? {
-            items.extend(whole(page, key)?);
-        }
+        self.each_page(request, |page| whole(page, key).map(|more| items.extend(more))).await?;
         Ok(items)
     }
 
-    /// Every page of a listing, none of which admits to leaving something out.
     pub async fn pages(&self, request: Request) -> Result<Vec<Json>, ApiError> {
-        let (mut pages, mut tokens) = (Vec::new(), BTreeSet::new());
+        let mut pages = Vec::new();
+        let keep = |page| {
+            pages.push(page);
+            Ok(())
+        };
+        self.each_page(request, keep).await?;
+        Ok(pages)
+    }
+
+    /// Gives `read` every page of a listing, none of which admits to leaving something out.
+    pub async fn each_page(
+        &self,
+        request: Request,
+        mut read: impl FnMut(Json) -> Result<(), ApiError>,
+    ) -> Result<(), ApiError> {
+        let mut tokens = BTreeSet::new();
         let mut page = self.send(&request).await?;
         loop {
             check_whole(&page)?;
             let token = page["nextPageToken"].as_str().unwrap_or_default().to_owned();
-            pages.push(page);
+            read(page)?;
             if token.is_empty() {
-                return Ok(pages);
+                return Ok(());
             }
             if !tokens.insert(token.clone()) {
                 return Err(ApiError::malformed("points back to an earlier page"));

@@ -40,7 +40,7 @@ pub(super) fn is_subnetwork_name(name: &str) -> bool {
     SUBNETWORK.is_match(name)
 }
 
-fn short_id(item: &Item) -> Option<&str> {
+pub(super) fn short_id(item: &Item) -> Option<&str> {
     let form = match item.sort {
         Sort::Address | Sort::ForwardingRule => &ENDPOINT,
         Sort::Subnetwork => &SUBNETWORK,

@@ -13,13 +13,13 @@ use crate::{
 
 /// GKE puts this much of a cluster's id in names, and the controllers this much of a uid. Less
 /// would not tell two clusters apart.
-const SHORT_ID: usize = 8;
+pub(super) const SHORT_ID: usize = 8;
 
 /// A long cluster name is cut to fit a tag, to a length that GKE does not document.
 const SHORTEST_CUT_NAME: usize = 15;
 
 const LOAD_BALANCER_NAME: usize = 32;
-const ROUTE_PREFIX: usize = 26;
+pub(super) const ROUTE_PREFIX: usize = 26;
 
 /// What follows from a cluster's name and id alone. It has no scopes.
 pub(crate) fn of_cluster(location: &str, name: &str, id: &ServerId) -> Traits {

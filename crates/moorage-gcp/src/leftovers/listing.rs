@@ -1,6 +1,6 @@
 //! Listing a project: one paged list for each collection, all at once.
 
-use futures::future::{try_join, try_join_all};
+use futures::future::try_join_all;
 use moorage_core::{Json, ResourceId, Scope, ServerId};
 
 use super::sort::Sort;
@@ -13,6 +13,12 @@ use crate::{
 /// The most that Compute puts on a page.
 const PAGE_SIZE: &str = "500";
 
+/// The metadata that holds a cluster's name.
+pub(super) const NAME_KEY: &str = "cluster-name";
+
+/// The rest of a machine's metadata is tens of kilobytes of scripts.
+const METADATA_READ: [&str; 2] = ["created-by", NAME_KEY];
+
 pub(super) struct Item {
     pub sort: Sort,
     pub id: ResourceId,
@@ -22,7 +28,14 @@ pub(super) struct Item {
 
 impl Item {
     /// `place` is what comes before the collection in its id: `projects/p/global`.
-    pub fn new(sort: Sort, place: &str, body: Json) -> Result<Self, ApiError> {
+    pub fn new(sort: Sort, place: &str, mut body: Json) -> Result<Self, ApiError> {
+        // A template is read as the machine that it would make.
+        if let Some(Json::Object(properties)) = body.get_mut("properties").map(Json::take) {
+            properties.into_iter().for_each(|(key, value)| body[key] = value);
+        }
+        if let Some(Json::Array(entries)) = body.pointer_mut("/metadata/items") {
+            entries.retain(|entry| METADATA_READ.iter().any(|key| entry["key"] == *key));
+        }
         let (collection, name) = (sort.facts().collection, required_text(&body, "name")?);
         let id = ResourceId::new(format!("{place}/{collection}/{name}"));
         Ok(Self { sort, id, server_id: ServerId::new(required_text(&body, "id")?), body })
@@ -73,16 +86,15 @@ pub(super) fn texts_at<'a>(json: &'a Json, path: &str) -> Vec<&'a str> {
 pub(super) async fn of_project(client: &Client, project: &Scope) -> Result<Vec<Item>, ApiError> {
     // GKE's managers are known through their cluster.
     let managers = settings::is_for_kops(&client.settings).then_some(Sort::Manager);
-    let compute = Sort::COMPUTE.into_iter().chain(managers).map(|sort| async move {
-        let items = match sort.is_global() {
-            true => global(client, project, sort).await,
-            false => aggregated(client, project, sort).await,
-        };
-        items.map_err(|error| naming(sort, error))
+    let sorts = Sort::COMPUTE.into_iter().chain(managers).chain([Sort::Cluster]);
+    let lists = sorts.map(|sort| async move {
+        match of_sort(client, project, sort, &[]).await {
+            // The host of a shared network need not have GKE at all.
+            Err(error) if sort == Sort::Cluster && error.is_api_disabled() => Ok(Vec::new()),
+            items => items.map_err(|error| naming(sort, error)),
+        }
     });
-    let gke = async { clusters(client, project).await.map_err(|e| naming(Sort::Cluster, e)) };
-    let (compute, clusters) = try_join(try_join_all(compute), gke).await?;
-    Ok(compute.into_iter().flatten().chain(clusters).collect())
+    Ok(try_join_all(lists).await?.into_iter().flatten().collect())
 }
 
 fn naming(sort: Sort, mut error: ApiError) -> ApiError {
@@ -90,27 +102,59 @@ fn naming(sort: Sort, mut error: ApiError) -> ApiError {
     error
 }
 
-async fn global(client: &Client, project: &Scope, sort: Sort) -> Result<Vec<Item>, ApiError> {
+/// `more` are fields to read besides the sort's own.
+pub(super) async fn of_sort(
+    client: &Client,
+    project: &Scope,
+    sort: Sort,
+    more: &[&str],
+) -> Result<Vec<Item>, ApiError> {
+    let mask = sort.mask(more);
+    match sort {
+        Sort::Cluster => clusters(client, project, &mask).await,
+        _ if sort.is_global() => global(client, project, sort, &mask).await,
+        _ => aggregated(client, project, sort, &mask).await,
+    }
+}
+
+async fn global(
+    client: &Client,
+    project: &Scope,
+    sort: Sort,
+    mask: &str,
+) -> Result<Vec<Item>, ApiError> {
     let place = format!("{project}/global");
     let request = (Request::get(Api::Compute, &place).segment(sort.facts().collection))
         .query("maxResults", PAGE_SIZE)
-        .query("fields", format!("items({}),nextPageToken,warning", sort.mask()));
-    let bodies = client.list(request, "items").await?;
-    bodies.into_iter().map(|body| Item::new(sort, &place, body)).collect()
+        .query("fields", format!("items({mask}),nextPageToken,warning"));
+    let mut items = Vec::new();
+    let read = |page| {
+        for body in whole(page, "items")? {
+            items.push(Item::new(sort, &place, body)?);
+        }
+        Ok(())
+    };
+    client.each_page(request, read).await?;
+    Ok(items)
 }
 
-async fn aggregated(client: &Client, project: &Scope, sort: Sort) -> Result<Vec<Item>, ApiError> {
+async fn aggregated(
+    client: &Client,
+    project: &Scope,
+    sort: Sort,
+    mask: &str,
+) -> Result<Vec<Item>, ApiError> {
     let collection = sort.facts().collection;
-    let members = format!("items/*/{collection}({})", sort.mask());
+    let members = format!("items/*/{collection}({mask})");
     let request = Request::get(Api::Compute, &format!("{project}/aggregated/{collection}"))
         .query("includeAllScopes", "true")
         .query("maxResults", PAGE_SIZE)
         .query("fields", format!("{members},items/*/warning,nextPageToken,unreachables,warning"));
     let mut items = Vec::new();
-    for mut page in client.pages(request).await? {
+    let read = |mut page: Json| {
         let places = match page["items"].take() {
             Json::Object(places) => places,
-            Json::Null => continue,
+            Json::Null => return Ok(()),
             _ => return Err(ApiError::malformed("has no places at `items`")),
         };
         for (place, part) in places {
@@ -119,21 +163,18 @@ async fn aggregated(client: &Client, project: &Scope, sort: Sort) -> Result<Vec<
                 items.push(Item::new(sort, &place, body)?);
             }
         }
-    }
+        Ok(())
+    };
+    client.each_page(request, read).await?;
     Ok(items)
 }
 
-async fn clusters(client: &Client, project: &Scope) -> Result<Vec<Item>, ApiError> {
+async fn clusters(client: &Client, project: &Scope, mask: &str) -> Result<Vec<Item>, ApiError> {
     let request = Request::get(Api::Container, &format!("{project}/locations/-/clusters"))
-        .query("fields", format!("clusters({}),missingZones", Sort::Cluster.mask()));
-    let bodies = match client.list(request, "clusters").await {
-        // The host of a shared network need not have GKE at all.
-        Err(error) if error.is_api_disabled() => return Ok(Vec::new()),
-        bodies => bodies?,
-    };
+        .query("fields", format!("clusters({mask}),missingZones"));
     let item = |body| {
         let place = format!("{project}/locations/{}", required_text(&body, "location")?);
         Item::new(Sort::Cluster, &place, body)
     };
-    bodies.into_iter().map(item).collect()
+    client.list(request, "clusters").await?.into_iter().map(item).collect()
 }

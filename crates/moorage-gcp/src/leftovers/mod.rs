@@ -3,12 +3,14 @@
 //! A project is listed whole, and each resource is read for the evidence that it bears. Whose it
 //! is gets decided elsewhere, against the identities that are on record for each cluster.
 
+pub(crate) mod adopted;
 mod claims;
 mod control_plane;
 mod controllers;
 mod description;
 mod holds;
 pub(crate) mod identity;
+pub(crate) mod inventory;
 mod listing;
 mod machines;
 mod nodes;
@@ -16,6 +18,7 @@ mod sighting;
 mod sort;
 #[cfg(test)]
 mod tests;
+mod traces;
 
 use moorage_core::{KindName, Live, Proof, ResourceId, Scope, Sighting, Traits};
 use moorage_engine::{CloudError, Fate, Freshness};
@@ -48,7 +51,10 @@ pub(crate) async fn list(client: &Client, scope: &Scope) -> Result<Vec<Sighting>
     }
     let mut items = listing::of_project(client, scope).await?;
     machines::settle_membership(client, &mut items).await?;
-    Ok(sighting::of_all(&items))
+    adopted::label_members(&client.settings, &mut items);
+    let mut sightings = sighting::of_all(&items);
+    adopted::tie_by_tags(&client.settings, &items, &mut sightings);
+    Ok(sightings)
 }
 
 pub(crate) async fn delete(

@@ -103,7 +103,7 @@ fn manager_of_group(group: &Item) -> String {
     format!("{}/instanceGroupManagers/{}", group.place(), group.name())
 }
 
-fn manager_by_name(machine: &str) -> Option<String> {
+pub(super) fn manager_by_name(machine: &str) -> Option<String> {
     let (place, name) = relative(machine).split_once("/instances/")?;
     let (stem, _) = name.rsplit_once('-').filter(|_| NODE.is_match(name))?;
     Some(format!("{place}/instanceGroupManagers/{stem}-grp"))
@@ -169,6 +169,11 @@ pub(super) fn disk(item: &Item, description: &Description, groups: &Groups) -> E
     }
 }
 
+/// What comes before the Node's uid in a route's name.
+pub(super) fn route_prefix(route: &Item) -> Option<&str> {
+    Some(ROUTE.captures(route.name())?.get(1)?.as_str())
+}
+
 pub(super) fn route(item: &Item, description: &Description, machines: &Machines) -> Evidence {
     let Some(name) = ROUTE.captures(item.name()) else { return Evidence::default() };
     let (prefix, node) = (&name[1], identity::node(&name[2]));
@@ -196,8 +201,12 @@ pub(super) fn label_ties(item: &Item) -> impl Iterator<Item = Identity> {
 }
 
 fn labelled_cluster(item: &Item) -> Option<Identity> {
+    Some(identity::cluster_id(&labelled_id(item)?))
+}
+
+pub(super) fn labelled_id(item: &Item) -> Option<String> {
     let label = item.label("goog-gke-cluster-id-base32")?.to_ascii_uppercase();
-    Some(identity::cluster_id(&hex::encode(BASE32_NOPAD.decode(label.as_bytes()).ok()?)))
+    Some(hex::encode(BASE32_NOPAD.decode(label.as_bytes()).ok()?))
 }
 
 /// A pool can be given any tags, and so another cluster's too. The label is the better witness.

@@ -24,6 +24,7 @@ pub(super) enum Sort {
     Router,
     Subnetwork,
     TargetPool,
+    Template,
     UrlMap,
 }
 
@@ -133,6 +134,12 @@ impl Sort {
             Self::TargetPool => {
                 facts("targetPools", "target_pool", &["healthChecks", "backupPool"], &["instances"])
             }
+            Self::Template => facts(
+                "instanceTemplates",
+                "instance_template",
+                &[],
+                &["properties(labels,metadata/items,tags/items)"],
+            ),
             Self::UrlMap => facts(
                 "urlMaps",
                 "url_map",
@@ -142,9 +149,12 @@ impl Sort {
         }
     }
 
-    /// Whether the collection is nowhere but `global`, and so has no aggregated list.
+    /// Whether the collection is listed in `global` alone, and not by an aggregated list.
     pub fn is_global(self) -> bool {
-        matches!(self, Self::Firewall | Self::HttpCheck | Self::Network | Self::Route)
+        matches!(
+            self,
+            Self::Firewall | Self::HttpCheck | Self::Network | Self::Route | Self::Template
+        )
     }
 
     pub fn kind(self, id: &ResourceId) -> KindName {
@@ -157,8 +167,8 @@ impl Sort {
     }
 
     /// The mask for one member.
-    pub fn mask(self) -> String {
+    pub fn mask(self, more: &[&str]) -> String {
         let Facts { links, details, .. } = self.facts();
-        [&["name", "id", "description"], links, details].concat().join(",")
+        [&["name", "id", "description"], links, details, more].concat().join(",")
     }
 }

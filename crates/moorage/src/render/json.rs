@@ -43,6 +43,14 @@ pub fn outcome(planned: &Plan, outcome: &Outcome, warnings: &[Problem]) -> Json 
     json
 }
 
+/// What a sweep that has no ledger did.
+pub fn sweeping(changes: &[Change], warnings: &[Problem]) -> Json {
+    let mut json = no_plan();
+    json["changes"] = changes.iter().map(change).collect();
+    json["warnings"] = problems(warnings);
+    json
+}
+
 fn kept(Kept { id, verdict, because }: &Kept) -> Json {
     json!({"id": id, "verdict": verdict, "because": because})
 }

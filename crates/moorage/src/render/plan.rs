@@ -61,6 +61,12 @@ pub fn plan(plan: &Plan, outputs: &[String], consent: &Consent) -> String {
     text + &format!("{BOLD}{}.{BOLD:#}\n", counts.join(", "))
 }
 
+/// The plan of a sweep that has no ledger.
+pub fn sweeping(changes: &[Change]) -> String {
+    let text: String = changes.iter().map(heading).collect();
+    format!("{text}\n{BOLD}{} to delete.{BOLD:#}\n", changes.len())
+}
+
 fn notes_on(plan: &Plan, address: &Address) -> String {
     let notes = plan.notes.iter().filter(|note| note.address == *address);
     notes.map(|note| format!("    {NOTE}note:{NOTE:#} {}\n", with_hint(&note.problem))).collect()

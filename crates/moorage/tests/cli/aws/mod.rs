@@ -1,9 +1,10 @@
 //! kOps clusters on AWS.
 
+mod audit;
 mod groups;
 mod kills;
-mod lab;
+pub mod lab;
 mod leftovers;
 mod neighbours;
-mod others;
+pub mod others;
 mod subnets;

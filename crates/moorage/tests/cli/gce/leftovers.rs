@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::lab::{Lab, PROJECT, assert_untouched, ids_in};
 
 const SERVICE: &str = r#"{"kubernetes.io/service-name":"default/web"}"#;
-const NODE_UID: &str = "11111111-2222-4333-8444-555555555555";
+pub const NODE_UID: &str = "11111111-2222-4333-8444-555555555555";
 
 /// As the cloud controller makes one, for the nodes that have `tags`.
-fn load_balancer(lab: &Lab, digit: char, network: &str, tags: Value) -> Vec<String> {
+pub fn load_balancer(lab: &Lab, digit: char, network: &str, tags: Value) -> Vec<String> {
     let name = format!("a{}", digit.to_string().repeat(31));
     let pool = json!({"name": name, "description": SERVICE});
     let pool = lab.make("regions/europe-west4/targetPools", pool);
@@ -27,7 +27,7 @@ fn load_balancer(lab: &Lab, digit: char, network: &str, tags: Value) -> Vec<Stri
     ]
 }
 
-fn route(lab: &Lab, name: &str, network: &str, machine: &str) -> String {
+pub fn route(lab: &Lab, name: &str, network: &str, machine: &str) -> String {
     let id = format!("{PROJECT}/global/routes/{name}");
     let link = |id: &str| format!("https://www.googleapis.com/compute/v1/{id}");
     let body = json!({
@@ -43,7 +43,7 @@ fn route(lab: &Lab, name: &str, network: &str, machine: &str) -> String {
 }
 
 /// As the disk driver makes one for the volume `pv`.
-fn disk(lab: &Lab, name: &str, pv: &str, labels: Value) -> String {
+pub fn disk(lab: &Lab, name: &str, pv: &str, labels: Value) -> String {
     let description = json!({
         "kubernetes.io/created-for/pv/name": pv,
         "kubernetes.io/created-for/pvc/name": "data",
@@ -54,7 +54,7 @@ fn disk(lab: &Lab, name: &str, pv: &str, labels: Value) -> String {
 }
 
 #[test]
-fn load_balancers_and_routes_go_before_the_network_and_data_only_when_asked() {
+pub fn load_balancers_and_routes_go_before_the_network_and_data_only_when_asked() {
     let lab = Lab::small();
     let before = lab.stock();
     lab.update();

@@ -1,9 +1,10 @@
 //! Clusters from kOps manifests, on GCE.
 
+mod audit;
 mod cycle;
 mod dns;
 mod groups;
-mod lab;
-mod leftovers;
-mod neighbours;
+pub mod lab;
+pub mod leftovers;
+pub mod neighbours;
 mod removals;

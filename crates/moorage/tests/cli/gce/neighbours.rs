@@ -6,7 +6,7 @@ use super::lab::{Lab, MANIFEST, PROJECT, assert_untouched, ids_in};
 
 const REGIONAL: &str = "regions/europe-west4";
 
-fn backend_service(lab: &Lab, name: &str, groups: &[&str]) -> [String; 2] {
+pub fn backend_service(lab: &Lab, name: &str, groups: &[&str]) -> [String; 2] {
     let check = json!({"name": name, "type": "TCP", "tcpHealthCheck": {"port": 80}});
     let check = lab.make(&format!("{REGIONAL}/healthChecks"), check);
     let backends: Vec<_> = groups.iter().map(|group| json!({"group": group})).collect();

@@ -10,11 +10,13 @@
 
 mod cloud;
 mod command;
+mod findings;
 mod run;
 mod site;
 
 pub use cloud::{Cloud, Request, Resource};
 #[allow(unused_imports, reason = "only the peer tests name `Moorage`")]
 pub use command::{Moorage, Running};
+pub use command::build;
 pub use run::Run;
 pub use site::Site;

@@ -1,5 +1,6 @@
 //! What a cluster made goes with it, and nothing else does. No cluster here has an API that answers.
 
+mod audit;
 mod blockers;
 mod endings;
 mod kills;

@@ -2,6 +2,8 @@
 //!
 //! A cluster is slow to start, so one test may take it through several checks.
 
+mod adoption;
+mod audit;
 mod drain;
 mod inside;
 pub mod kubectl;
