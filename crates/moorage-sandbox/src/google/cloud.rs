@@ -160,12 +160,30 @@ impl Cloud {
 
     /// As [`Cloud::list`], without the untouched parts of `default` networks.
     pub fn list_stored(&self, scope: &str, collection: &str) -> BTreeMap<String, Cow<'_, Value>> {
-        self.resources
-            .range(scope.to_owned()..)
-            .take_while(|(id, _)| id.starts_with(scope))
-            .filter(|(id, _)| id::is_within(id, scope) && id::collection(id) == collection)
-            .map(|(id, body)| (id.clone(), Cow::Borrowed(body)))
-            .collect()
+        let members = self.stored_in(scope, collection);
+        members.map(|(id, body)| (id.to_owned(), Cow::Borrowed(body))).collect()
+    }
+
+    /// Steps over Compute's other collections, so that a page does not cost the whole project.
+    pub fn stored_in<'a>(
+        &'a self,
+        scope: &str,
+        collection: &str,
+    ) -> impl Iterator<Item = (&'a str, &'a Value)> {
+        let mut rest = self.resources.range(scope.to_owned()..);
+        std::iter::from_fn(move || {
+            loop {
+                let (id, body) = rest.next().filter(|(id, _)| id.starts_with(scope))?;
+                if id::collection(id) != collection {
+                    if matches!(id::segment(id, 2), "global" | "regions" | "zones") {
+                        // `0` is the character after `/`.
+                        rest = self.resources.range(format!("{}0", id::parent(id))..);
+                    }
+                } else if id::is_within(id, scope) {
+                    return Some((id.as_str(), body));
+                }
+            }
+        })
     }
 
     pub fn apply(&mut self, changes: Vec<Change>) {

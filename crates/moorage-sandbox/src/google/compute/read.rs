@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::filter::Filter;
+use super::target_pool::Feeders;
 use super::users::Users;
-use super::{aggregated, errors, link, subnetwork, target_pool};
+use super::{aggregated, errors, link, subnetwork};
 use crate::document::Document;
 use crate::google::call::{Call, Outcome};
 use crate::google::cloud::Cloud;
@@ -19,14 +20,14 @@ pub const MAX_RESULTS: usize = 500;
 
 pub fn get(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     let body = cloud.get(&call.path).ok_or_else(|| errors::not_found(&call.path))?;
-    let users = Users::of(cloud, id::collection(&call.path));
-    Ok(Outcome::read(view(cloud, call, &users, &call.path, body.into_owned())))
+    let view = viewer(cloud, call, id::collection(&call.path));
+    Ok(Outcome::read(view(&call.path, body.into_owned())))
 }
 
 pub fn list(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     let members = cloud.list(listed_scope(call), id::name(&call.path));
-    let users = Users::of(cloud, id::name(&call.path));
-    listing(call, members, |id, body| view(cloud, call, &users, id, body.into_owned()))
+    let view = viewer(cloud, call, id::name(&call.path));
+    listing(call, members, |id, body| view(id, body.into_owned()))
 }
 
 pub fn listed_scope(call: &Call) -> &str {
@@ -60,20 +61,26 @@ pub fn scope_field(id: &str) -> Option<&'static str> {
     }
 }
 
-fn view(cloud: &Cloud, call: &Call, users: &Users, id: &str, body: Value) -> Value {
-    let mut body = identified(id, body);
-    users.show(id, &mut body);
-    if id::collection(id) == "networks" {
-        let subnetworks = subnetwork::all_in(cloud, id).into_keys().map(|id| link(&id).into());
-        body.set_items("subnetworks", subnetworks.collect());
+/// What makes a stored member of `collection` into a reply.
+fn viewer(cloud: &Cloud, call: &Call, collection: &str) -> impl Fn(&str, Value) -> Value {
+    let users = Users::of(cloud, collection);
+    let feeders = match collection {
+        "targetPools" => Feeders::of(cloud, id::project(&call.path)),
+        _ => Feeders::default(),
+    };
+    move |id, body| {
+        let mut body = identified(id, body);
+        users.show(id, &mut body);
+        feeders.show(cloud, id, &mut body);
+        if id::collection(id) == "networks" {
+            let subnetworks = subnetwork::all_in(cloud, id).into_keys().map(|id| link(&id).into());
+            body.set_items("subnetworks", subnetworks.collect());
+        }
+        let mut message = id::singular(id::collection(id));
+        message[..1].make_ascii_uppercase();
+        call.schema().conceal(&message, &mut body);
+        body
     }
-    if id::collection(id) == "targetPools" {
-        target_pool::show_members(cloud, id, &mut body);
-    }
-    let mut message = id::singular(id::collection(id));
-    message[..1].make_ascii_uppercase();
-    call.schema().conceal(&message, &mut body);
-    body
 }
 
 /// Filters, orders and pages `members`. In the usual order, `view` is asked only for those that

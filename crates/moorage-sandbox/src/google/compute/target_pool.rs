@@ -1,6 +1,6 @@
 //! Target pools.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
@@ -46,11 +46,27 @@ fn admit(_: &Cloud, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// Adds the instances of the managed groups that name the pool.
-pub fn show_members(cloud: &Cloud, id: &str, body: &mut Value) {
-    for (manager, group) in cloud.list_stored(id::scope(id::scope(id)), "instanceGroupManagers") {
-        if group.texts("targetPools").into_iter().any(|pool| id::from_link(pool) == id) {
-            managed::members(cloud, &manager)
+/// The managed groups that name each pool. It is built once for a whole page.
+#[derive(Default)]
+pub struct Feeders<'a>(HashMap<&'a str, Vec<&'a str>>);
+
+impl<'a> Feeders<'a> {
+    pub fn of(cloud: &'a Cloud, project: &str) -> Self {
+        let mut feeders = Self::default();
+        for (manager, group) in
+            cloud.stored_in(&format!("projects/{project}"), "instanceGroupManagers")
+        {
+            for pool in group.texts("targetPools") {
+                feeders.0.entry(id::from_link(pool)).or_default().push(manager);
+            }
+        }
+        feeders
+    }
+
+    /// Adds the instances of the groups that name the pool.
+    pub fn show(&self, cloud: &Cloud, id: &str, body: &mut Value) {
+        for manager in self.0.get(id).into_iter().flatten() {
+            managed::members(cloud, manager)
                 .for_each(|member| body.push("instances", link(&member).into()));
         }
     }

@@ -38,11 +38,12 @@ impl<'a> Users<'a> {
             return users;
         }
         let named = |link| Used::Resource(id::from_link(link));
-        for (id, body) in cloud.stored() {
+        let all = |collection| cloud.stored_in("projects", collection);
+        let rules = all("forwardingRules").take_while(|_| collection == "addresses");
+        for (id, body) in rules.chain(all("instances")) {
             let links: Vec<_> = match id::collection(id) {
                 "forwardingRules" => Vec::from_iter(body.given("IPAddress")),
-                "instances" => body.items("disks").iter().map(|disk| disk.text("source")).collect(),
-                _ => continue,
+                _ => body.items("disks").iter().map(|disk| disk.text("source")).collect(),
             };
             let literals = address::shown_by(body).map(|shown| Used::address(id, shown));
             for used in links.into_iter().map(named).chain(literals) {
