@@ -34,6 +34,7 @@ pub fn record() -> &'static dyn Model {
             text("version").in_place(Call("record")),
             // Charts generate keys, so it is kept with the secrets.
             text("_contents").local().secret(),
+            Field::new("_object_count", Type::Int).local(),
             text("_cluster").local(),
         ]))
     });

@@ -55,7 +55,8 @@ pub trait Model: Send + Sync {
     }
 
     /// Whether its [holders](Live::holders) would be lost with it, and not stop it. It then stays
-    /// while it has any, without blocking the rest, unless `--include` names it.
+    /// while it has any, without blocking the rest, unless `--include` names it. A survey
+    /// may leave those holders out: what is to go is read again.
     fn stays_while_held(&self) -> bool {
         false
     }

@@ -3,7 +3,7 @@
 //! Evaluating needs live values, and reading them needs the ids that evaluating gives. So the two
 //! take turns until neither learns anything, and each turn's requests go out together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::{join, join_all};
 use moorage_core::{
@@ -19,6 +19,8 @@ pub(crate) struct Observer<'a> {
     pub engine: Engine<'a>,
     pub connections: Connections<'a>,
     pub world: World,
+    /// What has been read with its holders.
+    looked_into: BTreeSet<ResourceId>,
 }
 
 struct Target<'a> {
@@ -26,6 +28,7 @@ struct Target<'a> {
     connection: &'a ConnectionName,
     record: Option<&'a Record>,
     is_desired: bool,
+    is_renewed: bool,
 }
 
 /// What to do about something that is reached through a cluster's API.
@@ -40,7 +43,8 @@ enum Approach {
 
 impl<'a> Observer<'a> {
     pub fn new(engine: Engine<'a>, ledger: &Ledger) -> Self {
-        Self { engine, connections: Connections::new(engine.connectors), world: World::new(ledger) }
+        let (connections, world) = (Connections::new(engine.connectors), World::new(ledger));
+        Self { engine, connections, world, looked_into: BTreeSet::new() }
     }
 
     /// Evaluates with everything read that can be.
@@ -78,22 +82,34 @@ impl<'a> Observer<'a> {
         options: &Options,
         last_resort: bool,
     ) -> Result<bool, Vec<Problem>> {
-        let Self { engine, connections, world } = self;
+        let Self { engine, connections, world, looked_into } = self;
         let (all, before) = (targets(evaluation, ledger, world, options), world.observed.len());
         let mut to_read = Vec::new();
         for (&id, target) in &all {
             let Some(model) = engine.catalogue.get(target.kind) else { continue };
             let is_reachable = connections.is_known(target.connection);
-            let approach = match world.observed.contains_key(id) {
-                true => Approach::Later,
-                false if model.is_in_cluster() => {
-                    approach(target, &all, world, options, is_reachable, last_resort)
-                }
-                false if is_reachable || last_resort => Approach::Read,
-                false => Approach::Later,
+            // Holders matter only to what may go, which is known once all else is.
+            let may_go = last_resort && (!target.is_desired || target.is_renewed);
+            let wants_holders = may_go && model.stays_while_held() && !looked_into.contains(id);
+            let is_observed = match world.observed.get(id) {
+                None => false,
+                Some(Some(_)) if wants_holders => true,
+                Some(_) => continue,
+            };
+            let approach = if model.is_in_cluster() {
+                approach(target, &all, world, options, is_reachable, last_resort)
+            } else if is_reachable || last_resort {
+                Approach::Read
+            } else {
+                Approach::Later
             };
             match approach {
-                Approach::Read => to_read.push((id, target)),
+                Approach::Read if wants_holders => {
+                    looked_into.insert(id.clone());
+                    to_read.push((id, target, Freshness::Fresh));
+                }
+                _ if is_observed => {}
+                Approach::Read => to_read.push((id, target, Freshness::Survey)),
                 Approach::Later => {}
                 Approach::Absent => _ = world.observed.insert(id.clone(), None),
                 Approach::Assume => {
@@ -106,10 +122,11 @@ impl<'a> Observer<'a> {
             world.answer(q).is_none() && (last_resort || connections.is_known(&q.connection))
         });
 
-        let read = async |(id, target): (&ResourceId, &Target)| {
+        let has_read = !to_read.is_empty();
+        let read = async |(id, target, freshness): (&ResourceId, &Target, Freshness)| {
             let Target { kind, connection, record, .. } = *target;
             let cloud = connections.get(connection, kind).await?;
-            Ok((id.clone(), read_with_record(&*cloud, kind, id, record, Freshness::Survey).await?))
+            Ok((id.clone(), read_with_record(&*cloud, kind, id, record, freshness).await?))
         };
         let (reads, answers) =
             join(join_all(to_read.into_iter().map(read)), connections.ask(questions)).await;
@@ -133,7 +150,7 @@ impl<'a> Observer<'a> {
             }
         }
         let answers = answers?;
-        let learnt = world.observed.len() > before || !answers.is_empty();
+        let learnt = has_read || world.observed.len() > before || !answers.is_empty();
         world.answers.extend(answers.into_iter().map(|answer| (answer.0.address.clone(), answer)));
         Ok(learnt)
     }
@@ -184,29 +201,31 @@ fn targets<'a>(
     options: &Options,
 ) -> BTreeMap<&'a ResourceId, Target<'a>> {
     let mut targets = BTreeMap::new();
+    let undesired = |kind, connection, record| Target {
+        kind,
+        connection,
+        record,
+        is_desired: false,
+        is_renewed: false,
+    };
     for estate in ledger.estates.values() {
-        let (kind, connection) = (&estate.kind, &estate.connection);
-        targets.insert(&estate.id, Target { kind, connection, record: None, is_desired: false });
+        targets.insert(&estate.id, undesired(&estate.kind, &estate.connection, None));
     }
     for record in ledger.records.values() {
-        let (kind, connection) = (&record.kind, &record.connection);
-        targets.insert(
-            &record.id,
-            Target { kind, connection, record: Some(record), is_desired: false },
-        );
+        targets.insert(&record.id, undesired(&record.kind, &record.connection, Some(record)));
     }
     for desired in &evaluation.desired {
         let Some(id) = &desired.id else { continue };
         // The search for a namesake matters only to a create.
-        let is_kept = ledger.records.contains_key(&desired.address)
-            && world.standings.get(&desired.address) != Some(&Standing::Renewed);
+        let is_renewed = world.standings.get(&desired.address) == Some(&Standing::Renewed);
+        let is_kept = ledger.records.contains_key(&desired.address) && !is_renewed;
         if desired.is_server_named() && is_kept {
             continue;
         }
         let record = targets.get(id).and_then(|target| target.record);
         if options.mode == Mode::Apply || targets.contains_key(id) {
             let (kind, connection) = (&desired.kind, &desired.connection);
-            targets.insert(id, Target { kind, connection, record, is_desired: true });
+            targets.insert(id, Target { kind, connection, record, is_desired: true, is_renewed });
         }
     }
     targets

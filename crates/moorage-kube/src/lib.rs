@@ -24,8 +24,8 @@ pub use contexts::{Context, Login, has_user, lacks_login};
 pub use credentials::context_settings;
 pub use drain::{Drain, DrainError, drain};
 pub use kinds::{
-    CLUSTER, CONNECTION, ObjectId, annotation_of, applied_kinds, data_sources, fold, hindrance, listing,
-    object_fields, resources,
+    CLUSTER, CONNECTION, ObjectId, annotation_of, applied_kinds, data_sources, fold, hindrance,
+    listing, object_fields, resources,
 };
 pub use kubeconfig::{Entry, User, kubeconfig_path, kubeconfig_paths, merge_kubeconfig};
 pub use load_balancers::{has_load_balancer, remove_load_balancers};

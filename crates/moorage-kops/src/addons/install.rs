@@ -41,6 +41,7 @@ impl Installer<'_> {
             .set("_cluster", self.cluster.reference())
             .set("name", &recipe.name)
             .set("version", Term::at(place, &recipe.version))
+            .set("_object_count", rendering.phases.values().map(Vec::len).sum::<usize>() as i64)
             .set("_contents", &rendering.packed);
         let record = graph.resource(record);
         let parent = self.object(format!("{whole}.inventory"), &rendering.parent);
@@ -52,6 +53,8 @@ impl Installer<'_> {
         for (phase, objects) in &rendering.phases {
             let declare = |(id, fields): &(ObjectId, Fields)| {
                 let object = self.object(keyed(&format!("{whole}.object"), id), fields);
+                // With the digest, anyone could test a guess at a weak password.
+                let object = if id.is("", "Secret") { object.hiding("digest") } else { object };
                 graph.resource(object.after(&first).after(&previous))
             };
             previous = objects.iter().map(declare).collect();

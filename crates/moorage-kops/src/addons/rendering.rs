@@ -11,7 +11,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use moorage_addons::{Addon, Origin, Renderer};
 use moorage_core::{Fields, Json, Problem};
-use moorage_kube::{ObjectId, object_fields};
+use moorage_kube::{ObjectId, fold, object_fields};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -88,9 +88,10 @@ impl Renderings {
                 let objects = serde_json::from_str(answer.text("objects").unwrap_or_default());
                 let unreadable =
                     |error| Problem::new(format!("cannot read {name}'s objects: {error}"));
-                let objects = objects
+                let mut objects: Vec<_> = objects
                     .map_err(|it| graph.cannot_apply(unreadable(it).at(&addon.place)))
                     .ok()?;
+                objects.iter_mut().for_each(fold);
                 let contents = Contents { recipe, files, objects };
                 (pack(&contents), contents)
             }

@@ -9,8 +9,9 @@ mod object;
 
 use std::sync::LazyLock;
 
+pub(crate) use applied::Census;
 pub(crate) use applied::list;
-pub use applied::{ObjectId, applied_kinds, hindrance, listing, object_fields};
+pub use applied::{ObjectId, applied_kinds, fold, hindrance, listing, object_fields};
 use async_trait::async_trait;
 pub use entry::annotation_of;
 use moorage_core::{

@@ -1,12 +1,16 @@
 //! Objects of any kind, as a chart renders them, put in by server-side apply.
 
+mod census;
 mod contents;
+mod folding;
 mod id;
 mod listing;
 mod managers;
 mod object;
 mod readiness;
 
+pub(crate) use census::Census;
+pub use folding::fold;
 pub use id::ObjectId;
 pub(crate) use listing::list;
 pub use listing::listing;

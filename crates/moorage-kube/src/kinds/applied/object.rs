@@ -8,10 +8,10 @@ use moorage_core::{
     Difference, Field, Fields, Invalid, Json, KindName, Live, Marking, Model, Phase, Reference,
     ResourceId, STAMP_KEY, Schema, ServerId, Type, Uid, Value,
 };
-use moorage_engine::{CloudError, Create, Delete, Fate, Read, Stamp, Update};
+use moorage_engine::{CloudError, Create, Delete, Fate, Freshness, Read, Stamp, Update};
 use sha2::{Digest, Sha256};
 
-use super::{ObjectId, contents, managers};
+use super::{ObjectId, contents, folding::unfold, managers};
 use crate::{
     ApiError, ClusterApi,
     api::{MANAGER, found, is_terminating, pin, uid_of},
@@ -124,7 +124,16 @@ impl Kind for Object {
         let (api, id) = (&via.api, ObjectId::parse(read.id.as_str())?);
         let version = read.recorded.and_then(|recorded| recorded.text(API_VERSION));
         let Some(collection) = id.locate(api, version).await? else { return Ok(None) };
-        let body = match api.get(&id.path_in(&collection).metadata()).await {
+        let is_survey = read.freshness == Freshness::Survey;
+        let listed = match is_survey && read.recorded.is_some() {
+            true => via.census.find(api, &collection, &id).await,
+            false => None,
+        };
+        let reply = match listed {
+            Some(listed) => Ok(listed),
+            None => api.get(&id.path_in(&collection).metadata()).await,
+        };
+        let body = match reply {
             // A kind whose definition has just gone gets a bare 404.
             Err(error) if error.code() == Some(404) && !error.is_not_found() => {
                 return Ok(api.check_is_there().await.map(|()| None)?);
@@ -142,7 +151,7 @@ impl Kind for Object {
             .with(BODY, metadata["managedFields"].to_string());
         let stamp = annotation(STAMP_KEY).map(Uid::new);
         let phase = if is_terminating(&body) { Phase::Deleting } else { Phase::Ready };
-        let holders = contents::of(api, &id).await?;
+        let holders = if is_survey { Vec::new() } else { contents::of(api, &id).await? };
         let server_id = ServerId::new(uid_of(&body));
         Ok(Some(Live { stamp, phase, holders, ..Live::new(server_id, fields, body) }))
     }
@@ -203,6 +212,7 @@ fn drifted(declared: &Value, managed: &Value) -> Vec<String> {
 fn intent(fields: &Fields, owner: &Uid) -> Result<Json, CloudError> {
     let body = fields.text(BODY).and_then(|body| body.parse::<Json>().ok());
     let mut body = body.ok_or_else(|| refusal("its body is not known".to_owned()))?;
+    unfold(&mut body);
     let replicas = body["spec"]["replicas"].as_u64();
     let annotations = &mut body["metadata"]["annotations"];
     if !(annotations.is_null() || annotations.is_object()) {
