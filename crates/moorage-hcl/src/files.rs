@@ -88,6 +88,15 @@ impl Files {
         Files { disk: Some(root), packages: None, seen: Arc::new(Mutex::new(seen)) }
     }
 
+    /// One file that is on no disk, and nothing else.
+    pub fn only(name: &str, text: &str) -> Self {
+        let mut seen = Self::folder(".").snapshot();
+        let listing = BTreeMap::from([(name.to_owned(), Kind::File)]);
+        seen.listings.insert(clean("."), Ok(listing.into()));
+        seen.contents.insert(clean(name), Ok(Contents(text.as_bytes().into())));
+        Self::from_snapshot(seen)
+    }
+
     /// Lets `module` blocks have sources that are not local folders. A snapshot never asks it.
     #[must_use]
     pub fn with_packages(self, packages: Arc<dyn Packages + Send + Sync>) -> Self {

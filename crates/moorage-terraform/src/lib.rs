@@ -19,6 +19,7 @@ mod provisioners;
 mod secrets;
 mod shape;
 mod source;
+mod text;
 mod ties;
 mod types;
 
@@ -28,6 +29,7 @@ pub use packages::ModuleSources;
 pub use source::{
     Environment, Terraform, catalogue, model_of, unsupported_fields, unsupported_names,
 };
+pub use text::decode_text;
 
 use moorage_core::{Place, Problem};
 use moorage_hcl::{Diagnostic, Span};

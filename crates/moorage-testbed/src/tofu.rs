@@ -9,7 +9,10 @@ use std::process::{Command, Output, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
-use crate::{GOOGLE_PROVIDER_VERSION, RefusingProxy, SIDE_PROVIDERS, provider, tofu_binary};
+use crate::{
+    GOOGLE_PROVIDER_VERSION, OLD_GOOGLE_PROVIDER_VERSION, RefusingProxy, SIDE_PROVIDERS, provider,
+    tofu_binary,
+};
 
 /// The provider's name for each API, and where the sandbox serves it.
 const ENDPOINTS: &[(&str, &str)] = &[
@@ -134,7 +137,9 @@ impl Tofu {
 /// registry, and OpenTofu looks under its own.
 fn write_cli_config(home: &Path) -> Result<()> {
     let mirror = home.join("mirror");
-    for (name, version) in SIDE_PROVIDERS.into_iter().chain([("google", GOOGLE_PROVIDER_VERSION)]) {
+    // Files that name no version get the newest.
+    let google = [GOOGLE_PROVIDER_VERSION, OLD_GOOGLE_PROVIDER_VERSION].map(|it| ("google", it));
+    for (name, version) in SIDE_PROVIDERS.into_iter().chain(google) {
         for registry in ["registry.opentofu.org", "registry.terraform.io"] {
             let mirrored = mirror.join(registry).join("hashicorp").join(name).join(version);
             fs::create_dir_all(&mirrored)?;

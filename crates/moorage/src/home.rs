@@ -79,6 +79,11 @@ impl Root {
         Ok(Self { folder, state: absolute(state)?, credentials: Fields::new() })
     }
 
+    /// For a command that reads no files: `--state`, or else `.moorage/` in `folder`.
+    pub fn beside(global: &Global, folder: &Path) -> Result<Self> {
+        Self::new(folder, given_state(global)?.unwrap_or(Location::Folder(folder.join(".moorage"))))
+    }
+
     /// The store of kOps clusters whose manifests are in `folder`.
     pub fn of_clusters(global: &Global, folder: &Path) -> Result<Self> {
         let from_environment = || {

@@ -6,6 +6,7 @@ use std::{collections::BTreeMap, fmt};
 
 use moorage_core::{Address, Json, Problem};
 use moorage_hcl::{self as hcl, Key, Mode};
+use moorage_terraform::decode_text;
 use serde::Deserialize;
 
 const VERSION: u64 = 4;
@@ -13,6 +14,7 @@ const VERSION: u64 = 4;
 #[derive(Clone, Debug)]
 pub struct State {
     origin: String,
+    lineage: Option<String>,
     /// With the key of a deposed object, so that each current one comes first.
     objects: BTreeMap<(Address, Option<String>), Object>,
 }
@@ -74,8 +76,8 @@ impl State {
     pub fn parse(origin: &str, bytes: &[u8]) -> Result<Self, Problem> {
         let refusal = |what: &str| Problem::new(format!("Terraform's state at {origin} {what}"));
         let pull = "give the file that `terraform state pull` prints";
-        let text = decode(bytes).ok_or_else(|| refusal("is not text").hint(pull))?;
-        let mut state = Self { origin: origin.to_owned(), objects: BTreeMap::new() };
+        let text = decode_text(bytes).ok_or_else(|| refusal("is not text").hint(pull))?;
+        let mut state = Self { origin: origin.to_owned(), lineage: None, objects: BTreeMap::new() };
         if text.trim().is_empty() {
             return Ok(state);
         }
@@ -86,6 +88,7 @@ impl State {
         })?;
         check_format(&document).map_err(|(what, hint)| refusal(&what).hint(hint))?;
 
+        state.lineage = document["lineage"].as_str().filter(|it| !it.is_empty()).map(String::from);
         let corrupt = |what: String| refusal(&format!("is corrupt: {what}")).hint(pull);
         let resources = match document["resources"].take() {
             Json::Array(resources) => resources,
@@ -112,6 +115,11 @@ impl State {
         &self.origin
     }
 
+    /// What every version of this state has, and no other state.
+    pub fn lineage(&self) -> Option<&str> {
+        self.lineage.as_deref()
+    }
+
     /// By address. Deposed objects are among them.
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
         self.objects.values()
@@ -134,17 +142,6 @@ impl fmt::Debug for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut object = f.debug_struct("Object");
         object.field("address", &self.address).field("status", &self.status).finish_non_exhaustive()
-    }
-}
-
-/// PowerShell writes `terraform state pull > FILE` as UTF-16.
-fn decode(bytes: &[u8]) -> Option<String> {
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => {
-            let units = rest.as_chunks().0.iter().copied().map(u16::from_le_bytes);
-            char::decode_utf16(units).collect::<Result<_, _>>().ok()
-        }
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
     }
 }
 

@@ -47,7 +47,7 @@ fn defaults(cluster: &Value) -> Value {
         "nodeCreationConfig.nodeCreationMode": recent.then_some("VIA_KUBELET"),
         "nodePoolAutoConfig.nodeKubeletConfig.insecureKubeletReadonlyPortEnabled": false,
         "nodePoolDefaults.nodeConfigDefaults.loggingConfig.variantConfig.variant": "DEFAULT",
-        "nodePoolDefaults.nodeConfigDefaults.nodeKubeletConfig.insecureKubeletReadonlyPortEnabled": false,
+        "nodePoolDefaults.nodeConfigDefaults.nodeKubeletConfig": { "insecureKubeletReadonlyPortEnabled": false },
         "notificationConfig.pubsub": {},
         "podAutoscaling.hpaProfile": "PERFORMANCE",
         "protectConfig.workloadConfig.auditMode": "BASIC",

@@ -1,0 +1,12 @@
+//! What Terraform printed, as shells save it.
+
+/// `None` if it is not text. PowerShell writes `terraform … > FILE` as UTF-16.
+pub fn decode_text(bytes: &[u8]) -> Option<String> {
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => {
+            let units = rest.as_chunks().0.iter().copied().map(u16::from_le_bytes);
+            char::decode_utf16(units).collect::<Result<_, _>>().ok()
+        }
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
+    }
+}
