@@ -8,12 +8,12 @@ use std::thread;
 use anyhow::{Context, Result};
 use moorage_testbed::{
     DISCOVERY_DOCUMENTS, ETCD_VERSION, GCLOUD_VERSION, GOOGLE_PROVIDER_VERSION, HELM_VERSION,
-    KUBERNETES_VERSION, OPENTOFU_VERSION, SIDE_PROVIDERS, discovery, discovery_folder, gcloud_bin,
+    KUBERNETES_VERSION, OLD_GOOGLE_PROVIDER_VERSION, OPENTOFU_VERSION, old_provider_folder, SIDE_PROVIDERS, discovery, discovery_folder, gcloud_bin,
     gcloud_folder, google_provider, kubernetes_bin, kubernetes_folder, provider, python_binary,
     python_folder, tofu_binary, tools_folder,
 };
 
-use crate::programs;
+use crate::{debian, programs};
 
 /// Google's own Python client carries every API's discovery document.
 const DISCOVERY_PACKAGE: &str = "google-api-python-client==2.204.1";
@@ -27,7 +27,7 @@ pub fn install() -> Result<()> {
     let turn = File::create(folder.join("install.lock"))?;
     turn.lock()?;
     thread::scope(|scope| {
-        let pip = scope.spawn(install_with_pip);
+        let pip = scope.spawn(|| install_with_pip().and_then(|()| debian::install()));
         install_with_micromamba().and(pip.join().expect("installing does not panic"))
     })
 }
@@ -35,6 +35,10 @@ pub fn install() -> Result<()> {
 fn install_with_micromamba() -> Result<()> {
     if !has_opentofu() {
         install_opentofu()?;
+    }
+    if provider("google", OLD_GOOGLE_PROVIDER_VERSION).is_err() {
+        let package = format!("terraform-provider-google=={OLD_GOOGLE_PROVIDER_VERSION}");
+        install_from_conda_forge("an old Google provider", &old_provider_folder(), &[package])?;
     }
     if !has_kubernetes() {
         install_kubernetes()?;

@@ -8,7 +8,7 @@ use moorage_pki::{Authority, Issued, Leaf, PrivateKey};
 use crate::{
     Result,
     failure::Cannot,
-    phases::{etcd, kubeadm},
+    phases::{etcd, kubeadm, kubelet},
     system::{PUBLIC, SECRET, System},
 };
 
@@ -27,18 +27,14 @@ pub(crate) fn is_due(system: &System, certificate: &str) -> Result<bool> {
 }
 
 pub(crate) fn any_due(system: &System) -> Result<bool> {
-    let all = [
-        paths::KUBELET_SERVING_CERTIFICATE,
-        paths::ETCD_CLIENT_CERTIFICATE,
-        etcd::CERTIFICATE,
-        kubeadm::SERVING_CERTIFICATE,
-    ];
-    for certificate in all {
+    let of_control_plane =
+        [paths::ETCD_CLIENT_CERTIFICATE, etcd::CERTIFICATE, kubeadm::SERVING_CERTIFICATE];
+    for certificate in of_control_plane {
         if system.has(certificate) && is_due(system, certificate)? {
             return Ok(true);
         }
     }
-    Ok(false)
+    Ok(!kubelet::has_certificates(system)?)
 }
 
 /// A certificate and its key.

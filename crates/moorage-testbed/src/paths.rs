@@ -7,6 +7,8 @@ use anyhow::{Context, Result, ensure};
 
 pub const OPENTOFU_VERSION: &str = "1.11.5";
 pub const GOOGLE_PROVIDER_VERSION: &str = "7.33.0";
+/// One that leaves `"FALSE"` out of its requests.
+pub const OLD_GOOGLE_PROVIDER_VERSION: &str = "6.3.0";
 pub const ETCD_VERSION: &str = "3.4.16";
 pub const GCLOUD_VERSION: &str = "588.0.0";
 pub const HELM_VERSION: &str = "4.2.0";
@@ -65,6 +67,16 @@ pub fn kubernetes_bin() -> Result<PathBuf> {
     Ok(bin)
 }
 
+/// Where Debian's packages for nodes are unpacked, whether or not they are yet.
+pub fn node_packages_folder() -> PathBuf {
+    tools_folder().join("node")
+}
+
+/// The root under which containerd, runc, the CNI plugins, iptables and busybox are.
+pub fn node_packages() -> Result<PathBuf> {
+    Ok(installed(node_packages_folder())?.canonicalize()?)
+}
+
 /// Where gcloud is installed, whether or not it is yet.
 pub fn gcloud_folder() -> PathBuf {
     tools_folder().join("gcloud")
@@ -96,9 +108,14 @@ pub const SIDE_PROVIDERS: [(&str, &str); 2] = [("kubernetes", "3.1.0"), ("random
 
 /// The folder of one version of a provider, which has a folder for each platform.
 pub fn provider(name: &str, version: &str) -> Result<PathBuf> {
-    installed(
-        tools_folder().join("plugins/registry.terraform.io/hashicorp").join(name).join(version),
-    )
+    let is_old = (name, version) == ("google", OLD_GOOGLE_PROVIDER_VERSION);
+    let prefix = if is_old { old_provider_folder() } else { tools_folder() };
+    installed(prefix.join("plugins/registry.terraform.io/hashicorp").join(name).join(version))
+}
+
+/// Where the old Google provider is installed: one folder takes one version of a package.
+pub fn old_provider_folder() -> PathBuf {
+    tools_folder().join("old-provider")
 }
 
 /// The file of a discovery document, such as `container.v1`.

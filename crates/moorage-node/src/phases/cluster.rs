@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// It is done once in a machine's life: an old machine that reboots must not undo an upgrade.
-pub(crate) async fn configure(system: &System, blueprint: &Blueprint, node: &str) -> Result<()> {
+pub(super) async fn configure(system: &System, blueprint: &Blueprint, node: &str) -> Result<()> {
     let receipt = format!("{KEPT}/configured");
     let Some(control_plane) = blueprint.control_plane.as_ref().filter(|_| !system.has(&receipt))
     else {

@@ -22,7 +22,7 @@ use crate::{
 
 const UNIT: &str = "kubelet.service";
 /// The kubelet rotates its client certificate by moving this link, and refuses a plain file.
-const CURRENT_CLIENT: &str = "/var/lib/kubelet/pki/kubelet-client-current.pem";
+pub(crate) const CURRENT_CLIENT: &str = "/var/lib/kubelet/pki/kubelet-client-current.pem";
 const FIRST_CLIENT: &str = "/var/lib/kubelet/pki/kubelet-client-joined.pem";
 const SERVING: Pair =
     Pair { certificate: paths::KUBELET_SERVING_CERTIFICATE, key: paths::KUBELET_SERVING_KEY };
@@ -34,9 +34,6 @@ pub(super) fn write(node: &Node) -> Result<()> {
     let mut kubelet = blueprint.kubelet.clone();
     if kubelet.configuration.get("resolvConf").is_none() && system.has(UPSTREAM_RESOLVERS) {
         kubelet.configuration["resolvConf"] = UPSTREAM_RESOLVERS.into();
-    }
-    if kubelet.configuration.get("rotateCertificates").is_none() {
-        kubelet.configuration["rotateCertificates"] = true.into();
     }
     system.write(paths::KUBELET_CONFIGURATION, SECRET, kubelet.configuration_file(&identity))?;
     system.write(paths::AUTHORITY, PUBLIC, &blueprint.authority)?;
@@ -98,7 +95,7 @@ pub(crate) fn has_certificates(system: &System) -> Result<bool> {
     Ok(!has_lapsed && !leaves::is_due(system, SERVING.certificate)?)
 }
 
-pub(crate) fn write_certificates(system: &System, credentials: &Credentials) -> Result<()> {
+fn write_certificates(system: &System, credentials: &Credentials) -> Result<()> {
     let Credentials { client, serving } = credentials;
     system.write(FIRST_CLIENT, SECRET, format!("{}{}", client.certificate, client.key.pem()))?;
     system.link(CURRENT_CLIENT, FIRST_CLIENT.rsplit('/').next().unwrap_or(FIRST_CLIENT))?;

@@ -1,7 +1,7 @@
 //! A boot, one phase to a file.
 
 pub(crate) mod address;
-pub(crate) mod cluster;
+mod cluster;
 mod containerd;
 pub(crate) mod downloads;
 pub(crate) mod etcd;

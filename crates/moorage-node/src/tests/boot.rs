@@ -11,7 +11,7 @@ use moorage_pki::{Keys, Leaf, Usage};
 use super::{Fake, order, serve};
 use crate::{
     Order, Result, leaves,
-    phases::{self, Node, etcd, kubeadm},
+    phases::{self, Node, etcd, kubeadm, kubelet},
     system::{THIS_BOOT, sha256},
 };
 
@@ -187,6 +187,19 @@ async fn a_certificate_near_its_end_is_renewed_and_only_its_user_starts_anew() {
         assert_eq!(member.boot().await, changes, "{path}");
         assert!(!leaves::any_due(&member.fake).unwrap(), "{path}");
     }
+}
+
+#[tokio::test]
+async fn the_kubelets_client_certificate_is_its_own_to_renew_until_it_lapses() {
+    let member = Member::new().await;
+    member.boot().await;
+    member.fake.put(kubelet::CURRENT_CLIENT, certificate(Duration::from_hours(24)));
+    assert!(!leaves::any_due(&member.fake).unwrap());
+
+    member.fake.put(kubelet::CURRENT_CLIENT, certificate(Duration::ZERO));
+    assert!(leaves::any_due(&member.fake).unwrap());
+    assert_eq!(member.boot().await, ["kubelet.service"]);
+    assert!(member.fake.path(kubelet::CURRENT_CLIENT).is_symlink());
 }
 
 #[tokio::test]

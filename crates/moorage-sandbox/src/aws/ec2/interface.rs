@@ -75,6 +75,8 @@ pub fn draft(cloud: &Cloud, call: &Call, subnet: &Value, request: &Value) -> Res
     let mut body = pick(request, &["Description", "InterfaceType", "RequesterId"]);
     body.fill_all(&pick(subnet, &["SubnetId", "VpcId", "AvailabilityZone", "AvailabilityZoneId"]));
     body.set("Groups", groups(cloud, call, subnet, &request.texts("Groups"))?);
+    let octets = (1..=5).rev().map(|from_end| &id[id.len() - 2 * from_end..][..2]);
+    body.set("MacAddress", ["02"].into_iter().chain(octets).collect::<Vec<_>>().join(":"));
 
     let neighbours = INTERFACE.naming(cloud, call, "SubnetId", subnet.text("SubnetId"));
     let addresses = neighbours.iter().flat_map(|(_, it)| {
