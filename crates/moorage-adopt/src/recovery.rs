@@ -5,7 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use moorage_core::{Address, Marking, Problem, ResourceId, Tie, Uid};
+use moorage_core::{
+    Address, Claim, Field, Marking, Mutability, Problem, Record, ResourceId, Tie, Uid,
+};
 
 use crate::{Evidence, Found, Inquiry};
 
@@ -69,6 +71,39 @@ impl Stamps {
                 Evidence::Likely("it takes no stamp, and nothing stamped is tied to it".to_owned())
             }
         }
+    }
+}
+
+impl Inquiry<'_> {
+    /// Those of `candidates` that have the stamp, and are neither found nor on record. No file
+    /// declares them, so they are recorded as they are.
+    pub async fn stamped_among(
+        &self,
+        candidates: BTreeMap<Address, Record>,
+    ) -> Result<Vec<(Address, Record)>, Problem> {
+        let known = self.custody.ledger();
+        let mut stamped = Vec::new();
+        for (address, mut record) in candidates {
+            if known.records.contains_key(&address)
+                || known.records.values().any(|r| r.id == record.id)
+            {
+                continue;
+            }
+            let live = self.custody.find(&record).await?;
+            let live = live.filter(|live| live.stamp.as_ref() == Some(&known.owner));
+            let Some((live, model)) = live.zip(self.custody.catalogue().get(&record.kind)) else {
+                continue;
+            };
+            (record.claim, record.applied) = (Claim::Owned(live.server_id), live.fields);
+            let is_settable = |row: &Field| row.mutability != Mutability::Computed;
+            record.applied.retain(|path, _| model.schema().row(path).is_some_and(is_settable));
+            // With no file to say which are secret, every map may hold one.
+            let maps = record.applied.iter().filter(|(_, value)| value.as_map().is_some());
+            record.sensitive = maps.map(|(path, _)| path.clone()).collect();
+            record.needs = model.references(&record.applied).into_iter().map(|it| it.id).collect();
+            stamped.push((address, record));
+        }
+        Ok(stamped)
     }
 }
 

@@ -4,6 +4,7 @@
 //! [`kops`] does the same for kOps manifests.
 //! [`Google`] connects those descriptions to the cloud or to a sandbox.
 
+mod affiliation;
 mod catalogue;
 mod client;
 mod compute;
@@ -27,6 +28,7 @@ mod settings;
 mod stamp;
 mod topic;
 
+pub use affiliation::Affiliation;
 pub use catalogue::{data_sources, resources};
 pub use connection::{Google, Target};
 pub use container::{
@@ -34,5 +36,6 @@ pub use container::{
     needs_beta,
 };
 pub use credentials::credentials;
+pub use declined::is_declined;
 pub use kind::DataSource;
 pub use settings::{settings, settings_from_environment};

@@ -20,7 +20,7 @@ pub use addons::{Inside, address_of_addon, installed_addons};
 pub use boot::{
     BUILDS, Boot, Hosting, ROSTER,
     keys::{keys, seed_keys},
-    what_changed,
+    pinned_builds, recover_store, templates_of, what_changed,
 };
 pub use depot::Depot;
 pub use source::{Kops, api_url, catalogue, uid};

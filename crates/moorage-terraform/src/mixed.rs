@@ -145,9 +145,8 @@ impl Host<'_> {
 
     /// A destroy goes by the ledger, so this stops only an apply.
     pub(crate) fn require_left_values(&mut self, instance: &Instance) {
-        let Some(values) = self.terraform.left.as_ref().filter(|_| !instance.placeholder) else {
-            return;
-        };
+        let origin = self.terraform.left.as_ref().and_then(|values| values.origin.as_ref());
+        let Some(origin) = origin.filter(|_| !instance.placeholder) else { return };
         let (spans, files) = (unknown_spans(instance), self.terraform.configuration().files());
         for lacked in self.lacked_by(instance) {
             let reference = format!("{}.{}", lacked.type_name, lacked.name);
@@ -156,26 +155,31 @@ impl Host<'_> {
                 text.get(span.range.clone()).is_some_and(|text| text.contains(&reference))
             };
             let span = spans.iter().find(refers_to_it).unwrap_or(&spans[0]);
-            let message = format!("{} needs {}", instance.address, absence(values, &lacked));
-            self.undecided.push(Problem::new(message).hint(remedy(&lacked)).at(&place(span)));
+            let message = format!(
+                "{} needs {lacked}, which is left to Terraform and is not in its state at {origin}",
+                instance.address
+            );
+            let hint = format!(
+                "run `terraform apply -target='{lacked}'` first, or give --terraform-state"
+            );
+            self.undecided.push(Problem::new(message).hint(hint).at(&place(span)));
         }
     }
 
     /// For a `count` or `for_each` that is unknown, perhaps for want of Terraform's values.
     pub(crate) fn hint_at_lacks(&self) -> Option<String> {
-        let lacked = self.seen.values().flat_map(|seen| &seen.lacks).min()?;
-        let absence = absence(self.terraform.left.as_ref()?, lacked);
-        Some(format!("it may need {absence}; {}", remedy(lacked)))
+        const NAMED: usize = 4;
+        let origin = self.terraform.left.as_ref()?.origin.as_ref()?;
+        let lacked: BTreeSet<_> = self.seen.values().flat_map(|seen| &seen.lacks).collect();
+        let named = Vec::from_iter(lacked.iter().take(NAMED).map(ToString::to_string)).join(", ");
+        let more = if lacked.len() > NAMED { " and more" } else { "" };
+        (!lacked.is_empty()).then(|| {
+            format!(
+                "it may need what is left to Terraform, whose state at {origin} lacks \
+                 {named}{more}; apply that first, or give --terraform-state"
+            )
+        })
     }
-}
-
-fn absence(values: &LeftValues, address: &hcl::Address) -> String {
-    let origin = values.origin.as_deref().unwrap_or_default();
-    format!("{address}, which is left to Terraform and is not in its state at {origin}")
-}
-
-fn remedy(address: &hcl::Address) -> String {
-    format!("run `terraform apply -target='{address}'` first, or give --terraform-state")
 }
 
 /// Of the attributes and blocks that are unknown, in the instance or in its provider's block.

@@ -295,8 +295,9 @@ impl Job {
         if let Some(set) = self.input.manifests()
             && !has_api(&state)
             && has_api(&journal.state())
+            && let Some(steps) = admin::next_steps(set.name(), &self.deployment.venue)
         {
-            console.inform(&admin::next_steps(set.name()));
+            console.inform(&steps);
         }
         Ok(())
     }

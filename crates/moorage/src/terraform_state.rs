@@ -47,10 +47,10 @@ impl Search {
 
 pub fn check_flags(command: &Command, global: &Global) -> Result<()> {
     let reads_it =
-        global.only_supported || matches!(command, Command::Adopt(_) | Command::Release(_));
+        global.only_supported || matches!(command, Command::Adopt(_) | Command::Release(_) | Command::Sweep(_));
     if global.terraform_state.is_some() && !reads_it {
         let problem = Problem::new("--terraform-state has no effect on this command");
-        return Err(problem.hint("it is for `adopt`, `release` and --only-supported").into());
+        return Err(problem.hint("it is for `adopt`, `release`, `sweep` and --only-supported").into());
     }
     Ok(())
 }

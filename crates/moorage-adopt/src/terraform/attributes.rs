@@ -96,6 +96,8 @@ pub(super) fn edited<'m>(
                 let now = now.and_then(Value::as_text).and_then(|text| text.parse::<Json>().ok());
                 then.map(|wrapped| &wrapped["value"]) != now.as_ref()
             }
+            // An older provider did not have the argument.
+            _ if attributes.get(&row.path).is_none() => false,
             // The state has the provider's defaults too.
             (Type::Map, _) | (_, Some(_)) => {
                 let or_zero = |value: Option<Value>| value.unwrap_or_else(|| row.ty.zero());

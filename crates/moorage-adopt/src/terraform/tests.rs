@@ -57,7 +57,8 @@ fn every_encoding_reads_alike() {
 
 #[test]
 fn a_bad_state_is_refused_by_its_fault_and_never_quoted() {
-    let resource = |instances| json!({"mode": "managed", "type": "t", "name": "n", "instances": instances});
+    let resource =
+        |instances| json!({"mode": "managed", "type": "t", "name": "n", "instances": instances});
     let with = |instances| state_of(json!([resource(instances)]));
     for (text, fault) in [
         (pools()[..200].to_owned(), "is cut short, at line"),
@@ -85,10 +86,17 @@ fn only_what_was_chosen_is_taken_for_a_value() {
     let generated = |type_name, attributes, declared| {
         attributes::generated(model_of(type_name).unwrap(), &attributes, &declared)
     };
-    let moment = json!({"id": "2024-05-06T07:08:09Z", "rfc3339": "2024-05-06T07:08:09Z", "year": 2024});
-    assert_eq!(generated("time_static", moment, Fields::new()).text("rfc3339"), Some("2024-05-06T07:08:09Z"));
+    let moment =
+        json!({"id": "2024-05-06T07:08:09Z", "rfc3339": "2024-05-06T07:08:09Z", "year": 2024});
+    assert_eq!(
+        generated("time_static", moment, Fields::new()).text("rfc3339"),
+        Some("2024-05-06T07:08:09Z")
+    );
     let data = json!({"id": "a", "input": {"value": 1, "type": "number"}, "output": {"value": 1, "type": "number"}});
-    assert_eq!(generated("terraform_data", data, Fields::new().with("input", "2")), Fields::new().with("id", "a"));
+    assert_eq!(
+        generated("terraform_data", data, Fields::new().with("input", "2")),
+        Fields::new().with("id", "a")
+    );
     let sleep = json!({"id": "then", "create_duration": "1h"});
     assert_eq!(generated("time_sleep", sleep, Fields::new()), Fields::new().with("id", "then"));
 }

@@ -9,6 +9,8 @@ mod changes;
 mod checksums;
 mod editions;
 pub(crate) mod keys;
+mod pins;
+mod recovery;
 mod running;
 mod script;
 mod versions;
@@ -21,11 +23,16 @@ use moorage_store::Location;
 
 pub(crate) use self::{
     blueprints::{Endpoints, Member},
-    running::{Fleet, Running, remark_on_changes},
+    running::{Fleet, Running},
     script::Origin,
 };
 use self::{builds::Builds, keys::Keys};
-pub use self::{changes::what_changed, script::Boot};
+pub use self::{
+    changes::what_changed,
+    pins::pinned_builds,
+    recovery::{recover_store, templates_of},
+    script::Boot,
+};
 use crate::{
     depot::{self, kinds, sha256},
     graph::{Block, Graph, Handle, keyed},

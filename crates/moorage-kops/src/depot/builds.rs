@@ -61,12 +61,17 @@ impl Builds {
 fn architecture_of(path: &Path) -> io::Result<Option<Architecture>> {
     let mut header = Vec::new();
     File::open(path)?.take(20).read_to_end(&mut header)?;
-    // 64-bit little-endian ELF, whose last two bytes here are its machine.
-    Ok(match header.strip_prefix(b"\x7fELF\x02\x01").and_then(|rest| rest.get(12..)) {
+    Ok(architecture_in(&header))
+}
+
+/// From the start of a program.
+pub(crate) fn architecture_in(bytes: &[u8]) -> Option<Architecture> {
+    // 64-bit little-endian ELF, whose machine is in these two bytes.
+    match bytes.strip_prefix(b"\x7fELF\x02\x01").and_then(|rest| rest.get(12..14)) {
         Some([62, 0]) => Some(Architecture::Amd64),
         Some([183, 0]) => Some(Architecture::Arm64),
         _ => None,
-    })
+    }
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> CloudError {

@@ -17,6 +17,7 @@ use moorage_core::{
 use moorage_engine::{Cloud, CloudError, Connector, Create, Delete, Fate, Read, Realm, Update};
 use moorage_store::{Location, Store};
 
+pub(crate) use self::builds::architecture_in;
 use self::{builds::Builds, published::Publishers};
 
 pub(crate) const CONNECTION: &str = "store";

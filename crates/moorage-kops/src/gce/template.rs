@@ -17,6 +17,9 @@ use crate::{
 
 const KIND: &str = "gcp.compute.instance_template";
 
+/// A template with a higher number is recovered as an earlier one, and gets a successor.
+const MOST_RECOVERED: u32 = 200;
+
 /// Google's guest agent runs it at every boot, on images with and without cloud-init.
 pub(super) const SCRIPT: &str = "startup-script";
 
@@ -76,10 +79,21 @@ fn identify(graph: &Graph, site: &Site, group: &InstanceGroup, content: &Fields)
     let same = recorded(graph, group).filter(|(address, applied)| {
         number_in(address).is_some() && applied.text("name") == Some(&name_at(address))
     });
+    // After a state was lost, only the name of the template in service tells its number.
+    let unrecorded = || {
+        let managers = group.zones.iter().filter_map(|zone| group::live(graph, group, zone));
+        let link = managers.filter_map(|live| live.fields.text("instance_template")).next()?;
+        let name = link.rsplit('/').next()?;
+        if recorded(graph, group).any(|(_, applied)| applied.text("name") == Some(name)) {
+            return None;
+        }
+        let mut numbers = (1..=MOST_RECOVERED).map(|it| Address::new(format!("{series}[{it}]")));
+        numbers.find(|address| name_at(address) == name)
+    };
     let address = match same.map(|(address, _)| address).max_by_key(|it| number_in(it)) {
         _ if world.is_changing(&numbered) || world.found_at(&numbered).is_some() => numbered,
         Some(address) => address.clone(),
-        None => Address::new(keyed(&series, digest(None))),
+        None => unrecorded().unwrap_or_else(|| Address::new(keyed(&series, digest(None)))),
     };
     (address.to_string(), name_at(&address).into())
 }

@@ -1,5 +1,6 @@
 //! All that the user sees. Results go to stdout, and everything else to stderr.
 
+pub mod adoption;
 pub mod json;
 pub mod plan;
 mod problem;

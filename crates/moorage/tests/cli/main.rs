@@ -28,6 +28,7 @@ mod look_alikes;
 mod machines;
 mod modules;
 mod no_rebuild;
+mod node;
 mod ownership;
 mod programs;
 mod protections;

@@ -5,9 +5,14 @@
 mod harness;
 
 mod addons;
+mod adoption;
 mod aws;
+mod boot;
+mod check;
 mod coverage;
 mod differential;
+mod from_kops;
 mod gce;
 mod kubernetes;
 mod provider;
+mod user_data;

@@ -1,5 +1,6 @@
 //! `moorage adopt`, and its undoing.
 
+mod kops;
 mod owner;
 pub mod release;
 mod terraform;
@@ -21,10 +22,13 @@ use crate::{
 pub async fn run(arguments: &Adopt, global: &Global, console: &Console) -> Result<()> {
     console.document(json!({"format_version": 1, "resources": [], "warnings": [], "done": false}));
     match (Subject::find(&arguments.folder, global, console)?, &arguments.owner) {
+        // What was adopted from kOps has no stamps, and is found as it was the first time.
+        (subject, Some(_)) if kops::has(&subject, global, console).await? => {
+            kops::run(subject, arguments, global, console).await
+        }
         (subject, Some(owner)) => owner::run(subject, owner, arguments, global, console).await,
-        (Subject::Manifests { .. } | Subject::Stored(_), None) => {
-            let problem = Problem::new("these manifests have nothing to adopt from");
-            Err(problem.hint("--owner rebuilds a lost state").into())
+        (subject @ (Subject::Manifests { .. } | Subject::Stored(_)), None) => {
+            kops::run(subject, arguments, global, console).await
         }
         (subject, None) => terraform::run(subject, arguments, global, console).await,
     }

@@ -1,23 +1,20 @@
 //! `moorage adopt --owner`, which rebuilds a lost state from the stamps.
 
-use moorage_adopt::{Evidence, Found, Inquiry, Lead, Stamps, terraform::Witness};
-use moorage_blueprint::layout;
-use moorage_core::{Desired, Fields, Ledger, Marking, Options, Problem, Uid};
-use moorage_pki::Keys;
+use moorage_adopt::{Evidence, Found, Inquiry, Lead, Stamps, Standing, terraform::Witness};
+use moorage_core::{Desired, Fields, Ledger, Marking, Model, Mutability, Options, Problem, Uid};
 use moorage_store::Store;
 
 use super::{conclude, show, with_state};
 use crate::{
     Result,
     arguments::{Global, adopt::Adopt},
-    deployment::failure,
     input::Subject,
     job::Job,
     render::Console,
     terraform_state,
 };
 
-const LOST: &str = "it existed only in the lost state";
+const LOST: &str = "its values existed only in the lost state";
 
 pub async fn run(
     subject: Subject,
@@ -43,42 +40,58 @@ pub async fn run(
         theirs.as_ref().zip(input.terraform()).map(|(state, files)| Witness::new(state, files));
 
     with_state(deployment, "adopt", arguments.yes, console, async |state, journal| {
-        let mut ledger = as_owned_by(owner, state.ledger, &deployment.store)?;
-        let mut warnings = vec![limits()];
-        let cluster_uid = match input.manifests() {
-            Some(_) => recover_keys(&mut ledger, &deployment.store, &mut warnings).await?,
-            None => None,
-        };
+        let mut ledger = as_owned_by(owner, state.ledger.clone(), &deployment.store)?;
+        let (mut warnings, mut cluster_uid) = (vec![limits()], None);
+        if input.manifests().is_some() {
+            let (store, root) = (&deployment.store, deployment.home().location());
+            cluster_uid = moorage_kops::recover_store(&mut ledger, store, &root).await?;
+            warnings.extend(moorage_kops::keys(&ledger)?.is_none().then(|| keys_are_lost(store)));
+        }
         let lead = |desired: &Desired| {
             let theirs = witness.as_ref().and_then(|witness| witness.lead(desired).ok());
-            let Some(model) = input.catalogue().get(&desired.kind) else { return Ok(Lead::default()) };
-            if model.marking() != Marking::Recorded || model.is_in_cluster() {
-                return Ok(theirs.unwrap_or_default());
+            if input.catalogue().get(&desired.kind).is_some_and(has_values_of_its_own) {
+                return theirs.ok_or_else(|| LOST.to_owned());
             }
-            // The record that stands for a kOps cluster follows from the rest.
-            if model.is_stateful(&Fields::new()) && model.schema().row("uid").is_some() {
-                let pinned = cluster_uid.iter().map(|uid| ("uid", uid.as_str().into())).collect();
-                return Ok(Lead { pinned, ..Lead::default() });
-            }
-            theirs.ok_or_else(|| LOST.to_owned())
+            let uid =
+                cluster_uid.as_deref().filter(|_| desired.declared.fields.contains_key("uid"));
+            let pinned: Fields = uid.map(|uid| ("uid", uid.into())).into_iter().collect();
+            Ok(theirs.unwrap_or(Lead { pinned, ..Lead::default() }))
         };
-        let inquiry = Inquiry::run(input.engine(&connectors), &ledger, options.cloud_only, lead).await?;
+        let inquire = async |ledger: &Ledger| {
+            Inquiry::run(input.engine(&connectors), ledger, options.cloud_only, &lead).await
+        };
+        let mut inquiry = inquire(&ledger).await?;
+        let found = inquiry.found().iter();
+        let templates =
+            found.flat_map(|found| moorage_kops::templates_of(&found.desired, &found.live));
+        let undeclared = inquiry.stamped_among(templates.collect()).await?;
+        if !undeclared.is_empty() {
+            ledger.records.extend(undeclared);
+            inquiry = inquire(&ledger).await?;
+        }
+
         let stamps = Stamps::of(&inquiry)?;
         let evidence = |found: &Found| {
             let theirs = witness.as_ref().map(|witness| witness.evidence(found));
             match (stamps.evidence(found), theirs) {
-                (Evidence::Likely(_) | Evidence::Shared(_), Some(proof @ Evidence::Proof(_))) => proof,
+                (Evidence::Likely(_) | Evidence::Shared(_), Some(proof @ Evidence::Proof(_))) => {
+                    proof
+                }
                 (ours, _) => ours,
             }
         };
         let mut adoption = inquiry.weigh(evidence, &arguments.include()).await?;
-        let lost = adoption.entries.iter().filter(|entry| entry.because == LOST);
-        if input.terraform().is_some() && lost.count() > 0 {
-            warnings.push(
-                Problem::new("the next apply makes the lost values anew, runs their provisioners, and changes or replaces what uses them")
-                    .hint("write the old values into the files first; read that plan with care"),
-            );
+        for entry in &mut adoption.entries {
+            if entry.standing == Standing::Ours
+                && !state.ledger.records.values().any(|r| entry.id.as_ref() == Some(&r.id))
+            {
+                (entry.standing, entry.because) =
+                    (Standing::Adopt, "its machines are made from it".into());
+            }
         }
+        adoption.entries.sort_by_key(|entry| entry.standing);
+        let has_losses = adoption.entries.iter().any(|entry| entry.because == LOST);
+        warnings.extend((has_losses && input.terraform().is_some()).then(values_are_lost));
         adoption.warnings.extend(warnings);
         show(&adoption, console);
         if let (Some(stored), Some(set), Some(_)) = (stored, input.manifests(), journal) {
@@ -89,7 +102,16 @@ pub async fn run(
     .await
 }
 
-fn as_owned_by(owner: &Uid, ledger: Ledger, store: &Store) -> Result<Ledger> {
+/// Whether it has results that were chosen once, and are nowhere but in the ledger.
+fn has_values_of_its_own(model: &dyn Model) -> bool {
+    let mut rows = model.schema().rows().iter();
+    model.marking() == Marking::Recorded
+        && !model.is_in_cluster()
+        && rows.any(|row| row.mutability == Mutability::Computed)
+        && model.schema().row("uid").is_none()
+}
+
+pub(super) fn as_owned_by(owner: &Uid, ledger: Ledger, store: &Store) -> Result<Ledger> {
     if ledger.owner == *owner || ledger.is_empty() {
         return Ok(Ledger { owner: owner.clone(), ..ledger });
     }
@@ -102,44 +124,21 @@ fn limits() -> Problem {
         "only what the files declare now can be recovered: not what has been taken out of them, \
          nor the evidence for what an earlier cluster left",
     )
-    .hint(
-        "a revision from `revisions/` has it all, if there is one; `moorage audit` finds leftovers",
-    )
+    .hint("a revision in `revisions/` has it all, if there is one; `moorage audit` finds leftovers")
 }
 
-/// Takes a kOps cluster's keys from the copy that its machines read. Returns the UID that they are
-/// kept under, which is the deployment's own unless the cluster had a predecessor.
-async fn recover_keys(
-    ledger: &mut Ledger,
-    store: &Store,
-    warnings: &mut Vec<Problem>,
-) -> Result<Option<String>> {
-    let mut copies = Vec::new();
-    for uid in store.child(layout::MACHINES).children().await.map_err(failure)? {
-        let path = layout::keys(&uid);
-        let (folders, name) = path.rsplit_once('/').unwrap_or_default();
-        let folder = folders.split('/').fold(store.clone(), |store, segment| store.child(segment));
-        copies.extend(folder.object(name).await.map_err(failure)?.map(|bytes| (uid, bytes)));
-    }
-    if copies.len() > 1 {
-        copies.retain(|(uid, _)| uid == ledger.owner.as_str());
-    }
-    let copy = copies.pop();
-    match (&copy, moorage_kops::keys(ledger)?) {
-        (_, Some(_)) => {}
-        (Some((uid, bytes)), None) => {
-            let keys = Keys::from_json(bytes).map_err(|error| {
-                Problem::new(format!("{store}/{} is damaged: {error}", layout::keys(uid)))
-            })?;
-            moorage_kops::seed_keys(ledger, &keys)?;
-        }
-        (None, None) => warnings.push(
-            Problem::new(format!(
-                "the cluster's keys are lost, since {store} has no copy: the next apply makes \
-                 others, which no running machine or token will trust"
-            ))
-            .hint("give the --state that the cluster was made with"),
-        ),
-    }
-    Ok(copy.map(|(uid, _)| uid))
+fn values_are_lost() -> Problem {
+    Problem::new(
+        "the next apply makes the lost values anew, runs their provisioners, and changes or \
+         replaces what uses them",
+    )
+    .hint("write the old values into the files first, and read that plan with care")
+}
+
+fn keys_are_lost(store: &Store) -> Problem {
+    Problem::new(format!(
+        "the cluster's keys are lost, since {store} has no copy: the next apply makes others, \
+         which no running machine or token will trust"
+    ))
+    .hint("give the --state that the cluster was made with")
 }

@@ -1,6 +1,9 @@
 //! `moorage release`.
 
-use moorage_adopt::{Mark, Release, terraform::imports};
+use moorage_adopt::{
+    Mark, Release,
+    terraform::{Imports, imports},
+};
 use moorage_core::{Options, Problem};
 use serde_json::json;
 
@@ -39,8 +42,11 @@ pub async fn run(
     with_state(deployment, "release", arguments.yes, console, async |state, journal| {
         let release =
             Release::plan(input.engine(&connectors), &state.ledger, options.cloud_only).await?;
-        if !global.cloud_only && release.holdings.iter().any(|holding| holding.mark == Mark::Unseen)
-        {
+        // What was adopted from kOps has no stamps, and goes back to it.
+        let for_kops =
+            input.manifests().and_then(|set| super::kops::parting_words(&state.ledger, set));
+        let is_unseen = release.holdings.iter().any(|holding| holding.mark == Mark::Unseen);
+        if !global.cloud_only && is_unseen && for_kops.is_none() {
             let problem = Problem::new(
                 "the cluster's API cannot be reached, to take the stamps off what is in it",
             );
@@ -48,11 +54,12 @@ pub async fn run(
         }
         console.warn(&release.warnings);
         if input.manifests().is_some() && !state.ledger.is_empty() {
-            console.warn(&[no_successor()]);
+            console.warn(&for_kops.unwrap_or_else(|| vec![no_successor()]));
         }
         // Before the ledger goes, since they cannot be made again without it.
-        let blocks = input.terraform().map(|_| imports(&release.holdings, theirs.as_ref()));
-        let blocks = blocks.unwrap_or_default();
+        let imports = input.terraform().map(|_| imports(&release.holdings, theirs.as_ref()));
+        let Imports { blocks, warnings } = imports.unwrap_or_default();
+        console.warn(&warnings);
         console.say(&(render::adoption::release(&release.holdings) + &blocks));
         console.add_to_document("resources", render::adoption::release_json(&release.holdings));
         console.add_to_document("imports", blocks.trim_start().into());

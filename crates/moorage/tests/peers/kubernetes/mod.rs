@@ -3,7 +3,6 @@
 //! A cluster is slow to start, so one test may take it through several checks.
 
 mod adoption;
-mod audit;
 mod drain;
 mod inside;
 pub mod kubectl;

@@ -1,0 +1,8 @@
+//! `adopt`, `release` and `--only-supported`. The peer tests do the same beside real OpenTofu.
+
+mod lab;
+mod mixed;
+mod owner;
+mod release;
+mod states;
+mod terraform;
