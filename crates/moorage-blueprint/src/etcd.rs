@@ -1,6 +1,6 @@
 //! The etcd members of a control-plane machine.
 
-use std::net::IpAddr;
+use std::{fmt, net::IpAddr};
 
 use moorage_core::Problem;
 use moorage_manifest::{EtcdCluster, InstanceGroup, Manifests};
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Facts, Version};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct EtcdMember {
     /// `main`, `events`, `cilium` or `leases`.
     pub cluster: String,
@@ -49,6 +49,14 @@ pub struct Backups {
     pub hourly_retention_seconds: u64,
     /// How long one backup of each day is kept.
     pub daily_retention_seconds: u64,
+}
+
+// A variable may hold a secret.
+impl fmt::Debug for EtcdMember {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = f.debug_struct("EtcdMember");
+        shown.field("cluster", &self.cluster).field("name", &self.name).finish_non_exhaustive()
+    }
 }
 
 /// The ports for clients and for peers, which are kOps's.

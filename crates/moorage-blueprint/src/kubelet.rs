@@ -97,6 +97,7 @@ fn defaults(manifests: &Manifests, group: &InstanceGroup) -> Value {
         },
         "readOnlyPort": 0,
         "registerWithTaints": taints(group),
+        "rotateCertificates": true,
         "staticPodPath": paths::STATIC_PODS,
         "tlsCertFile": paths::KUBELET_SERVING_CERTIFICATE,
         "tlsPrivateKeyFile": paths::KUBELET_SERVING_KEY,

@@ -6,6 +6,12 @@ use moorage_core::Problem;
 use moorage_manifest::{KubernetesVersion, Manifests};
 use serde::{Deserialize, Serialize};
 
+/// The newest patch release that this moorage knows of each supported minor version.
+const NEWEST_PATCHES: [(u32, u32); 9] =
+    [(28, 15), (29, 15), (30, 14), (31, 14), (32, 13), (33, 13), (34, 10), (35, 7), (36, 3)];
+/// The minor version that a cluster is made with, and moved towards, unless it is told another.
+const RECOMMENDED: u32 = 35;
+
 /// A release of Kubernetes 1, shown as `1.34.3`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -35,8 +41,24 @@ impl Version {
         })
     }
 
-    /// `1.34` is `1.34.0`.
-    pub(crate) fn written(written: &KubernetesVersion) -> Option<Self> {
+    pub fn recommended() -> Self {
+        Self::newest_known(RECOMMENDED).expect("the recommended version is supported")
+    }
+
+    /// `None` if the minor version is not supported.
+    pub fn newest_known(minor: u32) -> Option<Self> {
+        let (_, patch) = NEWEST_PATCHES.into_iter().find(|(known, _)| *known == minor)?;
+        Some(Self { minor, patch, pre_release: None })
+    }
+
+    /// One step towards the recommended version. It is this one if no step is known.
+    pub fn next(&self) -> Self {
+        let minor = if self.minor < RECOMMENDED { self.minor + 1 } else { self.minor };
+        Self::newest_known(minor).filter(|next| next > self).unwrap_or_else(|| self.clone())
+    }
+
+    /// A manifest's version, supported or not. `1.34` is `1.34.0`.
+    pub fn written(written: &KubernetesVersion) -> Option<Self> {
         (written.major == 1).then(|| Self {
             minor: written.minor,
             patch: written.patch.unwrap_or(0),

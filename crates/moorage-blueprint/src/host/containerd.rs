@@ -24,19 +24,16 @@ pub(crate) fn image_repository(manifests: &Manifests) -> &str {
 
 pub(super) fn files(manifests: &Manifests, group: &InstanceGroup, version: &Version) -> Vec<File> {
     let written = &group.node.containerd;
-    let text = match &written.configuration {
-        Some(whole) => whole.0.clone(),
-        None => toml::document(&configuration(manifests, group, version)),
-    };
-    let mut files = vec![
-        File::new(paths::CONTAINERD_CONFIGURATION, 0o600, text),
-        File::new(
-            "/etc/crictl.yaml",
-            0o644,
-            format!("runtime-endpoint: {}\n", json!(endpoint(group))),
-        ),
-    ];
-    files.extend(written.registry_mirrors.iter().map(|(registry, urls)| hosts(registry, urls)));
+    let crictl = format!("runtime-endpoint: {}\n", json!(endpoint(group)));
+    let mut files = vec![File::new("/etc/crictl.yaml", 0o644, crictl)];
+    if written.is_installed {
+        let text = match &written.configuration {
+            Some(whole) => whole.0.clone(),
+            None => toml::document(&configuration(manifests, group, version)),
+        };
+        files.push(File::new(paths::CONTAINERD_CONFIGURATION, 0o600, text));
+        files.extend(written.registry_mirrors.iter().map(|(registry, urls)| hosts(registry, urls)));
+    }
     files.extend((*manifests.cluster.cloud == Cloud::Aws).then(|| ecr_credentials(written)));
     files
 }
@@ -45,8 +42,7 @@ pub(super) fn files(manifests: &Manifests, group: &InstanceGroup, version: &Vers
 /// reads version 2, which therefore serves where the program is not known, or additions are for it.
 fn has_split_plugins(written: &Containerd, kubernetes: &Version) -> bool {
     let release = &written.release;
-    let is_ours =
-        written.is_installed && release.amd64.url.is_none() && release.arm64.url.is_none();
+    let is_ours = release.amd64.url.is_none() && release.arm64.url.is_none();
     let is_known = is_ours || release.version.is_some();
     let adds_to_old = written.additions.0.keys().flatten().any(|key| key == OLD_PLUGIN);
     is_known && !adds_to_old && !download::containerd_version(written, kubernetes).starts_with("1.")

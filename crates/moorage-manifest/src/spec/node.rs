@@ -39,7 +39,7 @@ impl<T: AsRef<[u8]>> fmt::Debug for Private<T> {
 
 #[derive(Clone, Debug)]
 pub struct Containerd {
-    /// False with `skipInstall`: the image has containerd and runc.
+    /// False with `skipInstall`: the image has containerd and runc, and their configuration.
     pub is_installed: bool,
     pub release: Release,
     pub runc: Release,

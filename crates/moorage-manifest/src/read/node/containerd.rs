@@ -40,12 +40,12 @@ pub(super) fn read(block: &Layers<'_>) -> Containerd {
         let fields = names.split_whitespace().flat_map(|name| block.get(name).0);
         fields.filter(|it| it.is_set()).for_each(|it| it.warn(format!("has no effect: {reason}")));
     };
-    if containerd.configuration.is_some() {
-        let names = "configAdditions logLevel nri root sandboxImage selinuxEnabled state";
-        warn_of(names, "`configOverride` is the whole configuration");
-    }
+    let in_the_file = "configAdditions logLevel nri root sandboxImage selinuxEnabled state";
     if !containerd.is_installed {
-        warn_of("packages runc", "with `skipInstall`, the image's own is used");
+        let names = format!("{in_the_file} configOverride packages registryMirrors runc version");
+        warn_of(&names, "with `skipInstall`, the image's containerd is used as it is");
+    } else if containerd.configuration.is_some() {
+        warn_of(in_the_file, "`configOverride` is the whole configuration");
     }
     containerd
 }
