@@ -37,7 +37,11 @@ pub(super) fn check(
     }
     let place = manifests.cluster.kubernetes_version.as_ref().map(|written| &written.place);
     if let Err(problem) = running.check(wanted) {
-        graph.cannot_apply(problem.at(place));
+        // As undecided, it waits for machines that are yet to be read. As an error, it also stops
+        // a run that targets one group.
+        let problem = problem.at(place);
+        graph.cannot_apply(problem.clone());
+        graph.error(problem);
     }
     (allowed.minor < wanted.minor).then(|| {
         let message = format!(

@@ -1,5 +1,6 @@
 //! The `spec` of a new Cluster.
 
+use moorage_blueprint::Version;
 use moorage_core::{Json, Problem};
 use moorage_manifest::Cloud;
 use serde_json::{Map, json};
@@ -9,8 +10,6 @@ use crate::{
     Result,
     arguments::new_cluster::{Authorization, Dns, Exposure, Manager, Networking, NewCluster},
 };
-
-const KUBERNETES_VERSION: &str = "1.35.7";
 
 pub fn spec(
     draft: &Draft,
@@ -46,7 +45,7 @@ pub fn spec(
         "karpenter": (machines.instance_manager == Manager::Karpenter).then(|| json!({"enabled": true})),
         "kubelet": {"anonymousAuth": false},
         "kubernetesApiAccess": access.admin_access,
-        "kubernetesVersion": flags.kubernetes_version.as_deref().unwrap_or(KUBERNETES_VERSION),
+        "kubernetesVersion": flags.kubernetes_version.clone().unwrap_or_else(|| Version::recommended().into()),
         "masterPublicName": access.api_public_name,
         "networkID": existing.network_id,
         "networking": networking(network.networking),
