@@ -11,8 +11,8 @@ use moorage_core::{
     inventory::{Inventory, Role},
 };
 use moorage_engine::{
-    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Machine, MachineOrder,
-    Muster, RollCall, Read, Stamp, Update,
+    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Machine, MachineOrder, Muster,
+    Read, RollCall, Stamp, Update,
 };
 
 use crate::{

@@ -12,8 +12,8 @@ use moorage_core::{
     inventory::Inventory,
 };
 use moorage_engine::{
-    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Machine, MachineOrder,
-    Muster, RollCall, Read, Stamp, Update, Visit,
+    Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Machine, MachineOrder, Muster,
+    Read, RollCall, Stamp, Update, Visit,
 };
 use url::{Host, Url};
 

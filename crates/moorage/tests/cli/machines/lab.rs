@@ -14,7 +14,6 @@ pub const ROLL: &str = "rolling-update cluster --yes --cloudonly --control-plane
 pub struct Dialect {
     cluster: &'static str,
     group: &'static str,
-    pub bucket: &'static str,
     pub machine_types: [&'static str; 2],
     /// Patterns for the calls that add a machine for a surge, and that end the one it replaces.
     pub surge_calls: [&'static str; 2],
@@ -27,7 +26,6 @@ pub const AWS: Dialect = Dialect {
   nodeTerminationHandler: {enabled: false}
   subnets: [{name: main, type: Public, zone: eu-west-1a, cidr: 10.1.0.0/20}]",
     group: "subnets: [main]",
-    bucket: "s3://lab-state",
     machine_types: ["m6i.large", "m6i.xlarge"],
     surge_calls: ["EnterStandby", "TerminateInstanceInAutoScalingGroup"],
 };
@@ -38,7 +36,6 @@ pub const GCE: Dialect = Dialect {
   api: {dns: {}}
   subnets: [{name: main, type: Public, region: europe-west4, cidr: 10.1.0.0/20}]",
     group: "subnets: [main], zones: [europe-west4-a]",
-    bucket: "gs://lab-state",
     machine_types: ["e2-standard-2", "e2-standard-4"],
     surge_calls: ["createInstances", "deleteInstances"],
 };
@@ -54,13 +51,8 @@ impl Lab {
         Self::start(dialect, "store")
     }
 
-    /// Its machines are then given what makes them nodes.
-    pub fn in_bucket(dialect: Dialect) -> Self {
-        let store = dialect.bucket;
-        Self::start(dialect, store)
-    }
-
-    fn start(dialect: Dialect, store: &'static str) -> Self {
+    /// Only if `store` is a bucket are its machines given what makes them nodes.
+    pub fn start(dialect: Dialect, store: &'static str) -> Self {
         let Dialect { cluster, group, machine_types: [machine_type, _], .. } = dialect;
         let group = |name: &str, role: &str, size: u8| {
             format!(

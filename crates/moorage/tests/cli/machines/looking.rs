@@ -1,8 +1,8 @@
-//! `validate cluster` and `get instances`.
+//! `validate cluster`.
 
 use serde_json::json;
 
-use super::lab::{AWS, GCE, Lab};
+use super::lab::{GCE, Lab, ROLL};
 use crate::harness::Site;
 
 #[test]
@@ -18,21 +18,12 @@ fn a_cluster_is_not_valid_without_its_api_or_one_of_its_groups() {
     lab.run("create ig batch --edit=false --zone europe-west4-a").succeeds();
     let run = lab.run("validate cluster lab.k8s.local --cloud-only --json").refuses();
     assert_eq!(run.json()["failures"][0]["name"], "batch");
-}
 
-#[test]
-fn instances_are_listed_with_their_addresses_though_the_api_is_out_of_reach() {
-    for dialect in [AWS, GCE] {
-        let run = Lab::in_folder(dialect).run("get instances").succeeds().writes_nothing();
-        let rows: Vec<Vec<_>> =
-            run.stdout.lines().map(|it| it.split_whitespace().collect()).collect();
-        assert_eq!(rows[1][1..5], ["-", "UpToDate", "control-plane", "Running"], "{run}");
-        assert!(
-            rows.len() == 4 && rows[1..].iter().all(|row| row[5].starts_with("10.1.")),
-            "{run}"
-        );
-        run.says("nodes are not shown");
-    }
+    // A group that someone else has made under our name is not ours to count, or to touch.
+    let is_it = |id: &String| id.contains("/instanceGroupManagers/") && id.contains("nodes");
+    let group = lab.site.cloud.ids().into_iter().find(is_it).unwrap();
+    lab.site.cloud.drift(&group, |body| body["id"] = "42".into());
+    lab.run(&format!("{ROLL} --force --ig nodes")).succeeds().writes_nothing().says("NotMade");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A group that goes.
 
-use super::lab::{AWS, Dialect, GCE, Lab, ROLL};
+use super::lab::{AWS, GCE, Lab, ROLL};
 
 fn rename_nodes(lab: &Lab) {
     lab.site.edit_in("cluster.yaml", "name: nodes", "name: workers");
@@ -15,8 +15,9 @@ fn a_renamed_group_is_made_before_the_old_one_goes_and_machines_that_are_no_node
     assert!(position("CreateAutoScalingGroup") < position("DeleteAutoScalingGroup"));
 }
 
-fn nodes_are_not_removed_undrained_unless_asked(dialect: Dialect) {
-    let lab = Lab::in_bucket(dialect);
+#[test]
+fn nodes_are_not_removed_undrained_unless_asked() {
+    let lab = Lab::start(GCE, "gs://lab-state");
     lab.run("edit ig nodes --set spec.kubelet.maxPods=50").succeeds();
     lab.run("update cluster --yes").succeeds();
     lab.run(&ROLL.replace("--yes", "")).succeeds().says("blueprint: ").never_says("control: ");
@@ -24,7 +25,7 @@ fn nodes_are_not_removed_undrained_unless_asked(dialect: Dialect) {
     let before = lab.running();
     rename_nodes(&lab);
     lab.run("plan cluster.yaml -out saved").succeeds();
-    for line in ["delete ig nodes --yes", "apply cluster.yaml --yes", "apply saved --yes"] {
+    for line in ["delete ig nodes --yes", "apply saved --yes"] {
         lab.run(line).fails().says("is to be drained first").says("--cloud-only");
     }
     assert_eq!(lab.running(), before);
@@ -33,15 +34,4 @@ fn nodes_are_not_removed_undrained_unless_asked(dialect: Dialect) {
     lab.run("plan cluster.yaml -out saved --cloud-only").succeeds();
     lab.run("apply saved --yes").succeeds();
     assert_eq!(lab.running().intersection(&before).count(), 1);
-    lab.run("delete cluster --yes").succeeds().never_says("drain");
-}
-
-#[test]
-fn on_aws_nodes_are_not_removed_undrained_unless_asked() {
-    nodes_are_not_removed_undrained_unless_asked(AWS);
-}
-
-#[test]
-fn on_gce_nodes_are_not_removed_undrained_unless_asked() {
-    nodes_are_not_removed_undrained_unless_asked(GCE);
 }

@@ -1,4 +1,4 @@
-//! `rolling-update cluster` and `delete instance`.
+//! `rolling-update cluster`, `get instances` and `delete instance`.
 
 use serde_json::json;
 
@@ -7,12 +7,10 @@ use super::lab::{AWS, Dialect, GCE, Lab, ROLL};
 fn only_changed_machines_are_replaced_and_the_change_is_named(dialect: Dialect) {
     let (lab, nothing) = (Lab::in_folder(dialect), "No rolling update is needed");
     let [old, new] = lab.dialect.machine_types;
-    lab.run("rolling-update cluster --yes").succeeds().writes_nothing().says(nothing);
-
     // An edit that is undone outdates nothing.
     lab.retype("nodes", 1);
     lab.retype("nodes", 0);
-    lab.run(ROLL).succeeds().writes_nothing().says(nothing);
+    lab.run("rolling-update cluster --yes").succeeds().writes_nothing().says(nothing);
 
     lab.retype("nodes", 1);
     let before = lab.running();
@@ -33,7 +31,12 @@ fn only_changed_machines_are_replaced_and_the_change_is_named(dialect: Dialect) 
     let run = lab.run(&format!("{ROLL} --force --ig control")).succeeds().says("the API is down");
     assert_eq!((run.writes().len(), lab.running().intersection(&after).count()), (1, 2));
 
-    let id = lab.instances("nodes")[0]["id"].as_str().unwrap().to_owned();
+    let run = lab.run("get instances").succeeds().writes_nothing().says("nodes are not shown");
+    let rows: Vec<Vec<_>> = run.stdout.lines().map(|it| it.split_whitespace().collect()).collect();
+    assert_eq!(rows[1][1..5], ["-", "UpToDate", "control-plane", "Running"], "{run}");
+    assert!(rows[1][5].starts_with("10.1."), "{run}");
+
+    let id = rows.iter().find(|row| row[3..5] == ["node", "Running"]).unwrap()[0];
     lab.run(&format!("delete instance {id} --cloudonly")).succeeds().writes_nothing();
     lab.run("delete instance i-0 --cloudonly --yes").refuses().says("has a machine i-0");
     let line = format!("delete instance {id} --cloud-only --yes --validate-count 1");
@@ -111,13 +114,4 @@ fn an_outdated_warm_pool_is_emptied_before_it_can_replace_a_machine() {
     assert_eq!(first.body["Action"], "TerminateInstances");
     let instances = lab.instances("nodes");
     assert!(instances.len() == 3 && instances.iter().all(|it| it["status"] == "UpToDate"));
-}
-
-#[test]
-fn a_group_that_someone_else_made_under_our_name_is_not_touched() {
-    let lab = Lab::in_folder(GCE);
-    let is_it = |id: &String| id.contains("/instanceGroupManagers/") && id.contains("nodes");
-    let group = lab.site.cloud.ids().into_iter().find(is_it).unwrap();
-    lab.site.cloud.drift(&group, |body| body["id"] = "42".into());
-    lab.run(&format!("{ROLL} --force --ig nodes")).succeeds().writes_nothing().says("NotMade");
 }

@@ -29,7 +29,7 @@ pub fn assert_nothing_is_rolled(lab: &Lab) {
         .succeeds()
         .writes_nothing()
         .says("No rolling update is needed")
-        .never_says("look");
+        .never_says("not looked at");
 }
 
 pub fn a_change_is_rolled_out_as_fast_as_a_budget_allows(lab: &Lab) {

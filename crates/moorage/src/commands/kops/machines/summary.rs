@@ -1,6 +1,6 @@
 //! Which machines a rolling update replaces, and why.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map};
 
 use moorage_core::Json;
 use moorage_kops::{Boot, what_changed};
@@ -143,8 +143,8 @@ async fn changes<'a>(
     let Some((old, new)) = old.zip(new).filter(|(old, new)| old != new) else { return changes };
     let [old_build, new_build] = [old, new].map(|it| Boot::named_in(it).map(|boot| boot.build));
     changes.extend((old_build != new_build).then(|| "the build of moorage".to_owned()));
-    if !known.contains_key(&(old, new)) {
-        known.insert((old, new), what_changed(&opened.stored.deployment.store, old, new).await);
+    if let btree_map::Entry::Vacant(unknown) = known.entry((old, new)) {
+        unknown.insert(what_changed(&opened.stored.deployment.store, old, new).await);
     }
     changes.extend(known[&(old, new)].iter().map(|setting| format!("blueprint: {setting}")));
     changes
