@@ -3,7 +3,9 @@
 //! [`resources`] and [`data_sources`] describe what can be declared, with no network. [`Aws`]
 //! connects those descriptions to the cloud or to a sandbox.
 
+mod affiliation;
 mod arn;
+mod attachments;
 mod autoscaling;
 mod catalogue;
 mod client;
@@ -27,8 +29,11 @@ mod rows;
 mod s3;
 mod sqs;
 mod ssm;
+mod tagged;
 mod tags;
 
+pub use affiliation::Affiliation;
 pub use arn::partition_of;
+pub use attachments::Attachments;
 pub use catalogue::{data_sources, resources};
 pub use connection::{Aws, Target};

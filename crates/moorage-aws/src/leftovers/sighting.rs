@@ -32,7 +32,7 @@ pub(super) fn of_all(items: &[Item], place: Arn<'_>) -> Vec<Sighting> {
     for item in items {
         let Some(whole) = region.whole_of(item) else { continue };
         let id = match whole.sort {
-            Sort::Rule => rules::id(whole, place).unwrap_or_else(|| whole.id.clone()),
+            Sort::Rule => rules::id(&whole.body, place).unwrap_or_else(|| whole.id.clone()),
             _ => whole.id.clone(),
         };
         let sighting = sightings.entry(id.clone()).or_insert_with(|| {

@@ -9,6 +9,7 @@ use futures::future::try_join_all;
 use moorage_core::{Identity, Json, ResourceId, STAMP_KEY};
 
 use super::{
+    adopted,
     holds::Holds,
     identity,
     listing::{Item, texts_at},
@@ -23,9 +24,9 @@ use crate::{
 };
 
 /// Where a manager's body gains the ids of its machines.
-const MEMBERS: &str = "members";
+pub(super) const MEMBERS: &str = "members";
 
-/// Notes in each stamped manager which machines are its own.
+/// Notes in each stamped or adopted manager which machines are its own.
 ///
 /// A machine says who created it, but goes on saying so when it is abandoned or copied. So the
 /// manager is asked, unless as many say so as it has.
@@ -38,9 +39,9 @@ pub(super) async fn settle_membership(client: &Client, items: &mut [Item]) -> Re
             claims.entry(manager).or_default().push(machine.id.as_str().into());
         }
     }
-    let managers = items
-        .iter_mut()
-        .filter(|item| item.sort == Sort::Manager && stamp::is_in(item.text("description")));
+    let managers = items.iter_mut().filter(|item| item.sort == Sort::Manager).filter(|item| {
+        stamp::is_in(item.text("description")) || adopted::is_manager(&client.settings, item)
+    });
     let settle = managers.map(|manager| {
         let mut machines = claims.remove(manager.id.as_str()).unwrap_or_default();
         async move {
