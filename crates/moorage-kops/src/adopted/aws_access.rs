@@ -47,11 +47,13 @@ pub(super) fn declare(graph: &mut Graph, versions: &Versions, holding: &mut Hold
     for rule in before.iter().chain(after.keys()).collect::<BTreeSet<_>>() {
         let Some(group) = holding.record(&rule.group_address()) else { continue };
         let group_id = group.id.as_str().rsplit('/').next().unwrap_or_default();
-        let mut adopted = holding.within(&rule.group_address()).into_iter();
-        match (adopted.find(|(_, record)| rule.is(&record.applied)), after.get(rule)) {
+        let mut adopted = holding.within(&rule.group_address());
+        adopted.retain(|(_, record)| rule.has_its_peer(&record.applied));
+        let (has_adopted_peer, mut adopted) = (!adopted.is_empty(), adopted.into_iter());
+        match (adopted.find(|(_, record)| rule.has_its_traffic(&record.applied)), after.get(rule)) {
             (Some((address, _)), None) => holding.let_go(address),
             // Older versions of kOps make no rule for path MTU replies.
-            (None, Some(_)) if rule.traffic.0.starts_with("icmp") && before.contains(rule) => {}
+            (None, Some(_)) if rule.traffic.0.starts_with("icmp") && has_adopted_peer => {}
             (None, Some(place)) => _ = graph.resource(rule.block(group_id, place)),
             _ => {}
         }
@@ -116,11 +118,15 @@ impl Rule {
         Address::new(keyed("security_group", self.group))
     }
 
-    fn is(&self, fields: &Fields) -> bool {
+    fn has_its_traffic(&self, fields: &Fields) -> bool {
         let (protocol, from, to) = self.traffic;
-        fields.text("type") == Some("ingress")
-            && fields.text("protocol") == Some(protocol)
+        fields.text("protocol") == Some(protocol)
             && (fields.int("from_port"), fields.int("to_port")) == (Some(from), Some(to))
+    }
+
+    /// Whether `fields` are those of any rule that admits what this one does.
+    fn has_its_peer(&self, fields: &Fields) -> bool {
+        fields.text("type") == Some("ingress")
             && PEERS.iter().any(|path| fields.text(path) == Some(&self.peer))
     }
 

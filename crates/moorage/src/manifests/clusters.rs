@@ -62,10 +62,7 @@ impl Clusters {
     pub async fn missing(&self, stored: &Stored) -> Problem {
         let (name, store) = (&stored.name, &self.venue.store);
         let hint = if stored.is_known_to_kops().await {
-            format!(
-                "kOps has one there, but moorage keeps its own under {CLUSTERS}/ and manages only \
-                 what it made; `kops get all {name} -o yaml` prints manifests that it can read"
-            )
+            format!("kOps has one there, which `moorage adopt --name {name}` takes up")
         } else {
             let all = self.all().await.unwrap_or_default();
             match closest(name, all.iter().map(|other| other.name.as_str())) {

@@ -175,7 +175,7 @@ impl Stored {
         });
         let namesake = (!self.exists() && self.is_known_to_kops().await).then(|| {
             Problem::new(format!("kOps has a cluster named {} in {store} too", self.name))
-                .hint("what kOps made is not moorage's, and a name that it took is refused")
+                .hint("a name that kOps took is refused; `moorage adopt` takes up what it made")
         });
         elsewhere.into_iter().chain(namesake).collect()
     }

@@ -145,13 +145,13 @@ pub fn short(arn: &str) -> &str {
     arn.rsplit('/').next().unwrap()
 }
 
-fn listed(name: &str, tags: Tags) -> String {
+pub fn listed(name: &str, tags: Tags) -> String {
     let tag = |(n, (key, value))| format!("&{name}.{n}.Key={key}&{name}.{n}.Value={value}");
     (1..).zip(tags.iter().copied()).map(tag).collect()
 }
 
 #[track_caller]
-fn text_in(reply: &str, element: &str) -> String {
+pub fn text_in(reply: &str, element: &str) -> String {
     let (_, rest) = reply.split_once(&format!("<{element}>")).unwrap();
     rest.split_once('<').unwrap().0.to_owned()
 }
