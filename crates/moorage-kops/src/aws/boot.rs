@@ -100,14 +100,16 @@ fn running(graph: &mut Graph, group: &InstanceGroup) -> Running {
         let is_it = |it: &&Fields| {
             it.text("id") == Some(id) && it.int("latest_version") == version.parse().ok()
         };
-        let found = latest.filter(is_it).cloned().or_else(|| {
+        let found = latest.filter(is_it).cloned().map(Ok).or_else(|| {
             let about = format!("version {version} of {id}");
             let question = Block::new("aws.ec2.launch_template_version", about, &group.place);
-            graph.ask(question.set("id", id).set("version", version))?.ok()
+            graph.ask(question.set("id", id).set("version", version))
         });
         match found {
-            Some(fields) => running.machines.extend(boot_in(&fields)),
-            None => running.is_in_doubt = true,
+            Some(Ok(fields)) => running.machines.extend(boot_in(&fields)),
+            Some(Err(_)) => running.is_in_doubt = true,
+            // Nothing is done until it is answered, and a doubt meanwhile could refuse an upgrade.
+            None => {}
         }
     }
     running

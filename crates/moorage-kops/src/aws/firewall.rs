@@ -275,3 +275,17 @@ impl Builder<'_, '_> {
         self.graph.resource(rule);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use moorage_blueprint::{Api, Join};
+
+    use super::*;
+
+    #[test]
+    fn workers_reach_the_api_and_the_join_service_and_not_etcd() {
+        let is_open = |port| OPEN_TO_NODES.iter().any(|ports| ports.contains(&port));
+        assert_eq!([Api::PORT, Join::PORT].map(is_open), [true; 2]);
+        assert_eq!([4001, 2380, 4002, 2381, 2382].map(is_open), [false; 5]);
+    }
+}

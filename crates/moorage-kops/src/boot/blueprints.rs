@@ -9,7 +9,7 @@ use moorage_core::{Fields, Problem, Value};
 use moorage_engine::World;
 use moorage_manifest::{Cloud, InstanceGroup};
 
-use super::{Boot, Lack, Supplies, changes, checksums, editions::Editions, versions};
+use super::{Boot, Lack, Supplies, changes, checksums, editions::Editions, running, versions};
 use crate::{
     depot::{self, kinds, sha256},
     graph::{Block, Graph, keyed},
@@ -97,9 +97,11 @@ pub(super) fn declare(
         .set("_checksums", recorded_checksums);
     let current = graph.resource(block);
 
+    let running = fleet.get(group.name.as_str());
+    running.into_iter().for_each(|running| running::tell_of_changes(graph, group, running));
     // Earlier ones go only when a new one comes, so that no plan is made of that alone. While
     // the new one is unknown, it may prove to be any of them.
-    let running = fleet.get(group.name.as_str()).filter(|_| is_news && digest.text().is_some());
+    let running = running.filter(|_| is_news && digest.text().is_some());
     let is_wanted = |applied: &Fields| running.is_none_or(|running| running.needs(applied));
     let kept = editions.keep(graph, (kinds::BLUEPRINT, &group.place), Some(&current), is_wanted);
     let mut script = current.get("sha256").map(|digest| {

@@ -116,3 +116,25 @@ fn assemble(
         format!("-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----", lines.join("\n"));
     moorage_local::keys_from(authorities, PrivateKey::from_pem(&pem)?)
 }
+
+#[cfg(test)]
+mod tests {
+    use moorage_core::Uid;
+
+    use super::*;
+
+    #[test]
+    fn seeded_keys_are_read_back_and_are_not_overwritten() {
+        let (mut ledger, seed) =
+            (Ledger::new(Uid::new("a")), moorage_pki::Keys::generate().unwrap());
+        assert_eq!(keys(&ledger), Ok(None));
+        seed_keys(&mut ledger, &seed).unwrap();
+        seed_keys(&mut ledger, &seed).unwrap();
+        let others = moorage_pki::Keys::with_service_account(seed.service_account.clone()).unwrap();
+        assert!(seed_keys(&mut ledger, &others).is_err());
+
+        let found = keys(&ledger).unwrap().unwrap();
+        assert_eq!(found.service_account.public_pem(), seed.service_account.public_pem());
+        assert_eq!((found.cluster, found.etcd), (seed.cluster, seed.etcd));
+    }
+}

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use moorage_core::Fields;
+use moorage_core::{Fields, Problem};
 use moorage_engine::World;
 use moorage_manifest::InstanceGroup;
 
-use super::{Boot, Lack, Supplies, blueprints::on_record, changes};
+use super::{Boot, blueprints::on_record, changes};
+use crate::graph::Graph;
 
 /// By group.
 pub(crate) type Fleet = BTreeMap<String, Running>;
@@ -34,16 +35,13 @@ impl Running {
     }
 }
 
-/// For the end of a message: the settings in which a group's machines differ from its latest
-/// blueprint, if any do.
-pub(crate) fn remark_on_changes(
-    world: &World,
-    supplies: &Result<Supplies, Lack>,
-    group: &InstanceGroup,
-) -> String {
-    let running = supplies.as_ref().ok().and_then(|it| it.fleet.get(group.name.as_str()));
-    let paths = running.and_then(|running| changes_for(world, group, running));
-    paths.map(|paths| format!(" (changed: {paths})")).unwrap_or_default()
+/// Names the settings in which a group's machines differ from the blueprint last applied.
+pub(super) fn tell_of_changes(graph: &mut Graph, group: &InstanceGroup, running: &Running) {
+    if let Some(paths) = changes_for(graph.world, group, running) {
+        let message = format!("machines of {} booted with other settings: {paths}", group.name);
+        let hint = "`moorage rolling-update cluster` replaces them";
+        graph.warn(Problem::new(message).hint(hint).at(&group.place));
+    }
 }
 
 fn changes_for(world: &World, group: &InstanceGroup, running: &Running) -> Option<String> {

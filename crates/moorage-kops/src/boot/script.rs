@@ -98,3 +98,40 @@ impl Boot {
 fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Hosting, depot::sha256};
+
+    fn script(root: &str, origin: &Origin) -> (Boot, String) {
+        let (_, path) = root.split_once("//").unwrap();
+        let (bucket, prefix) = path.split_once('/').unwrap();
+        let shelf = Shelf {
+            bucket: bucket.into(),
+            prefix: prefix.into(),
+            uid: "uid".into(),
+            hosting: Hosting { root: root.parse().unwrap(), realm: Realm::Cloud, repins: false },
+            version: "1.35.0".parse().unwrap(),
+        };
+        let boot =
+            Boot { build: "b".repeat(64), blueprint: "machines/uid/workers/it's/abc.json".into() };
+        let text = boot.script(&shelf, origin);
+        (boot, text)
+    }
+
+    /// If this fails, the next update of every cluster asks for all its machines to be replaced.
+    #[test]
+    fn the_scripts_keep_their_text_and_give_back_what_they_name() {
+        let s3 =
+            Origin::S3 { host: "s3.eu-west-1.amazonaws.com".into(), region: "eu-west-1".into() };
+        let scripts = [script("s3://acme/x", &s3), script("gs://acme/x", &Origin::CloudStorage)];
+        for (boot, text) in &scripts {
+            assert_eq!(Boot::named_in(text).as_ref(), Some(boot));
+        }
+        assert_eq!(
+            scripts.map(|(_, text)| sha256(text.as_bytes())[..16].to_owned()),
+            ["64396373676c9582", "331c9e8bfa30a030"]
+        );
+    }
+}

@@ -97,8 +97,12 @@ pub(crate) fn declare(graph: &mut Graph, manifests: &Manifests) {
     let ground =
         Ground { cluster: record, network: &network, accounts, members, supplies, amenities };
 
+    // Nothing of one group refers to another, but all else may.
+    let wanted: Vec<_> =
+        manifests.groups.iter().filter(|it| graph.wants(&address_of(it))).collect();
+    let wanted = if wanted.is_empty() { manifests.groups.iter().collect() } else { wanted };
     let groups: Vec<_> =
-        manifests.groups.iter().map(|spec| group::declare(graph, &site, &ground, spec)).collect();
+        wanted.into_iter().map(|spec| group::declare(graph, &site, &ground, spec)).collect();
     balancer::declare(graph, &site, &network, &addresses, &groups);
 }
 

@@ -90,6 +90,16 @@ fn each_family_of_addresses_has_a_rule_of_its_own_that_cites_its_line() {
 }
 
 #[test]
+fn workers_reach_the_api_and_the_join_service_and_only_members_reach_etcd() {
+    let model = Model::of(&[], &[]);
+    let open = model.texts(r#"firewall["node-to-master"]"#, "allow");
+    let ports = ["443", "3988", "4001", "2380", "4002", "2381"];
+    assert_eq!(ports.map(|port| open.contains(&port)), [true, true, false, false, false, false]);
+    let among_members = model.texts(r#"firewall["master-to-master"]"#, "allow");
+    assert_eq!(among_members, ["tcp", "udp", "icmp", "esp", "ah", "sctp"]);
+}
+
+#[test]
 fn a_bastion_is_the_only_way_in_by_ssh() {
     let access = ("project: acme", "project: acme\n  sshAccess: [192.0.2.0/24]");
     let model = Model::of(&[access], &[("door", "Bastion")]);

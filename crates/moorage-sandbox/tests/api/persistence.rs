@@ -93,3 +93,20 @@ async fn a_folder_and_a_port_serve_one_sandbox_until_it_is_shut_down() {
     first.shutdown().await;
     Sandbox::start(options(dir.path())).await.unwrap();
 }
+
+#[test]
+fn a_large_object_has_a_file_of_its_own_for_as_long_as_it_exists() {
+    let (dir, content) = (TempDir::new().unwrap(), vec![7; 2 << 20]);
+    let http = reqwest::blocking::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    let call = |method, body: &[u8]| {
+        let restarted = Client::with(options(dir.path()));
+        let request = http.request(method, format!("{}/storage/xml/acme/build", restarted.url()));
+        let reply = request.bearer_auth("any").body(body.to_vec()).send().unwrap();
+        reply.error_for_status().unwrap().bytes().unwrap()
+    };
+    call(reqwest::Method::PUT, &content);
+    assert!(fs::metadata(dir.path().join("sandbox.json")).unwrap().len() < 10_000);
+    assert!(call(reqwest::Method::GET, &[]) == content);
+    call(reqwest::Method::DELETE, &[]);
+    assert_eq!(fs::read_dir(dir.path().join("objects")).unwrap().count(), 0);
+}

@@ -34,9 +34,10 @@ impl Run {
         self.exits(1)
     }
 
-    /// Fails before any write.
+    /// Fails before any write, other than to the lock of a state in a bucket.
     #[track_caller]
-    pub fn refuses(self) -> Self {
+    pub fn refuses(mut self) -> Self {
+        self.requests.retain(|request| !request.path.ends_with("/lock.json"));
         self.fails().writes_nothing()
     }
 
