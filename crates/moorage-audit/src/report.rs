@@ -58,7 +58,7 @@ pub(crate) struct Summary {
     pub because: String,
     pub resources: usize,
     pub leftovers: usize,
-    /// Removes all of its leftovers that hold no data and that nothing else holds.
+    /// Removes its leftovers, but for data, what something else holds, and the evidence for that.
     pub sweep: Option<Command>,
     pub graph: Graph,
 }
@@ -122,8 +122,15 @@ fn summaries(judgement: &Judgement, options: &Options) -> Vec<Summary> {
     let staying = Judgement::reach(staying, |at| judgement.held_by(at));
     let summary = |(id, members): (Option<ClusterId>, Vec<At>)| {
         let cluster = id.map(|id| &judgement.clusters[id]);
+        let entry = |at: At| &judgement.entries[at];
+        let needs_evidence = members.iter().any(|at| {
+            staying.contains(at) && judgement.is_signed(*at) && entry(*at).traces.is_empty()
+        });
         let is_free = |at: &At| {
-            !staying.contains(at) && judgement.entries[*at].sighting.nature != Nature::Data
+            let sighting = &entry(*at).sighting;
+            !staying.contains(at)
+                && sighting.nature != Nature::Data
+                && (sighting.vouches_for.is_empty() || !needs_evidence)
         };
         let free: Vec<_> = members.iter().copied().filter(is_free).collect();
         Summary {

@@ -125,7 +125,7 @@ fn cluster(f: &mut Formatter<'_>, it: &Summary, is_open: bool) -> fmt::Result {
     )?;
     drawing::draw(f, it)?;
     if let Some(sweep) = &it.sweep {
-        f.write_str("<p>To remove all of it that holds no data and that nothing else holds:</p>")?;
+        f.write_str("<p>To remove all that can go and holds no data, likely leftovers too:</p>")?;
         command(f, sweep)?;
     }
     f.write_str("</details>\n")

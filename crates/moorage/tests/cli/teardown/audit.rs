@@ -101,7 +101,10 @@ fn a_sweep_refuses_what_is_no_finding_or_is_held_or_holds_data() {
     let theirs = format!("{REGION}/forwardingRules/billing");
     site.cloud.put(&theirs, json!({"backendService": link(&service)}));
     sweep(&service).refuses().says(&theirs);
-    assert_eq!(site.audit(HERE).found("blocker"), [theirs].into());
+    let run = site.audit(HERE);
+    assert_eq!(run.found("blocker"), [theirs].into());
+    // The firewall rules stay too, as they are all that ties what is held to the cluster.
+    assert_eq!(site.follow(&run.json()["clusters"][0]["command"]).writes().len(), 1);
 
     let disk = format!("{PROJECT}/zones/europe-west4-a/disks/pvc-1");
     let labels =

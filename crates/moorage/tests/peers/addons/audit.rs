@@ -46,7 +46,8 @@ fn an_addon_that_the_manifest_has_off_is_found_with_its_webhook_and_role() {
         [format!("apps/Deployment/kube-system/{ADDON}"), format!("{group}/{kind}//balancer")];
     assert_eq!((run.found("addon-off"), run.found("addon-role")), (objects.into(), [role].into()));
 
-    let on = "\nspec:\n  awsLoadBalancerController: {enabled: true}\n";
+    let on =
+        "\nspec:\n  awsLoadBalancerController: {enabled: true}\n  certManager: {enabled: true}\n";
     site.write("on.yaml", manifest.replacen("\nspec:\n", on, 1));
     site.audit(&format!("{flags} --manifest on.yaml")).succeeds();
 

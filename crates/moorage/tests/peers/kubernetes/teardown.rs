@@ -95,8 +95,18 @@ fn with_the_api_down_moorage_cleans_up() {
 }
 
 #[test]
-fn with_the_cluster_deleted_by_hand_moorage_cleans_up() {
+fn with_the_cluster_deleted_by_hand_an_audit_finds_all_and_moorage_cleans_up() {
     let busy = Busy::start();
+    let audit = || busy.site.audit("--project acme-lab");
+    assert_eq!(audit().succeeds().json()["undecided"], json!([]));
     busy.site.cloud.call(Method::DELETE, &format!("container/v1/{CLUSTER}"), None);
+    let is_made = |id: &String| {
+        let name = id.rsplit('/').next().unwrap();
+        ["k8s", "pvc-"].iter().any(|start| name.starts_with(start)) || name.len() == 32
+    };
+    assert_eq!(
+        audit().found("leftover"),
+        busy.site.cloud.ids().into_iter().filter(is_made).collect()
+    );
     assert_eq!(forwarding_rules_deleted_by(&busy.destroy_all_but_the_data()), 6);
 }
