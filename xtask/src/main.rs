@@ -1,6 +1,7 @@
 //! Peer tools, the peer suite and benchmarks.
 
 mod bench;
+mod debian;
 mod programs;
 mod tools;
 
@@ -12,7 +13,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about)]
 enum Task {
-    /// Install OpenTofu, Kubernetes, gcloud, boto3, moto and Google's discovery documents, all pinned
+    /// Install OpenTofu, Kubernetes, containerd, gcloud, boto3, moto and Google's discovery documents
     Tools,
     /// Install the tools, then run the tests that need them
     Peers {
@@ -20,7 +21,7 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
-    /// Time a plan with no changes beside OpenTofu's, on one sandbox
+    /// Measure a plan beside OpenTofu's, or an audit of many resources, on a sandbox
     Bench(bench::Options),
 }
 

@@ -1,5 +1,7 @@
 //! A plan with no changes, by moorage and by OpenTofu, on one sandbox.
 
+mod audit;
+mod crowd;
 mod memory;
 mod report;
 mod sandbox;
@@ -9,7 +11,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use clap::Args;
+use clap::{Args, ValueEnum};
 use moorage_testbed::{Tofu, copy_case, copy_tree};
 use serde_json::Value;
 
@@ -19,28 +21,39 @@ use sandbox::Sandbox;
 
 const CASE: &str = "5-no-rebuild";
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Subject {
+    /// A plan with no changes, beside OpenTofu's
+    Plan,
+    /// An audit of 5,000 resources and of 50,000
+    Audit,
+}
+
 #[derive(Args)]
 pub struct Options {
+    #[arg(value_enum, default_value_t = Subject::Plan)]
+    subject: Subject,
     /// Measure this moorage binary, and build none
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
     /// Measure this folder, with its local modules, in place of the shared case
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
-    /// How many plans to time with each tool, and how many more to weigh
+    /// How many runs of each kind to time
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "the benchmark reads memory from Linux's /proc");
+    if options.subject == Subject::Audit {
+        ensure!(options.folder.is_none(), "--folder is for the benchmark of a plan");
+        return audit::run(&binary(options)?, options.runs);
+    }
     let copy = || options.folder.as_deref().map_or_else(|| copy_case(CASE), copy_tree);
     let (ours, theirs) = (copy()?, copy()?);
     tools::install()?;
-    let binary = match &options.binary {
-        Some(path) => path.canonicalize().with_context(|| format!("no {}", path.display()))?,
-        None => build_release()?,
-    };
+    let binary = binary(options)?;
     let sandbox = Sandbox::start(&binary)?;
 
     // The two would collide on names, so they take turns.
@@ -62,6 +75,13 @@ pub fn run(options: &Options) -> Result<()> {
     let report = Report { case, moorage: moorage_plans, tofu: tofu_plans };
     print!("{report}");
     report.check_targets()
+}
+
+fn binary(options: &Options) -> Result<PathBuf> {
+    match &options.binary {
+        Some(path) => path.canonicalize().with_context(|| format!("no {}", path.display())),
+        None => build_release(),
+    }
 }
 
 fn build_release() -> Result<PathBuf> {

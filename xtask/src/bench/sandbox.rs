@@ -5,7 +5,7 @@ use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 /// Ends when dropped.
@@ -39,17 +39,27 @@ impl Sandbox {
 
     /// The length of the sandbox's request log.
     pub fn requests_served(&self) -> Result<usize> {
-        // One HTTP/1.0 request by hand: with a client library, `cargo xtask` would first
-        // compile a TLS stack of its own.
-        let address = self.url.trim_start_matches("http://");
+        let log: Vec<Value> = serde_json::from_str(&self.call("GET /_sandbox/requests", "")?)?;
+        Ok(log.len())
+    }
+
+    /// `resources` is a list of `{id, body}`.
+    pub fn plant(&self, resources: &Value) -> Result<()> {
+        self.call("PUT /_sandbox/resources", &resources.to_string()).map(drop)
+    }
+
+    /// One HTTP/1.0 request by hand: with a client library, `cargo xtask` would first compile a
+    /// TLS stack of its own.
+    fn call(&self, request: &str, body: &str) -> Result<String> {
+        let (address, length) = (self.url.trim_start_matches("http://"), body.len());
         let mut connection = TcpStream::connect(address).context("the sandbox has gone")?;
-        write!(connection, "GET /_sandbox/requests HTTP/1.0\r\nHost: {address}\r\n\r\n")?;
+        let head = format!("{request} HTTP/1.0\r\nHost: {address}\r\nContent-Length: {length}");
+        connection.write_all(format!("{head}\r\n\r\n{body}").as_bytes())?;
         let mut reply = String::new();
         connection.read_to_string(&mut reply)?;
         let (head, body) = reply.split_once("\r\n\r\n").context("the sandbox did not answer")?;
-        let log: Vec<Value> = serde_json::from_str(body)
-            .with_context(|| format!("the sandbox gave no request log:\n{head}"))?;
-        Ok(log.len())
+        ensure!(head.split(' ').nth(1) == Some("200"), "{request} failed:\n{head}\n{body}");
+        Ok(body.to_owned())
     }
 }
 
