@@ -41,7 +41,7 @@ pub(super) async fn configure(system: &System, blueprint: &Blueprint, node: &str
         let members =
             ["get", "nodes", "--selector=node-role.kubernetes.io/control-plane", "-ojson"];
         let members = serde_json::from_str(&kubectl(&members)?).cannot("read the list of nodes")?;
-        if are_all_at(&members, &blueprint.kubernetes_version) {
+        if are_others_at(&members, &blueprint.group, &blueprint.kubernetes_version) {
             kubeadm::phase(system, &["upload-config", "all"])?;
             if control_plane.kubeadm.proxy.is_some() {
                 kubeadm::phase(system, &["addon", "kube-proxy"])?;
@@ -54,13 +54,14 @@ pub(super) async fn configure(system: &System, blueprint: &Blueprint, node: &str
 }
 
 /// kube-proxy may not be newer than any API server. A node that is silent is of a machine that
-/// was replaced.
-fn are_all_at(members: &Value, version: &Version) -> bool {
+/// was replaced. So may be one of our own group, which no controller has yet seen fall silent.
+fn are_others_at(members: &Value, group: &str, version: &Version) -> bool {
     let is_silent = |status: &Value| {
         let mut conditions = status["conditions"].as_array().into_iter().flatten();
         conditions.any(|it| it["type"] == "Ready" && it["status"] == "Unknown")
     };
     (members["items"].as_array().into_iter().flatten())
+        .filter(|node| node["metadata"]["labels"]["kops.k8s.io/instancegroup"] != group)
         .map(|node| &node["status"])
         .filter(|status| !is_silent(status))
         .filter_map(|status| status["nodeInfo"]["kubeletVersion"].as_str()?.parse::<Version>().ok())
@@ -95,17 +96,18 @@ mod tests {
 
     #[test]
     fn kube_proxy_waits_for_each_member_that_still_runs_another_version() {
-        let node = |version: &str, ready: &str| {
+        let goes_ahead = |group: &str, version: &str, ready: &str| {
             let conditions = [json!({"type": "Ready", "status": ready})];
-            json!({"status": {"nodeInfo": {"kubeletVersion": version}, "conditions": conditions}})
+            let node = json!({
+                "metadata": {"labels": {"kops.k8s.io/instancegroup": group}},
+                "status": {"nodeInfo": {"kubeletVersion": version}, "conditions": conditions},
+            });
+            are_others_at(&json!({"items": [node]}), "ours", &"1.34.3".parse().unwrap())
         };
-        let goes_ahead = |other| {
-            let members = json!({"items": [node("v1.34.3", "False"), other]});
-            are_all_at(&members, &"1.34.3".parse().unwrap())
-        };
-        assert!(goes_ahead(node("v1.34.0", "True")));
-        assert!(goes_ahead(node("v1.33.5", "Unknown")));
-        assert!(!goes_ahead(node("v1.33.5", "False")));
-        assert!(!goes_ahead(node("v1.35.0", "True")));
+        assert!(goes_ahead("other", "v1.34.0", "True"));
+        assert!(goes_ahead("other", "v1.33.5", "Unknown"));
+        assert!(goes_ahead("ours", "v1.33.5", "True"));
+        assert!(!goes_ahead("other", "v1.33.5", "False"));
+        assert!(!goes_ahead("other", "v1.35.0", "True"));
     }
 }

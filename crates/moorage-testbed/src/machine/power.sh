@@ -5,7 +5,7 @@ folder=$1
 # The test's end is what stops the machine, so that there is always a clean-up.
 trap '' INT TERM HUP PIPE
 
-cgroups=()
+cgroups=() images=() handles=()
 switch_off() {
   set +e
   if [[ -n ${launcher-} ]]; then
@@ -16,6 +16,14 @@ switch_off() {
   for cgroup in "${cgroups[@]}"; do
     for _ in {1..300}; do
       find "$cgroup" -depth -type d -delete 2>/dev/null && break
+      sleep 0.1
+    done
+  done
+  # No image may be mounted again until the kernel has let go of it.
+  for handle in "${handles[@]}"; do exec {handle}<&-; done
+  for image in "${images[@]}"; do
+    for _ in {1..300}; do
+      [[ $(losetup --associated "$image") ]] || break
       sleep 0.1
     done
   done
@@ -41,7 +49,8 @@ done </proc/self/cgroup
 disks=()
 for disk in "/dev/root=$folder/root.img" "${@:5}"; do
   loop=$(losetup --find --show "${disk#*=}")
-  exec {held}<"$loop"
+  exec {handle}<"$loop"
+  images+=("${disk#*=}") handles+=("$handle")
   losetup --detach "$loop"
   disks+=("${disk%%=*}=$loop")
 done

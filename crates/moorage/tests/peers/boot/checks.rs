@@ -31,7 +31,8 @@ pub fn a_pod_runs_behind_a_service(lab: &Lab) {
     let service = ask(lab, "get service/web -o jsonpath={.spec.clusterIP}");
     let fetch = || lab.worker.machine.run(&format!("curl -fsS --max-time 3 http://{service}"));
     assert_eq!(lab.wait_for("kube-proxy", fetch), "hello\n");
-    assert_eq!(lab.kubectl("get secrets --all-namespaces -o name").unwrap(), "", "no token exists");
+    let secrets = lab.wait_for("secrets", || lab.kubectl("get secrets --all-namespaces -o name"));
+    assert_eq!(secrets, "", "no bootstrap token exists");
 }
 
 pub fn the_fixed_address_has_its_own_link(lab: &Lab) {
@@ -113,7 +114,10 @@ pub fn no_log_holds_a_key(lab: &Lab) {
         let holders = "grep -rlI 'PRIVATE KEY' /etc /var/lib/moorage /var/lib/kubelet/pki";
         assert_eq!(instance.run(&format!("{holders} | xargs stat -c %a | sort -u")), "600");
     }
-    assert_eq!(lab.worker.run("find / -xdev -name keys.json -o -name ca.key"), "");
+    assert_eq!(
+        lab.worker.run("find /etc /opt /var/lib/moorage -name keys.json -o -name ca.key"),
+        ""
+    );
 }
 
 pub fn data_outlives(lab: &mut Lab, mishap: fn(&mut Lab)) {

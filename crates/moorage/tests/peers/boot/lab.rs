@@ -76,12 +76,12 @@ impl Lab {
         let start = |group| Instance::start(&site.cloud, group, &network, &site.path(""));
         let (control, worker) = (start("control"), start("workers"));
         let lab = Self { control, worker, site, network, mirror, cloud };
-        // The worker goes first, and so must wait for the control plane.
-        for instance in [&lab.worker, &lab.control] {
-            lab.connect(instance);
-            lab.run_user_data(instance);
-        }
+        lab.connect(&lab.worker);
+        lab.connect(&lab.control);
         lab.balance_load();
+        // The worker goes first, and so must wait for the control plane.
+        lab.run_user_data(&lab.worker);
+        lab.run_user_data(&lab.control);
 
         let export = format!("export kubeconfig {} --admin --kubeconfig kubeconfig", lab.cluster());
         lab.site.run(&export).succeeds();
@@ -123,18 +123,13 @@ impl Lab {
                 self.control.run(&format!("ip address replace {address}/32 dev lo"));
                 self.worker.run(&format!("ip route replace {address} via {control}"));
             } else if let Some(name) = resource.body["DNSName"].as_str() {
-                // The agent would lose a line that came between its reading and its writing.
-                self.wait_for("the worker's hosts", || {
-                    self.worker.machine.run("grep api /etc/hosts")
-                });
                 self.worker
-                    .run(&format!("sed -i -e '/{name}/d' -e '1i {control} {name}' /etc/hosts"));
+                    .run(&format!("sed -i -e '1i {control} {name}' -e '/{name}/d' /etc/hosts"));
             }
         }
     }
 
-    pub fn cut_power(&mut self) {
-        // What the kernel has yet to write is lost in a real power cut, and not here.
+    pub fn reset_control_plane(&mut self) {
         self.control.machine.reset().unwrap();
         self.connect(&self.control);
         self.forget_neighbours();

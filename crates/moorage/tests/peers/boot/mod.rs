@@ -7,7 +7,7 @@ mod lab;
 use self::lab::Lab;
 
 #[test]
-fn on_aws_machines_become_a_cluster_that_outlives_a_power_cut() {
+fn on_aws_machines_become_a_cluster_that_outlives_a_reset() {
     let mut lab = Lab::boot("aws");
     checks::a_pod_runs_behind_a_service(&lab);
     checks::the_fixed_address_has_its_own_link(&lab);
@@ -16,7 +16,7 @@ fn on_aws_machines_become_a_cluster_that_outlives_a_power_cut() {
     checks::running_again_restarts_nothing(&lab);
     checks::the_kubelet_rotates_its_certificate(&lab);
     checks::no_log_holds_a_key(&lab);
-    checks::data_outlives(&mut lab, Lab::cut_power);
+    checks::data_outlives(&mut lab, Lab::reset_control_plane);
 }
 
 #[test]
