@@ -61,7 +61,7 @@ impl<'a> Witness<'a> {
         let likely = |because: &str| Evidence::Likely(because.to_owned());
         let Some(Testimony { object, attributes, .. }) = self.testimony(desired) else {
             return match (model.marking(), desired.birth.whole()) {
-                (_, Some(whole)) if self.objects.get(whole).is_none() => {
+                (_, Some(whole)) if !self.objects.contains_key(whole) => {
                     Evidence::Proof(format!("it is written inside {whole}"))
                 }
                 (Marking::Shareable, _) => {
