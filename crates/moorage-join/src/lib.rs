@@ -29,6 +29,3 @@ pub use error::Error;
 pub use machine::Machine;
 pub use moorage_blueprint::Cloud;
 pub use service::{Service, serve};
-
-/// Where the service listens.
-pub const PORT: u16 = 3988;

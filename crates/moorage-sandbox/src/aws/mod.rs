@@ -77,8 +77,10 @@ impl<'a> Signed<'a> {
 
     fn region(&self) -> Result<Region> {
         Region::parse(&self.signature.region).ok_or_else(|| {
-            let message =
-                format!("Credential should be scoped to a valid region, not '{}'.", self.signature.region);
+            let message = format!(
+                "Credential should be scoped to a valid region, not '{}'.",
+                self.signature.region
+            );
             ApiError::new("SignatureDoesNotMatch", message).with_status(403)
         })
     }
@@ -113,8 +115,7 @@ impl<'a> Signed<'a> {
             if let Some(path) = dropped {
                 remove_everywhere(&mut input, path);
             }
-            let call =
-                Call { action: action.name, input, region, now, operation_time, session };
+            let call = Call { action: action.name, input, region, now, operation_time, session };
             let output = run(cloud, service, action, &call, writes)?;
             Ok(wire::reply(service.schema, action, &output))
         };

@@ -6,17 +6,18 @@ mod stand_in;
 use std::time::{Duration, SystemTime};
 
 use moorage_core::{Fields, Problem};
-use moorage_engine::State;
+use moorage_engine::{Realm, State};
 use moorage_gcp::Target;
 use moorage_kube::{Context, Login, context_settings, kubeconfig_paths, lacks_login};
 use moorage_pki::{Authority, Leaf, Usage};
+use moorage_store::Location;
 
 use self::stand_in::StandIn;
 pub use crate::arguments::export::Route;
 use crate::{
     Result,
     arguments::Global,
-    deployment::{Deployment, failure},
+    deployment::{Deployment, Venue, failure},
 };
 
 /// Of the certificate that one run makes for itself. Its key is never written anywhere.
@@ -185,12 +186,15 @@ impl Api {
     }
 }
 
-/// For the end of the run that first made a cluster's machines.
-pub fn next_steps(cluster: &str) -> String {
-    format!(
+/// For the end of the run that first made a cluster's machines, if an API is to come of them.
+pub fn next_steps(cluster: &str, venue: &Venue) -> Option<String> {
+    if venue.realm == Realm::Cloud && matches!(venue.root.state, Location::Folder(_)) {
+        return None;
+    }
+    Some(format!(
         "\nThe machines of {cluster} take some minutes to boot. Then run:\n  \
          moorage update cluster {cluster} --yes            # installs the addons, which nodes need\n  \
          moorage validate cluster {cluster} --wait 10m\n  \
          moorage export kubeconfig {cluster} --admin"
-    )
+    ))
 }

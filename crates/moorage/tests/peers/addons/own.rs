@@ -153,7 +153,9 @@ fn a_context_that_leads_to_another_cluster_is_refused(lab: &Lab) {
     let other = format!("other.{}", lab.name);
     lab.site.write("other.yaml", lab.site.read("cluster.yaml").replace(&lab.name, &other));
     lab.site.run("apply other.yaml --yes --cloud-only").succeeds();
-    lab.site.write("wrong", lab.site.read(".kube/config").replace(&lab.name, &other));
+    let context = |name: &str| format!(": {name}");
+    let exported = lab.site.read(".kube/config");
+    lab.site.write("wrong", exported.replace(&context(&lab.name), &context(&other)));
     let objects = lab.objects();
     lab.site
         .run("apply other.yaml --yes --kubeconfig wrong")
