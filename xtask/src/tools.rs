@@ -8,9 +8,10 @@ use std::thread;
 use anyhow::{Context, Result};
 use moorage_testbed::{
     DISCOVERY_DOCUMENTS, ETCD_VERSION, GCLOUD_VERSION, GOOGLE_PROVIDER_VERSION, HELM_VERSION,
-    KUBERNETES_VERSION, OLD_GOOGLE_PROVIDER_VERSION, OPENTOFU_VERSION, old_provider_folder, SIDE_PROVIDERS, discovery, discovery_folder, gcloud_bin,
-    gcloud_folder, google_provider, kubernetes_bin, kubernetes_folder, provider, python_binary,
-    python_folder, tofu_binary, tools_folder,
+    KUBERNETES_VERSION, OLD_GOOGLE_PROVIDERS, OPENTOFU_VERSION, SIDE_PROVIDERS, discovery,
+    discovery_folder, gcloud_bin, gcloud_folder, google_provider, kubernetes_bin,
+    kubernetes_folder, old_provider_folder, provider, python_binary, python_folder, tofu_binary,
+    tools_folder,
 };
 
 use crate::{debian, programs};
@@ -36,9 +37,13 @@ fn install_with_micromamba() -> Result<()> {
     if !has_opentofu() {
         install_opentofu()?;
     }
-    if provider("google", OLD_GOOGLE_PROVIDER_VERSION).is_err() {
-        let package = format!("terraform-provider-google=={OLD_GOOGLE_PROVIDER_VERSION}");
-        install_from_conda_forge("an old Google provider", &old_provider_folder(), &[package])?;
+    for version in OLD_GOOGLE_PROVIDERS.into_iter().filter(|it| provider("google", it).is_err()) {
+        let package = format!("terraform-provider-google=={version}");
+        install_from_conda_forge(
+            "an old Google provider",
+            &old_provider_folder(version),
+            &[package],
+        )?;
     }
     if !has_kubernetes() {
         install_kubernetes()?;

@@ -22,7 +22,7 @@ pub use machine::{Machine, Mirror, Network, blank_disk};
 pub use moto::Moto;
 pub use paths::{
     DISCOVERY_DOCUMENTS, ETCD_VERSION, GCLOUD_VERSION, GOOGLE_PROVIDER_VERSION, HELM_VERSION,
-    KUBERNETES_VERSION, OLD_GOOGLE_PROVIDER_VERSION, OPENTOFU_VERSION, SIDE_PROVIDERS, discovery,
+    KUBERNETES_VERSION, OLD_GOOGLE_PROVIDERS, OPENTOFU_VERSION, SIDE_PROVIDERS, discovery,
     discovery_document, discovery_folder, gcloud_bin, gcloud_folder, google_provider,
     kubernetes_bin, kubernetes_folder, node_packages, node_packages_folder, old_provider_folder,
     provider, python_binary, python_folder, shared, tofu_binary, tools_folder, workspace_root,

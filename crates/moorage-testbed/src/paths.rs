@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 
 pub const OPENTOFU_VERSION: &str = "1.11.5";
 pub const GOOGLE_PROVIDER_VERSION: &str = "7.33.0";
-/// One that leaves `"FALSE"` out of its requests.
-pub const OLD_GOOGLE_PROVIDER_VERSION: &str = "6.3.0";
+/// Both read an absent value as `"FALSE"`. The second also leaves `"FALSE"` out of a create.
+pub const OLD_GOOGLE_PROVIDERS: [&str; 2] = ["6.3.0", "6.14.0"];
 pub const ETCD_VERSION: &str = "3.4.16";
 pub const GCLOUD_VERSION: &str = "588.0.0";
 pub const HELM_VERSION: &str = "4.2.0";
@@ -108,14 +108,14 @@ pub const SIDE_PROVIDERS: [(&str, &str); 2] = [("kubernetes", "3.1.0"), ("random
 
 /// The folder of one version of a provider, which has a folder for each platform.
 pub fn provider(name: &str, version: &str) -> Result<PathBuf> {
-    let is_old = (name, version) == ("google", OLD_GOOGLE_PROVIDER_VERSION);
-    let prefix = if is_old { old_provider_folder() } else { tools_folder() };
+    let is_old = name == "google" && OLD_GOOGLE_PROVIDERS.contains(&version);
+    let prefix = if is_old { old_provider_folder(version) } else { tools_folder() };
     installed(prefix.join("plugins/registry.terraform.io/hashicorp").join(name).join(version))
 }
 
-/// Where the old Google provider is installed: one folder takes one version of a package.
-pub fn old_provider_folder() -> PathBuf {
-    tools_folder().join("old-provider")
+/// Where an old Google provider is installed: one folder takes one version of a package.
+pub fn old_provider_folder(version: &str) -> PathBuf {
+    tools_folder().join(format!("google-{version}"))
 }
 
 /// The file of a discovery document, such as `container.v1`.

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
 use crate::{
-    GOOGLE_PROVIDER_VERSION, OLD_GOOGLE_PROVIDER_VERSION, RefusingProxy, SIDE_PROVIDERS, provider,
+    GOOGLE_PROVIDER_VERSION, OLD_GOOGLE_PROVIDERS, RefusingProxy, SIDE_PROVIDERS, provider,
     tofu_binary,
 };
 
@@ -36,6 +36,7 @@ pub struct Tofu {
     home: TempDir,
     proxy: RefusingProxy,
     api_root: String,
+    variables: Vec<(String, String)>,
 }
 
 /// What `tofu console` made of its input.
@@ -54,13 +55,21 @@ impl Tofu {
         let home = tempfile::Builder::new().prefix("tofu-").tempdir()?;
         write_cli_config(home.path())?;
         let proxy = RefusingProxy::start()?;
-        Ok(Self { binary, folder: folder.as_ref().into(), home, api_root: proxy.url(), proxy })
+        let (folder, api_root) = (folder.as_ref().into(), proxy.url());
+        Ok(Self { binary, folder, home, api_root, proxy, variables: Vec::new() })
     }
 
     /// Aims the Google provider at the sandbox at `url`.
     #[must_use]
     pub fn with_sandbox(self, url: &str) -> Self {
         Self { api_root: url.trim_end_matches('/').into(), ..self }
+    }
+
+    /// Sets an environment variable, over any that is set here.
+    #[must_use]
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.into(), value.into()));
+        self
     }
 
     /// `tofu ARGS`, with no input, no colour and nothing of the caller's environment.
@@ -85,6 +94,7 @@ impl Tofu {
             command
                 .env(format!("GOOGLE_{api}_CUSTOM_ENDPOINT"), format!("{}/{path}/", self.api_root));
         }
+        command.envs(self.variables.iter().cloned());
         command
     }
 
@@ -138,7 +148,8 @@ impl Tofu {
 fn write_cli_config(home: &Path) -> Result<()> {
     let mirror = home.join("mirror");
     // Files that name no version get the newest.
-    let google = [GOOGLE_PROVIDER_VERSION, OLD_GOOGLE_PROVIDER_VERSION].map(|it| ("google", it));
+    let google =
+        OLD_GOOGLE_PROVIDERS.into_iter().chain([GOOGLE_PROVIDER_VERSION]).map(|it| ("google", it));
     for (name, version) in SIDE_PROVIDERS.into_iter().chain(google) {
         for registry in ["registry.opentofu.org", "registry.terraform.io"] {
             let mirrored = mirror.join(registry).join("hashicorp").join(name).join(version);
