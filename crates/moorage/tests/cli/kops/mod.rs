@@ -1,9 +1,11 @@
 //! kOps manifests, given to `apply` and its kin or kept in the store by kOps's commands.
 
+mod backups;
 mod cycle;
 mod deleting;
 mod drafting;
 mod editing;
+mod exporting;
 mod files;
 mod sharing;
 mod storing;
