@@ -109,6 +109,11 @@ impl Cloud {
         self.within(prefix).filter_map(|(arn, entry)| Some((arn, self.view(entry)?)))
     }
 
+    /// Those that [`Cloud::seen`] may show.
+    pub fn arns<'a>(&'a self, prefix: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.within(prefix).map(|(arn, _)| arn)
+    }
+
     fn within<'a>(&'a self, prefix: &str) -> impl Iterator<Item = (&'a str, &'a Entry)> + use<'a> {
         let from = self.resources.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
         let prefix = prefix.to_owned();

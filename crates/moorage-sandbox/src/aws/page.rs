@@ -27,13 +27,11 @@ impl Paging {
     ///
     /// A token holds a key, so that changes between two pages neither skip nor repeat an item.
     pub fn reply(&self, call: &Call, list: &str, mut items: Vec<(String, Value)>) -> Result<Value> {
-        if let Some(token) = call.input.given(self.token) {
-            let last = self.key_in(call, token)?;
+        if let Some(last) = self.last_key(call)? {
             items.retain(|(key, _)| *key > last);
         }
         items.sort_by(|(a, _), (b, _)| a.cmp(b));
-        let asked = usize::try_from(call.input.integer(self.limit)).ok().filter(|&it| it > 0);
-        let limit = asked.unwrap_or(self.default_limit);
+        let limit = self.size(call);
         let mut reply = json!({});
         if items.len() > limit {
             items.truncate(limit);
@@ -42,6 +40,16 @@ impl Paging {
         }
         reply.set(list, items.into_iter().map(|(_, item)| item).collect::<Vec<_>>());
         Ok(reply)
+    }
+
+    /// That of the page before, if there was one.
+    pub fn last_key(&self, call: &Call) -> Result<Option<String>> {
+        call.input.given(self.token).map(|token| self.key_in(call, token)).transpose()
+    }
+
+    pub fn size(&self, call: &Call) -> usize {
+        let asked = usize::try_from(call.input.integer(self.limit)).ok().filter(|&it| it > 0);
+        asked.unwrap_or(self.default_limit)
     }
 
     fn key_in(&self, call: &Call, token: &str) -> Result<String> {

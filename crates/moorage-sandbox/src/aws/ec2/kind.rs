@@ -80,6 +80,23 @@ impl Kind {
         all.map(|(arn, body)| self.completed(cloud, call, arn, body.into_owned())).collect()
     }
 
+    /// As [`Kind::listed`], with their ids and in that order. Each is completed only when it is
+    /// taken, so that a page does not cost a whole listing.
+    pub fn listed_after(
+        &self,
+        cloud: &Cloud,
+        call: &Call,
+        last: Option<&str>,
+    ) -> impl Iterator<Item = (String, Value)> {
+        let all = self.prefixes(call).into_iter().flat_map(|prefix| cloud.arns(&prefix));
+        let mut rest: Vec<_> = all.map(|arn| (arn::tail(arn), arn)).collect();
+        rest.retain(|&(id, _)| Some(id) > last);
+        rest.sort();
+        rest.into_iter().filter_map(move |(id, arn)| {
+            Some((id.to_owned(), self.completed(cloud, call, arn, cloud.seen(arn)?.into_owned())))
+        })
+    }
+
     /// The complete resource, if it exists and the call can see it yet.
     pub fn find(&self, cloud: &Cloud, call: &Call, id: &str) -> Result<Value> {
         let arn = self.arn(cloud, call, id);

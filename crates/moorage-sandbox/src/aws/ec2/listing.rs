@@ -24,7 +24,28 @@ pub struct Listing {
 
 impl Listing {
     pub fn describe(&self, kind: &Kind, cloud: &Cloud, call: &Call) -> Result<Value> {
-        self.of(kind, call, kind.listed(cloud, call))
+        self.describe_those(kind, cloud, call, |_| true)
+    }
+
+    /// For an action that narrows its answer by more than ids and filters.
+    pub fn describe_those(
+        &self,
+        kind: &Kind,
+        cloud: &Cloud,
+        call: &Call,
+        is_meant: impl Fn(&Value) -> bool,
+    ) -> Result<Value> {
+        if !call.input.texts(self.ids).is_empty() {
+            let meant = kind.listed(cloud, call).into_iter().filter(is_meant);
+            return self.of(kind, call, meant.collect());
+        }
+        let (filters, paging) = (self.filters(call)?, self.paging());
+        let last = paging.last_key(call)?;
+        let rest = kind.listed_after(cloud, call, last.as_deref());
+        // One more than a page tells whether there is another.
+        let enough = paging.size(call).saturating_add(1);
+        let admitted = rest.filter(|(_, body)| is_meant(body) && filters.admit(body)).take(enough);
+        paging.reply(call, self.list, admitted.collect())
     }
 
     /// Answers from `all`. An id that is asked for must be among them.
@@ -44,6 +65,13 @@ impl Listing {
         all: Vec<Value>,
         key: impl Fn(&Value) -> String,
     ) -> Result<Value> {
+        let filters = self.filters(call)?;
+        let admitted = all.into_iter().filter(|body| filters.admit(body));
+        self.paging().reply(call, self.list, admitted.map(|body| (key(&body), body)).collect())
+    }
+
+    /// The request's, once its page size is found valid.
+    fn filters<'c>(&self, call: &'c Call) -> Result<Filters<'c>> {
         let size = call.input.at("MaxResults").as_i64();
         let (min, max) = (self.page_sizes.start(), self.page_sizes.end());
         let message = format!("The value of MaxResults must be between {min} and {max}.");
@@ -54,9 +82,11 @@ impl Listing {
         )?;
 
         let member = if call.input.has("Filter") { "Filter" } else { "Filters" };
-        let filters = Filters::parse(call.input.items(member), self.filters)?;
-        let admitted = all.into_iter().filter(|body| filters.admit(body));
-        let paging = Paging {
+        Filters::parse(call.input.items(member), self.filters)
+    }
+
+    fn paging(&self) -> Paging {
+        Paging {
             token: "NextToken",
             next_token: "NextToken",
             limit: "MaxResults",
@@ -66,8 +96,7 @@ impl Listing {
                 _ => usize::MAX,
             },
             bad_token: "InvalidPaginationToken",
-        };
-        paging.reply(call, self.list, admitted.map(|body| (key(&body), body)).collect())
+        }
     }
 }
 

@@ -51,9 +51,8 @@ pub fn create(cloud: &mut Cloud, call: &Call) -> Result<Value> {
 }
 
 pub fn describe(cloud: &mut Cloud, call: &Call) -> Result<Value> {
-    let mut all = SNAPSHOT.listed(cloud, call);
-    all.retain(|snapshot| is_owned_by(snapshot, &call.input.texts("OwnerIds")));
-    LISTING.of(&SNAPSHOT, call, all)
+    let owners = call.input.texts("OwnerIds");
+    LISTING.describe_those(&SNAPSHOT, cloud, call, |snapshot| is_owned_by(snapshot, &owners))
 }
 
 pub fn delete(cloud: &mut Cloud, call: &Call) -> Result<Value> {
