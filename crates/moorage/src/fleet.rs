@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, env, time::Duration};
 
 use moorage_core::{ConnectionName, Fields, Ledger, Problem};
 use moorage_engine::{Survey, Template};
-use moorage_kops::Boot;
+use moorage_kops::{Boot, installed_addons};
 use moorage_manifest::{Cloud, Manifests};
 use moorage_rollout::{Cluster, Evacuation};
 
@@ -78,7 +78,12 @@ impl Fleet<'_> {
         let cluster = self.in_cloud(plan.ledger.clone(), &evaluation.connections).await?;
         let reached = self.with_api(&cluster, route, None).await?;
         let cluster = reached.unwrap_or_else(|why| cluster.without_api(why));
-        Ok(Evacuation::prepare(cluster, plan, patience()?, makes_a_node).await?)
+        // Until the cloud controller is installed, every node is tainted and runs no workload.
+        let applied = plan.ledger.records.iter().map(|(address, record)| (address, &record.applied));
+        let is_set_up = !installed_addons(applied).is_empty();
+        let may_have_work =
+            |it: &Template| boots_as_kops_does(it) || (is_set_up && boot_script(it).is_some());
+        Ok(Evacuation::prepare(cluster, plan, patience()?, may_have_work).await?)
     }
 }
 
@@ -88,8 +93,8 @@ pub fn boot_script(template: &Template) -> Option<&str> {
 }
 
 /// kOps's own agent is called nodeup.
-fn makes_a_node(template: &Template) -> bool {
-    boot_script(template).is_some() || template.scripts.values().any(|it| it.contains("nodeup"))
+fn boots_as_kops_does(template: &Template) -> bool {
+    template.scripts.values().any(|it| it.contains("nodeup"))
 }
 
 fn patience() -> Result<Duration> {
