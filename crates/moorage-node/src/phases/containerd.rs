@@ -31,6 +31,13 @@ pub(super) fn write(system: &System, blueprint: &Blueprint) -> Result<()> {
     .write(system)
 }
 
+/// A hook may start containerd, and a restart would then cut that hook short. So one that runs on
+/// other settings is stopped before the hooks, and after them it is only started.
+pub(super) fn stop_if_stale(system: &System) -> Result<()> {
+    let stop = || system.run("systemctl", &["stop", "--", UNIT]).map(drop);
+    systemd::once_for(system, UNIT, &[paths::CONTAINERD_CONFIGURATION], stop)
+}
+
 pub(super) fn start(system: &System) -> Result<()> {
-    systemd::keep_running(system, UNIT, &[paths::CONTAINERD_CONFIGURATION])
+    system.run("systemctl", &["start", "--", UNIT]).map(drop)
 }

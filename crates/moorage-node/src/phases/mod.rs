@@ -54,6 +54,7 @@ pub(crate) async fn run(node: &Node<'_>) -> Result<()> {
     kubelet::write(node)?;
     hooks::write(system, &host.hooks)?;
     systemd::reload(system)?;
+    containerd::stop_if_stale(system)?;
     hooks::start(system, &host.hooks)?;
     containerd::start(system)?;
 

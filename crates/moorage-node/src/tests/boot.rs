@@ -100,7 +100,7 @@ impl Member {
     /// The calls that start something anew, mount, or run kubeadm, in short.
     fn changes(&self) -> Vec<String> {
         let shorten = |call: String| match call.split(' ').collect::<Vec<_>>()[..] {
-            ["systemctl", "restart", .., unit] => Some(unit.to_owned()),
+            ["systemctl", "restart" | "stop", .., unit] => Some(unit.to_owned()),
             ["mount", .., path] => Some(path.to_owned()),
             ["kubeadm", "init", "phase", phase, part, ..] => Some(format!("{phase} {part}")),
             _ => None,

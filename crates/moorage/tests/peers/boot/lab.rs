@@ -168,7 +168,10 @@ impl Lab {
     /// The address of the interface that the control plane attaches, on AWS.
     pub fn fixed_address(&self) -> String {
         let resources = self.site.cloud.resources();
-        let is_it = |body: &&Value| body["Attachment"]["DeviceIndex"] == 1;
+        let is_it = |body: &&Value| {
+            let attachment = &body["Attachment"];
+            attachment["InstanceId"] == *self.control.node_name && attachment["DeviceIndex"] == 1
+        };
         let interface = resources.iter().map(|it| &it.body).find(is_it).unwrap();
         interface["PrivateIpAddress"].as_str().unwrap().to_owned()
     }
