@@ -105,7 +105,7 @@ impl Schema {
 fn says_nothing(name: &str, member: &Value) -> bool {
     match name {
         "nodeAffinities" => *member == json!([null]),
-        "replacementMethod" => member == "",
+        "instanceTerminationAction" | "replacementMethod" => member == "",
         _ => false,
     }
 }
