@@ -68,7 +68,7 @@ fn a_destroy_takes_what_the_controllers_left_in_its_own_vpc_and_keeps_volumes() 
     let data = aws.volume(&layout.tags("", &[("kubernetes.io/created-for/pv/name", "pvc-1")])[1..]);
     assert_eq!(standing(&kops.adopt(), "likely"), [""; 0]);
 
-    assert_eq!(ids_in(&kops.run("delete cluster --yes --json").succeeds(), "kept"), [data.clone()]);
+    assert_eq!(ids_in(&kops.run("delete cluster --yes --json").succeeds(), "kept"), [&*data]);
     assert_eq!(ids(&site), [data, ZONE.to_owned()]);
 }
 

@@ -93,8 +93,8 @@ fn a_destroy_takes_what_the_controllers_left_in_its_own_network_and_keeps_volume
     let data = disk(&lab, "pvc-1", "pvc-1", json!({"k8s-io-cluster-name": "lab-k8s-local"}));
     assert_eq!(standing(&kops.adopt(), "likely"), [""; 0]);
 
-    assert_eq!(ids_in(&kops.run("delete cluster --yes --json").succeeds(), "kept"), [data.clone()]);
-    assert_eq!(ids(&lab), [data.clone()]);
+    assert_eq!(ids_in(&kops.run("delete cluster --yes --json").succeeds(), "kept"), [&*data]);
+    assert_eq!(ids(&lab), [&*data]);
     kops.run(&format!("delete cluster --yes --delete-data --include {data}")).succeeds();
     assert_eq!(ids(&lab), [""; 0]);
 }
@@ -189,7 +189,7 @@ fn what_is_only_likely_is_adopted_when_it_is_included_and_release_gives_all_back
     let unused = lab
         .make("regions/europe-west4/addresses", json!({"name": "kops-controller-lab-k8s-local"}));
     let before = stock(&lab);
-    assert_eq!(standing(&kops.adopt(), "likely"), [unused.clone()]);
+    assert_eq!(standing(&kops.adopt(), "likely"), [&*unused]);
     kops.run(&format!("adopt --yes --include {REGION}/addresses/other")).refuses();
     let again = kops.run(&format!("adopt --yes --json --include {unused}")).succeeds();
     assert_eq!(standing(&again, "adopt"), [unused]);
