@@ -9,7 +9,7 @@ use super::{Fleet, blueprints::on_record};
 use crate::graph::Graph;
 
 /// Refuses a version that the machines cannot go to. Returns the one that workers and addons stay
-/// with, if an API server still runs an earlier minor version than `wanted`.
+/// with, until every API server is seen to run the minor version of `wanted`.
 pub(super) fn check(
     graph: &mut Graph,
     manifests: &Manifests,
@@ -17,7 +17,7 @@ pub(super) fn check(
     wanted: &Version,
 ) -> Option<Version> {
     let mut running = Running::default();
-    let mut last_applied = Vec::new();
+    let (mut last_applied, mut given_to_workers) = (Vec::new(), Vec::new());
     for group in &manifests.groups {
         let editions = on_record(graph.world, &group.name);
         let machines = fleet.get(group.name.as_str());
@@ -28,12 +28,16 @@ pub(super) fn check(
             last_applied.extend(editions.last().and_then(version_in));
         } else {
             running.workers.extend(versions);
+            given_to_workers.extend(editions.last().and_then(version_in));
         }
     }
-    let allowed = running.allowed_behind_control_plane(wanted);
-    // With no machine up, etcd still holds what the last one wrote.
+    let mut allowed = running.allowed_behind_control_plane(wanted);
+    let mut cause = format!("the control plane runs {allowed}");
+    // With no machine up, etcd still holds what the last one wrote, and workers go no further.
     if running.control_plane.is_empty() {
         running.control_plane = last_applied;
+        allowed = given_to_workers.into_iter().max().unwrap_or(allowed);
+        cause = "the control plane has no machine".to_owned();
     }
     let place = manifests.cluster.kubernetes_version.as_ref().map(|written| &written.place);
     if let Err(problem) = running.check(wanted) {
@@ -44,10 +48,9 @@ pub(super) fn check(
         graph.error(problem);
     }
     (allowed.minor < wanted.minor).then(|| {
-        let message = format!(
-            "workers and addons do not get Kubernetes {wanted} while the control plane runs {allowed}"
-        );
-        let hint = "replace its machines with `moorage rolling-update cluster --yes`, and update again";
+        let message = format!("workers and addons do not get Kubernetes {wanted} while {cause}");
+        let hint =
+            "replace its machines with `moorage rolling-update cluster --yes`, and update again";
         graph.warn(Problem::new(message).hint(hint).at(place));
         allowed
     })

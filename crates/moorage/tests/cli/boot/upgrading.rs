@@ -30,10 +30,16 @@ fn an_upgrade_is_stored_then_given_to_the_control_plane_and_then_to_the_workers(
         .refuses()
         .says("the control plane runs 1.34.3");
 
-    lab.lose_machine("control");
+    kops(&lab, "rolling-update cluster --yes --control-plane-interval 0s --validate-count 1")
+        .succeeds();
     kops(&lab, "update cluster --yes").succeeds();
     assert_eq!(versions(&lab), ["1.35.7"; 2]);
     kops(&lab, "upgrade cluster --yes").succeeds().writes_nothing().says("No upgrade required");
+
+    lab.lose_machine("control");
+    kops(&lab, "upgrade cluster --kubernetes-version 1.36.0 --yes").succeeds();
+    kops(&lab, "update cluster --yes").succeeds().says("the control plane has no machine");
+    assert_eq!(versions(&lab), ["1.36.0", "1.35.7"]);
 }
 
 #[test]
