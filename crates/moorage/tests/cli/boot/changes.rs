@@ -80,7 +80,10 @@ fn workers_get_a_minor_version_only_once_the_control_plane_runs_it() {
 
         lab.change("1.36.0", "1.35.7");
         match provider {
-            Cloud::Aws => lab.lose_machine("control"),
+            Cloud::Aws => {
+                let line = "rolling-update cluster lab.k8s.local --yes --validate-count 1";
+                lab.prepare(&format!("{line} --control-plane-interval 0s")).run().succeeds();
+            }
             // A managed group repairs a machine from the template that it had.
             Cloud::Gce => {
                 let member = r#"group["control"].member"#;
