@@ -21,8 +21,10 @@ use super::search::{Reader, Search, keyed, record};
 use crate::{Evidence, Standing};
 
 const LABEL: &str = "addon.kops.k8s.io/name";
-const SELECTOR: &str = "app.kubernetes.io/managed-by=kops,addon.kops.k8s.io/name";
+/// Selects the objects of kOps's addons. One that Helm has taken over may keep the second label.
+pub const ADDON_SELECTOR: &str = "app.kubernetes.io/managed-by=kops,addon.kops.k8s.io/name";
 const SYSTEM: &str = "kube-system";
+const LEFT_TO_THE_USER: &str = "the manifests say that you install it yourself";
 
 /// The kinds in kOps's addons, other than those that an addon defines itself. Pods and endpoints
 /// copy the labels of what makes them, and go with that.
@@ -48,7 +50,7 @@ const KINDS: [(&str, &[&str]); 14] = [
 
 pub(super) struct Found {
     pub installed: BTreeSet<String>,
-    /// Those that may be running, and are not adopted.
+    /// Those that may be running in objects that are not adopted. Nothing of theirs is removed.
     pub doubted: BTreeSet<String>,
 }
 
@@ -82,13 +84,23 @@ pub(super) async fn search(
 
     let mut found = Found { installed: BTreeSet::new(), doubted: BTreeSet::new() };
     for addon in &ADDONS {
-        let Some(objects) = labelled.get(addon.kops_name) else { continue };
+        let objects = labelled.get(addon.kops_name);
+        let is_the_users = is_left_to_the_user(addon, manifests);
+        let account = anothers_account(api, addon, objects.map_or(&[], Vec::as_slice)).await?;
+        if is_the_users || account.is_some() {
+            found.doubted.insert(addon.name.to_owned());
+            warn_of_kept_parts(search, addon, manifests, account.as_deref());
+        }
+        let Some(objects) = objects else { continue };
         let (whole, id) =
             (address_of_addon(addon.name), format!("addons.k8s.io/{}", addon.kops_name));
         let (address, count) = (Address::new(format!("{whole}.rendering")), objects.len());
-        let evidence = match (is_left_to_the_user(addon, manifests), annotations[&id].is_string()) {
-            (true, _) => Evidence::Against("the manifests say that you install it yourself".into()),
-            (_, true) => Evidence::Proof(format!(
+        let evidence = match (is_the_users, account, annotations[&id].is_string()) {
+            (true, ..) => Evidence::Against(LEFT_TO_THE_USER.into()),
+            (_, Some(because), _) => {
+                Evidence::Likely(format!("{count} objects have its labels, but {because}"))
+            }
+            (.., true) => Evidence::Proof(format!(
                 "{count} objects have its labels, and {SYSTEM} its annotation"
             )),
             _ => Evidence::Likely(format!(
@@ -106,7 +118,7 @@ pub(super) async fn search(
             if take(search, api, addon, &[objects.clone(), unlabelled].concat(), cluster) {
                 standing = Standing::Adopt;
             }
-            if !is_on {
+            if !is_on && !found.doubted.contains(addon.name) {
                 because += "; the manifests have it off, so the next update removes it";
             }
             found.installed.insert(addon.name.to_owned());
@@ -126,10 +138,47 @@ fn is_left_to_the_user(addon: &KopsAddon, Manifests { cluster, .. }: &Manifests)
     }
 }
 
+/// Says so if the addon's service account exists, and is not among kOps's `objects`. Whoever made
+/// it may be running the addon with kOps's role.
+async fn anothers_account(
+    api: &Reader,
+    addon: &KopsAddon,
+    objects: &[Json],
+) -> Result<Option<String>, Problem> {
+    let Some(name) = addon.service_account else { return Ok(None) };
+    let is_account = |object: &Json| {
+        let metadata = &object["metadata"];
+        object["kind"] == "ServiceAccount"
+            && metadata["namespace"] == SYSTEM
+            && metadata["name"] == name
+    };
+    if objects.iter().any(is_account) {
+        return Ok(None);
+    }
+    let account = api.read("kube.object", format!("core/ServiceAccount/{SYSTEM}/{name}")).await?;
+    Ok(account.map(|_| format!("its service account {SYSTEM}/{name} is not kOps's")))
+}
+
+fn warn_of_kept_parts(
+    search: &mut Search,
+    addon: &KopsAddon,
+    manifests: &Manifests,
+    because: Option<&str>,
+) {
+    let whole = address_of_addon(addon.name);
+    if !addon.is_on(manifests) && search.taken.keys().any(|address| address.is_within(&whole)) {
+        let (name, because) = (addon.name, because.unwrap_or(LEFT_TO_THE_USER));
+        search.warnings.push(Problem::new(format!(
+            "{name} is off, but keeps what it has in the cloud: {because}"
+        )));
+    }
+}
+
 /// By kOps's name of their addon.
 async fn labelled(api: &Reader) -> Result<BTreeMap<String, Vec<Json>>, Problem> {
     let of_kinds = async |kinds: Vec<(&str, &str)>| {
-        let lists = kinds.into_iter().map(|(group, kind)| list(api, group, kind, Some(SELECTOR)));
+        let lists =
+            kinds.into_iter().map(|(group, kind)| list(api, group, kind, Some(ADDON_SELECTOR)));
         Ok::<_, Problem>(try_join_all(lists).await?.concat())
     };
     let usual: Vec<_> =

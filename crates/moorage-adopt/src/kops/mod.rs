@@ -14,5 +14,6 @@ mod search;
 mod store;
 mod takeover;
 
+pub use addons::ADDON_SELECTOR;
 pub use store::KopsStore;
 pub use takeover::{Origin, Takeover};

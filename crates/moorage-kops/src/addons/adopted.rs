@@ -71,7 +71,7 @@ fn turn_off(
     if versions.terms.unseen_addons.contains(name) {
         // Its role must not go while it may be running.
         let problem = Problem::new(format!("{name} is off, but its objects have not been adopted"))
-            .hint("run `moorage adopt` again, where the cluster's API can be reached");
+            .hint("it keeps its role while it may be running. Unless you run it yourself, run `moorage adopt` again, where the cluster's API can be reached");
         match was_on {
             true => graph.cannot_apply(at_switch(problem, addon, versions)),
             false if has_parts => graph.warn(at_switch(problem, addon, versions)),

@@ -134,7 +134,7 @@ fn unlike_the_store(set: &Set, in_store: &[File]) -> Option<Problem> {
     differences.retain(|difference| !difference.contains("sshcredential/"));
     (!differences.is_empty()).then(|| {
         Problem::new(format!("kOps's store differs from these files in {}", differences.join(", ")))
-            .hint("the files are taken to describe the cluster as it is; only a size or an access list of theirs is then applied")
+            .hint("the files are taken to describe the cluster as it is; the next update applies their sizes and access lists, and removes any addon that they have off or leave out, even if it is on in the store")
     })
 }
 

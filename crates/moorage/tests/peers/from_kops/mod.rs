@@ -130,6 +130,8 @@ fn an_addon_that_kops_left_running_is_found_and_removed_and_one_that_is_on_can_b
         ("service-account.kops.k8s.io/namespace", "kube-system"),
     ];
     layout.role("aws-load-balancer-controller.kube-system.sa.checkout.eu.e-0a1b2c", &account);
+    let account = [("service-account.kops.k8s.io/name", "cluster-autoscaler"), account[1]];
+    layout.role(&format!("cluster-autoscaler.kube-system.sa.{NAME}"), &account);
     let is_left = |part: &str| stock(&site).iter().any(|resource| resource.id.contains(part));
 
     kops.run("adopt --yes --cloud-only").succeeds();
@@ -140,6 +142,8 @@ fn an_addon_that_kops_left_running_is_found_and_removed_and_one_that_is_on_can_b
     install(&kubectl, "node-termination-handler.aws", workload("handler"), true);
     install(&kubectl, "coredns.addons.k8s.io", workload("coredns"), true);
     install(&kubectl, "metrics-server.addons.k8s.io", workload("copied"), false);
+    // As if Helm had installed it, to run with kOps's role.
+    kubectl.create(object("v1", "ServiceAccount", "cluster-autoscaler", json!({})));
     kubectl.run("create ingress web --class alb --default-backend web:80");
     expose(&kubectl, &layout);
 
@@ -147,14 +151,16 @@ fn an_addon_that_kops_left_running_is_found_and_removed_and_one_that_is_on_can_b
         .run("adopt --yes --json")
         .succeeds()
         .writes_nothing()
-        .says("the manifests have it off");
+        .says("the manifests have it off")
+        .says("cluster-autoscaler is off, but keeps what it has in the cloud");
     assert_eq!(standing(&adopted, "likely"), ["addons.k8s.io/metrics-server.addons.k8s.io"]);
     kops.run("update cluster --yes").refuses().says("networking.k8s.io/Ingress/default/web");
     kubectl.run("delete ingress web");
 
     // Out of the cluster's reach, the role stays for as long as its workload does.
     kops.run("update cluster --yes --cloud-only").succeeds().writes_nothing();
-    let removed = kops.run("update cluster --yes").succeeds();
+    let removed = kops.run("update cluster --yes").succeeds().says("cluster-autoscaler is off");
+    assert!(is_left("role/cluster-autoscaler"));
     let order = [
         "MutatingWebhookConfiguration/",
         "Deployment/",
