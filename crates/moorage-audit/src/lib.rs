@@ -20,5 +20,5 @@ pub use command::Command;
 pub use finding::{Finding, Remedy, Rule};
 pub use removal::Removal;
 pub use report::{Options, Report, audit};
-pub use rules::addon_off::{AddonOff, Inside, Object};
+pub use rules::addon_off::{AddonOff, Inside, ManifestSource, Object};
 pub use text::printable;

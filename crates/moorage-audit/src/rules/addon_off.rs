@@ -15,9 +15,20 @@ pub struct Inside {
     pub cluster: String,
     /// The file that has its Cluster.
     pub manifest: String,
+    pub source: ManifestSource,
     pub off: Vec<AddonOff>,
     /// The whole account's.
     pub roles: Vec<Role>,
+}
+
+/// Where an adoption would find the manifests that the audit went by.
+#[derive(Clone)]
+pub enum ManifestSource {
+    Store,
+    /// A file or a folder.
+    Path(String),
+    /// Several paths or a pipe, which `adopt` cannot be pointed at.
+    Elsewhere,
 }
 
 pub struct AddonOff {
@@ -35,12 +46,8 @@ pub struct Object {
 }
 
 pub(crate) fn findings(inside: &Inside, options: &Options) -> Vec<Finding> {
-    let Inside { cluster, manifest, off, roles } = inside;
-    let on_cluster = |verbs: &str| options.moorage(verbs).flag("--name", cluster);
-    let remedy = Remedy::new(
-        "adopt the cluster; an update then removes the addon, webhooks first and its role last",
-        on_cluster("adopt").words(["--yes"]).then(on_cluster("update cluster").words(["--yes"])),
-    );
+    let Inside { cluster, manifest, source, off, roles } = inside;
+    let remedy = remedy(cluster, source, options);
     let mut findings = Vec::new();
     for AddonOff { name, objects, service_account } in off {
         let mut add = |rule, id: &ResourceId, created: &Option<String>, mut evidence: Vec<_>| {
@@ -82,6 +89,23 @@ pub(crate) fn findings(inside: &Inside, options: &Options) -> Vec<Finding> {
     }
     findings.sort_by_key(|finding| finding.rule == ROLE);
     findings
+}
+
+/// An adoption changes nothing in the cloud. The update would, so it only shows its plan.
+fn remedy(cluster: &str, source: &ManifestSource, options: &Options) -> Remedy {
+    let on_cluster = |verbs: &str| options.moorage(verbs).flag("--name", cluster);
+    let adopt = on_cluster("adopt").words(["--yes"]);
+    let (first, adopt) = match source {
+        ManifestSource::Store => ("", adopt),
+        ManifestSource::Path(path) => ("", adopt.operand(path)),
+        ManifestSource::Elsewhere => ("put the manifests in one FILE, ", adopt.operand("FILE")),
+    };
+    Remedy::new(
+        format!(
+            "{first}adopt the cluster and read the update's plan; with --yes it removes the addon"
+        ),
+        adopt.then(on_cluster("update cluster")),
+    )
 }
 
 fn intercepts(object: &Object) -> bool {

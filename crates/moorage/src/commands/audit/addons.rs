@@ -3,8 +3,8 @@
 use std::{collections::BTreeSet, path::PathBuf};
 
 use futures::future::try_join_all;
-use moorage_adopt::kops::KopsStore;
-use moorage_audit::{AddonOff, Inside, Object};
+use moorage_adopt::kops::{ADDON_SELECTOR, KopsStore};
+use moorage_audit::{AddonOff, Inside, ManifestSource, Object, printable};
 use moorage_core::{
     ConnectionName, Fields, Json, Problem, ResourceId,
     inventory::{Bond, Gap, Inventory, Tool},
@@ -23,6 +23,7 @@ use crate::{
 };
 
 const LABEL: &str = "addon.kops.k8s.io/name";
+const SYSTEM: &str = "kube-system";
 
 /// What runs, what the API server calls, and what grants rights. No Secret is read.
 const KINDS: [(&str, &[&str]); 5] = [
@@ -61,10 +62,21 @@ pub fn given_manifests(
     Ok(Some(set))
 }
 
+pub fn source_of(paths: &[PathBuf]) -> ManifestSource {
+    match paths {
+        [] => ManifestSource::Store,
+        [path] if path.as_os_str() != "-" && (path.is_file() || path.is_dir()) => {
+            path.to_str().map_or(ManifestSource::Elsewhere, |it| ManifestSource::Path(it.into()))
+        }
+        _ => ManifestSource::Elsewhere,
+    }
+}
+
 /// What cannot be read becomes a gap of `inventory`.
 pub async fn look_inside(
     site: &Site,
     mut given: Option<Set>,
+    source: &ManifestSource,
     inventory: &mut Inventory,
     global: &Global,
     console: &Console,
@@ -75,11 +87,21 @@ pub async fn look_inside(
     }
     let chosen = given.as_ref().map(|set| set.name().to_owned()).or(global.cluster_name.clone());
     let names = chosen.clone().map_or_else(|| living_clusters(inventory), |name| [name].into());
+    if names.is_empty() {
+        console.warn(&[Problem::new("no addon was looked at: no kOps cluster lives here")]);
+    }
     let mut insides = Vec::new();
-    let mut reached = 0;
     for name in names {
-        let Some(connection) = context_settings(kubeconfig, &name)? else { continue };
-        reached += 1;
+        let Some(connection) = context_settings(kubeconfig, &name)? else {
+            let (name, hint) = (printable(&name), "`kops export kubeconfig` writes one");
+            let missing = format!("--kubeconfig has no context called {name}");
+            if chosen.is_some() {
+                return Err(Problem::new(missing).hint(hint).into());
+            }
+            let skipped = format!("{missing}, so that cluster's addons were not looked at");
+            console.warn(&[Problem::new(skipped).hint(hint)]);
+            continue;
+        };
         let mut gap = |id: String, Problem { message, hint, .. }| {
             let id = ResourceId::new(id);
             inventory.gaps.push(Gap { id, because: message, hint, hides_holders: false });
@@ -89,7 +111,7 @@ pub async fn look_inside(
                 Some(set) => set.manifests,
                 None => stored_manifests(site, &name).await?,
             };
-            let objects = labelled_objects(site, &connection).await;
+            let objects = read_objects(site, &connection).await;
             Ok((objects.map_err(|error| error.into_problem("the cluster's API"))?, manifests))
         };
         let (objects, manifests) = match read.await {
@@ -107,20 +129,11 @@ pub async fn look_inside(
         let off = ADDONS.iter().filter(|addon| is_off(addon, &manifests));
         insides.push(Inside {
             manifest: manifests.cluster.name.place.file.to_string(),
+            source: source.clone(),
             off: off.map(|addon| what_is_left(addon, &objects)).collect(),
             roles: roles.unwrap_or_default(),
             cluster: name,
         });
-    }
-    match chosen {
-        Some(name) if reached == 0 => {
-            let problem = Problem::new(format!("--kubeconfig has no context called {name}"));
-            return Err(problem.hint("`kops export kubeconfig` writes one").into());
-        }
-        None if reached == 0 => console.warn(&[Problem::new(
-            "no addon was looked at: --kubeconfig has no context named as a kOps cluster here",
-        )]),
-        _ => {}
     }
     Ok(insides)
 }
@@ -143,20 +156,25 @@ async fn stored_manifests(site: &Site, name: &str) -> std::result::Result<Manife
     })
 }
 
-async fn labelled_objects(
-    site: &Site,
-    settings: &Fields,
-) -> std::result::Result<Vec<Json>, CloudError> {
+struct Objects {
+    of_kops: Vec<Json>,
+    /// Every service account, whoever made it.
+    accounts: Vec<Json>,
+}
+
+async fn read_objects(site: &Site, settings: &Fields) -> std::result::Result<Objects, CloudError> {
     let api = site.clouds.kubernetes.connect(&ConnectionName::new("kubernetes"), settings).await?;
-    let list = async |(group, kind): (&str, &str)| {
-        let arguments =
-            Fields::new().with("group", group).with("kind", kind).with("selector", LABEL);
+    let list = async |group: &str, kind: &str, selector: Option<&str>| {
+        let mut arguments = Fields::new().with("group", group).with("kind", kind);
+        arguments.extend(selector.map(|selector| ("selector".to_owned(), selector.into())));
         let answer = api.look_up(&moorage_kube::listing().kind(), &arguments).await?;
         serde_json::from_str::<Vec<Json>>(answer.text("items").unwrap_or_default())
             .map_err(|error| CloudError::new(Fate::Refused, error.to_string()))
     };
     let kinds = KINDS.iter().flat_map(|(group, kinds)| kinds.iter().map(|kind| (*group, *kind)));
-    Ok(try_join_all(kinds.map(list)).await?.concat())
+    let lists = kinds.map(|(group, kind)| list(group, kind, Some(ADDON_SELECTOR)));
+    let of_kops = try_join_all(lists).await?.concat();
+    Ok(Objects { of_kops, accounts: list("", "ServiceAccount", None).await? })
 }
 
 /// With `managed: false`, cert-manager is wanted though kOps does not install it.
@@ -166,16 +184,22 @@ fn is_off(addon: &KopsAddon, manifests: &Manifests) -> bool {
     addon.block.is_some() && !is_the_users && !addon.is_on(manifests)
 }
 
-fn what_is_left(addon: &KopsAddon, objects: &[Json]) -> AddonOff {
+fn what_is_left(addon: &KopsAddon, Objects { of_kops, accounts }: &Objects) -> AddonOff {
     let object = |json: &Json| {
         let id = ObjectId::of(json)?;
         let created = json["metadata"]["creationTimestamp"].as_str().map(str::to_owned);
         Some(Object { id: (&id).into(), kind: id.kind, created })
     };
-    let its = objects.iter().filter(|json| json["metadata"]["labels"][LABEL] == addon.kops_name);
+    let its = of_kops.iter().filter(|json| json["metadata"]["labels"][LABEL] == addon.kops_name);
+    let has = |objects: &[Json], name: &str| {
+        let mut accounts = objects.iter().filter(|json| json["kind"] == "ServiceAccount");
+        accounts.any(|it| it["metadata"]["namespace"] == SYSTEM && it["metadata"]["name"] == name)
+    };
+    // The role of an account that is not kOps's is in use by whoever made that.
+    let account = addon.service_account.filter(|name| has(of_kops, name) || !has(accounts, name));
     AddonOff {
         name: addon.kops_name.to_owned(),
         objects: its.filter_map(object).collect(),
-        service_account: addon.service_account.map(|name| format!("kube-system/{name}")),
+        service_account: account.map(|name| format!("{SYSTEM}/{name}")),
     }
 }

@@ -22,10 +22,12 @@ pub async fn run(arguments: Audit, global: &Global, console: &Console) -> Result
     let Audit { place, network, manifest, html } = arguments;
     let ground = Ground::given(place).ok_or_else(|| Problem::new("give --project or --region"))?;
     let given = addons::given_manifests(&manifest, global, console)?;
+    let source = addons::source_of(&manifest);
     let site = Site::open(ground, global).await?;
     let read = async {
         let mut inventory = site.inventory().await?;
-        let insides = addons::look_inside(&site, given, &mut inventory, global, console).await?;
+        let insides =
+            addons::look_inside(&site, given, &source, &mut inventory, global, console).await?;
         Result::Ok((inventory, insides))
     };
     let stop = interrupt::watch()?;

@@ -14,7 +14,7 @@ fn an_addon_that_the_manifest_has_off_is_found_with_its_webhook_and_role() {
     let name = lab::name_in(&site);
     let lab = Lab::start(site, &name);
     let (site, kubectl) = (&lab.site, lab.kubectl());
-    let metadata = |name: &str, addon: &str| json!({"name": name, "namespace": "kube-system", "labels": {"addon.kops.k8s.io/name": addon}});
+    let metadata = |name: &str, addon: &str| json!({"name": name, "namespace": "kube-system", "labels": {"addon.kops.k8s.io/name": addon, "app.kubernetes.io/managed-by": "kops"}});
     let label = format!("{ADDON}.addons.k8s.io");
     for (name, addon) in [(ADDON, label.as_str()), ("coredns", "coredns.addons.k8s.io")] {
         let pod = json!({"metadata": {"labels": {"app": name}}, "spec": {"containers": [{"name": "main", "image": "none"}]}});
@@ -45,6 +45,17 @@ fn an_addon_that_the_manifest_has_off_is_found_with_its_webhook_and_role() {
     let objects =
         [format!("apps/Deployment/kube-system/{ADDON}"), format!("{group}/{kind}//balancer")];
     assert_eq!((run.found("addon-off"), run.found("addon-role")), (objects.into(), [role].into()));
+
+    // Helm takes the Deployment over, and runs it with kOps's role.
+    let helms = "app.kubernetes.io/managed-by=Helm";
+    kubectl.run(&format!("label deployment {ADDON} -n kube-system --overwrite {helms}"));
+    kubectl.run(&format!("create serviceaccount {ADDON} -n kube-system"));
+    let run = site.audit(&format!("{flags} --manifest cluster.yaml"));
+    assert_eq!(run.found("addon-off"), [format!("{group}/{kind}//balancer")].into());
+    assert!(run.found("addon-role").is_empty());
+    let command = run.findings("addon-off")[0]["command"].as_str().unwrap().to_owned();
+    let (adopt, update) = command.split_once(" && ").unwrap();
+    assert!(adopt.ends_with(" --yes cluster.yaml") && !update.contains("--yes"), "{command}");
 
     let on =
         "\nspec:\n  awsLoadBalancerController: {enabled: true}\n  certManager: {enabled: true}\n";
