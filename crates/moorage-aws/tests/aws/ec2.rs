@@ -258,6 +258,8 @@ fn a_rule_that_names_another_group_goes_before_both() {
 fn bad_values_are_named_before_anything_is_sent() {
     let route = json!({"route_table_id": "rtb-1", "destination_cidr_block": "0.0.0.0/0"});
     let rule = json!({"security_group_id": "sg-1", "type": "ingress", "cidr_block": "10.0.0.0/8"});
+    // Too large for EC2 even when compressed.
+    let noise: String = (1..9000_u64).map(|n| format!("{:x}", n.wrapping_pow(11) >> 32)).collect();
     for (kind, written, path) in [
         ("vpc", json!({"cidr_block": "::/0", "tags": named("n")}), "cidr_block"),
         ("vpc", json!({"cidr_block": "10.0.0.0/16"}), "tags"),
@@ -266,7 +268,7 @@ fn bad_values_are_named_before_anything_is_sent() {
         ("route", and(&route, json!({"nat_gateway_id": "nat-1/../x"})), "nat_gateway_id"),
         ("security_group_rule", and(&rule, json!({"protocol": "tcp", "from_port": 1})), "to_port"),
         ("key_pair", json!({"key_name": "k", "public_key": "-----BEGIN"}), "public_key"),
-        ("launch_template", json!({"name": "n", "user_data": "x".repeat(20_000)}), "user_data"),
+        ("launch_template", json!({"name": "n", "user_data": noise}), "user_data"),
     ] {
         let (_, faults) = completed(model(&format!("aws.ec2.{kind}")), written, &settings());
         assert_eq!(faults.iter().map(|fault| &fault.path).collect::<Vec<_>>(), [path], "{kind}");
