@@ -8,6 +8,7 @@ mod backend;
 mod binding;
 mod cluster;
 mod convert;
+mod dependants;
 mod host;
 mod json;
 mod lifecycle;
@@ -24,6 +25,7 @@ mod ties;
 mod types;
 
 pub use backend::{Backend, TerraformState};
+pub use dependants::Losses;
 pub use mixed::LeftValues;
 pub use packages::ModuleSources;
 pub use source::{

@@ -14,18 +14,22 @@ use crate::{
 };
 
 /// Older states do not mark what only the provider's schema says is sensitive.
-const SECRET_ENDINGS: [&str; 10] = [
-    "_secret",
+const SECRET_ENDINGS: [&str; 12] = [
+    "auth_string",
     "password",
     "plaintext",
     "private_key",
     "private_key_openssh",
     "private_key_pem",
+    "secret",
+    "secret_binary",
     "secret_data",
     "secret_key",
     "secret_string",
     "token",
 ];
+/// Where a type with `secret` in its name keeps it.
+const SECRET_CONTENTS: [&str; 4] = ["binary_data", "data", "data_json", "value"];
 
 /// What Terraform's state has of the instances that are left to it. It may hold secrets.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -34,6 +38,11 @@ pub struct LeftValues {
     /// and nothing is lacking.
     origin: Option<String>,
     objects: BTreeMap<String, LeftObject>,
+    /// The blocks that each managed instance depends on.
+    #[serde(default)]
+    pub(crate) dependencies: BTreeMap<String, BTreeSet<String>>,
+    #[serde(default)]
+    pub(crate) is_absent: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -45,16 +54,35 @@ struct LeftObject {
 
 impl LeftValues {
     pub fn new(origin: impl Into<String>) -> Self {
-        Self { origin: Some(origin.into()), objects: BTreeMap::new() }
+        Self { origin: Some(origin.into()), ..Self::default() }
+    }
+
+    /// For a state that was not found, or cannot be read.
+    pub fn absent(origin: impl Into<String>) -> Self {
+        Self { is_absent: true, ..Self::new(origin) }
     }
 
     /// Keeps an instance of the state, if its type is one that is left to Terraform.
-    pub fn insert(&mut self, address: &str, attributes: &Json, sensitive: Vec<Vec<String>>) {
-        if hcl::Address::parse_prefix(address).is_some_and(|(a, _)| is_left(a.mode, &a.type_name)) {
-            let object = LeftObject { attributes: attributes.clone(), sensitive };
-            self.objects.insert(address.to_owned(), object);
+    pub fn insert(&mut self, address: &str, attributes: &Json, mut sensitive: Vec<Vec<String>>) {
+        let Some(parsed) = left_address(address) else { return };
+        if parsed.type_name.contains("secret") {
+            sensitive.extend(SECRET_CONTENTS.map(|name| vec![name.to_owned()]));
+        }
+        let object = LeftObject { attributes: attributes.clone(), sensitive };
+        self.objects.insert(address.to_owned(), object);
+    }
+
+    /// Notes the blocks that an instance depends on, if it is a resource that is left to Terraform.
+    pub fn depend(&mut self, address: &str, blocks: &[String]) {
+        if left_address(address).is_some_and(|parsed| parsed.mode == Mode::Managed) {
+            self.dependencies.entry(address.to_owned()).or_default().extend(blocks.iter().cloned());
         }
     }
+}
+
+fn left_address(text: &str) -> Option<hcl::Address> {
+    let (address, _) = hcl::Address::parse_prefix(text)?;
+    is_left(address.mode, &address.type_name).then_some(address)
 }
 
 impl LeftObject {

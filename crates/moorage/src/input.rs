@@ -6,12 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use moorage_core::{Catalogue, Problem};
+use moorage_core::{Catalogue, Plan, Problem};
 use moorage_engine::{Connector, Engine, Evaluation, Goal, Shell, Source, World};
 use moorage_hcl::{Files, Snapshot};
 use moorage_kops::{Hosting, Inside, Kops};
 use moorage_manifest::File;
-use moorage_terraform::{Backend, LeftValues, Terraform};
+use moorage_terraform::{Backend, LeftValues, Losses, Terraform};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -59,6 +59,10 @@ impl Subject {
             }
             Self::Manifests { .. } | Self::Stored(_) if global.terraform_state.is_some() => {
                 Err(no_state_of_terraforms("--terraform-state"))
+            }
+            Self::SavedPlan(_) if global.terraform_state.is_some() => {
+                let problem = Problem::new("a saved plan has what it needs of Terraform's state");
+                Err(problem.hint("give --terraform-state to `moorage plan`").into())
             }
             Self::Terraform(_) if global.chart_dir.is_some() || !global.force_remove.is_empty() => {
                 let problem =
@@ -270,6 +274,12 @@ impl Input {
             Language::Terraform(terraform) => Some(terraform),
             Language::Kops(..) => None,
         }
+    }
+
+    /// What `plan` would take away from whatever is left to Terraform.
+    pub fn losses(&self, plan: &Plan) -> Losses {
+        let left = self.terraform().and_then(Terraform::left_values);
+        left.map(|left| left.losses(plan)).unwrap_or_default()
     }
 
     pub fn manifests(&self) -> Option<&Set> {

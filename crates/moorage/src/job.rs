@@ -176,6 +176,8 @@ impl Job {
         let survey = stop.run_until_cancelled(survey).await.ok_or_else(interrupt::problem)??;
         let (_, is_pending) = show(&survey, &state, consent, console);
         let plan = survey.plan;
+        let losses = self.input.losses(&plan);
+        console.warn(&[losses.warnings, losses.refusals].concat());
         console.document(render::json::plan(&plan, &plan.changes, &console.warnings()));
         Ok(Preview { is_pending, basis: Basis::of(&state, &plan), plan })
     }
@@ -248,7 +250,12 @@ impl Job {
         self.basis.iter().try_for_each(|basis| basis.check_plan(&state, plan))?;
 
         let (shown, is_pending) = show(&survey, &state, consent, console);
+        let losses = self.input.losses(plan);
+        console.warn(&losses.warnings);
         console.document(render::json::plan(plan, &[], &console.warnings()));
+        if !losses.refusals.is_empty() {
+            return Err(losses.refusals);
+        }
         let approved = plan.approve(consent)?;
         let evacuation = stop.run_until_cancelled(self.evacuation(&survey)).await;
         let evacuation = evacuation.ok_or_else(interrupt::problem)??;

@@ -45,14 +45,46 @@ impl Search {
     }
 }
 
+/// Refuses the global flags that `command` would ignore.
 pub fn check_flags(command: &Command, global: &Global) -> Result<()> {
-    let reads_it =
-        global.only_supported || matches!(command, Command::Adopt(_) | Command::Release(_) | Command::Sweep(_));
-    if global.terraform_state.is_some() && !reads_it {
-        let problem = Problem::new("--terraform-state has no effect on this command");
-        return Err(problem.hint("it is for `adopt`, `release`, `sweep` and --only-supported").into());
+    use Command::{
+        Adopt, Apply, Audit, Check, Destroy, Graph, Init, Kops, Kubeconfig, Node, Output, Plan,
+        Release, Sandbox, Sweep, Validate, Version, Why,
+    };
+    let reads_state = match command {
+        Adopt(_) | Release(_) | Sweep(_) => true,
+        Plan(_) | Apply(_) | Destroy(_) | Why(_) | Kubeconfig(_) => global.only_supported,
+        Validate(_) | Init(_) | Graph(_) | Output(_) | Command::State(_) => false,
+        Kops(_) => return refuse_flags(global),
+        Audit(_) | Check(_) | Node(_) | Sandbox(_) | Version => {
+            if !global.force_remove.is_empty() {
+                return Err(no_effect("--force-remove", "a change of a kOps cluster's addons"));
+            }
+            return refuse_flags(global);
+        }
+    };
+    if reads_state { Ok(()) } else { refuse_state(global) }
+}
+
+/// For a command that reads no Terraform files.
+pub fn refuse_flags(global: &Global) -> Result<()> {
+    if global.only_supported {
+        return Err(no_effect("--only-supported", "the commands that read Terraform files"));
     }
-    Ok(())
+    refuse_state(global)
+}
+
+fn refuse_state(global: &Global) -> Result<()> {
+    let purpose = "`adopt`, `release`, `sweep`, and what plans with --only-supported";
+    match global.terraform_state {
+        Some(_) => Err(no_effect("--terraform-state", purpose)),
+        None => Ok(()),
+    }
+}
+
+fn no_effect(flag: &str, purpose: &str) -> Vec<Problem> {
+    let problem = Problem::new(format!("{flag} has no effect on this command"));
+    problem.hint(format!("it is for {purpose}")).into()
 }
 
 /// The state that `--terraform-state` names, or else that of the files' backend and workspace.
@@ -98,9 +130,9 @@ pub async fn at(given: &str, venue: &Venue, console: &Console) -> Result<State> 
 pub fn left_values(search: Search) -> LeftValues {
     let state = match search {
         Search::Found(state) => state,
-        Search::Absent(origin) => return LeftValues::new(origin),
+        Search::Absent(origin) => return LeftValues::absent(origin),
         Search::OutOfReach(backend) => {
-            return LeftValues::new(format!(
+            return LeftValues::absent(format!(
                 "hand, since moorage does not read the `{backend}` backend"
             ));
         }
@@ -110,6 +142,9 @@ pub fn left_values(search: Search) -> LeftValues {
         Step::Index(index) => index.to_string(),
     };
     let mut values = LeftValues::new(state.origin());
+    for object in state.objects() {
+        values.depend(object.address.as_str(), &object.dependencies);
+    }
     // A tainted object's values may be those of a create that failed.
     for object in state.objects().filter(|object| object.status == Status::Current) {
         let sensitive = object.sensitive.iter().map(|path| path.iter().map(word).collect());

@@ -31,6 +31,8 @@ pub struct Object {
     pub attributes: Json,
     /// The paths in `attributes` that Terraform marked as sensitive.
     pub sensitive: Vec<Vec<Step>>,
+    /// The blocks that it depends on, directly or not. Their addresses have no keys.
+    pub dependencies: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,6 +71,7 @@ struct Instance {
     attributes: Json,
     #[serde(default)]
     sensitive_attributes: Json,
+    dependencies: Option<Vec<String>>,
 }
 
 impl State {
@@ -211,6 +214,7 @@ fn objects_of(resource: Json) -> Result<Vec<Object>, &'static str> {
             status,
             sensitive: paths.map(path).collect(),
             attributes: instance.attributes,
+            dependencies: instance.dependencies.unwrap_or_default(),
         })
     };
     instances.into_iter().flatten().map(object).collect()

@@ -54,6 +54,7 @@ pub async fn run(command: Command, global: &Global, console: &Console) -> Result
         Command::Kubeconfig(arguments) => kubeconfig::run(&arguments, global, console).await,
         Command::Output(arguments) => output::run(arguments, global, console).await,
         Command::Validate(arguments) if kops::machines::validate::is_meant(&arguments, global)? => {
+            crate::terraform_state::refuse_flags(global)?;
             kops::machines::validate::run(&arguments.running, global, console).await
         }
         Command::Validate(arguments) => validate::run(&arguments, global, console).await,

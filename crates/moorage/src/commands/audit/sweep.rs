@@ -16,6 +16,7 @@ use crate::{
     input::Subject,
     interrupt,
     render::{self, Console, Progress},
+    terraform_state,
 };
 
 /// For a listing to catch up with a deletion, or a holder to let go: in all, half a minute.
@@ -44,6 +45,7 @@ pub async fn run(
             .hint("leave out PATH, --name, -var, -target and --skip-blocked")
             .into());
     }
+    terraform_state::refuse_flags(global)?;
     let site = Site::open(ground(given, &reach.include)?, global).await?;
     let include = reach.include.iter().map(|id| ResourceId::new(id.as_str())).collect();
     let plan = async || Removal::plan(&site.inventory().await?, &include, reach.delete_data);
