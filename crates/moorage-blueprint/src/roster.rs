@@ -1,8 +1,8 @@
-//! The groups whose machines may join.
+//! The groups whose machines may join, and the members that etcd is to have.
 
 use std::collections::BTreeMap;
 
-use moorage_manifest::{InstanceGroup, Manifests};
+use moorage_manifest::{EtcdCluster, InstanceGroup, Manifests};
 use serde::{Deserialize, Serialize};
 
 use crate::{Cluster, Role, Unreadable, format, kubelet};
@@ -13,6 +13,8 @@ use crate::{Cluster, Role, Unreadable, format, kubelet};
 pub struct Roster {
     pub cluster: Cluster,
     pub groups: Vec<Admitted>,
+    /// The names of each etcd cluster's members. A blueprint has those of its own day.
+    pub etcd_members: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,7 +38,11 @@ pub struct CloudGroup {
 
 impl Roster {
     pub fn new(manifests: &Manifests, uid: &str, groups: Vec<Admitted>) -> Self {
-        Self { cluster: Cluster::of(manifests, uid), groups }
+        let members = |etcd: &EtcdCluster| {
+            (etcd.name.to_string(), etcd.members.iter().map(|it| it.name.to_string()).collect())
+        };
+        let etcd_members = manifests.cluster.etcd_clusters.iter().map(members).collect();
+        Self { cluster: Cluster::of(manifests, uid), groups, etcd_members }
     }
 
     pub fn to_json(&self) -> Vec<u8> {

@@ -20,5 +20,6 @@ mod supervisor;
 pub use archive::{Archive, Backup};
 pub use error::Error;
 pub use member::{Member, Pace, Peer, Schedule, Tls};
+pub use membership::Roster;
 pub use restore::{Progress, Restore};
 pub use supervisor::{Shelves, supervise};

@@ -67,7 +67,7 @@ pub struct Pace {
     pub retry: Duration,
     /// Between looks at the charter and the other members, once it does.
     pub round: Duration,
-    /// For a silent member that is a learner, or not in the manifest, before it is removed.
+    /// For a silent learner, before it is removed.
     pub patience: Duration,
 }
 

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use async_trait::async_trait;
 use futures::future::select_ok;
 use tokio::time::Instant;
 
@@ -100,8 +101,15 @@ pub(crate) async fn announce_address(endpoint: &Endpoint, member: &Member) -> Re
     }
 }
 
-/// The leader's watch over seats. One that has left the manifest counts against the quorum, and
-/// a learner that never starts keeps any other out.
+/// The members that the manifest has now. A machine's own list is as old as the machine.
+#[async_trait]
+pub trait Roster: Send + Sync {
+    /// `None` if it cannot be told.
+    async fn members(&self, cluster: &str) -> Option<Vec<String>>;
+}
+
+/// The leader's watch over seats. A silent one that has left the manifest counts against the
+/// quorum, and both that and a learner that never starts keep any new member out.
 #[derive(Default)]
 pub(crate) struct Absentees(BTreeMap<MemberId, Instant>);
 
@@ -111,16 +119,23 @@ impl Absentees {
         &mut self,
         gateway: &Gateway,
         member: &Member,
+        roster: &dyn Roster,
         patience: Duration,
     ) -> Result<Option<String>, Error> {
         let own = gateway.at(member.client_url());
         let known = std::mem::take(&mut self.0);
         for seat in own.seats().await? {
-            let is_expected = !seat.is_learner && member.is_in_manifest(&seat.name);
-            // One that answers may be in a newer manifest than this machine's.
-            if is_expected || answers(gateway, &seat).await {
+            // One that answers goes on voting until its machine is ended.
+            if answers(gateway, &seat).await {
                 continue;
             }
+            let patience = match seat.is_learner {
+                true => patience,
+                false => match roster.members(&member.cluster).await {
+                    Some(names) if !names.contains(&seat.name) => Duration::ZERO,
+                    _ => continue,
+                },
+            };
             let since = known.get(&seat.id).copied().unwrap_or_else(Instant::now);
             self.0.insert(seat.id.clone(), since);
             if since.elapsed() >= patience {

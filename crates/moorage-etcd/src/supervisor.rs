@@ -1,6 +1,6 @@
 //! Keeps one member serving the etcd that the charter names.
 
-use std::{fs, time::Duration};
+use std::{fs, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use moorage_store::Store;
@@ -8,7 +8,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Archive, Error, Member, Pace, Schedule,
+    Archive, Error, Member, Pace, Roster, Schedule,
     charter::{Founding, Lineage, Order, StoredCharter},
     course::{Course, choose},
     disk::{self, Disk},
@@ -22,11 +22,12 @@ use crate::{
 const STORE_PATIENCE: Duration = Duration::from_secs(10);
 
 /// What a member uses of the store.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Shelves {
     /// This Kubernetes cluster's alone: no later one of the same name may find them.
     pub charters: Store,
     pub archive: Archive,
+    pub roster: Arc<dyn Roster>,
 }
 
 /// Runs `member` until `stop`, and then stops etcd. Whatever fails on the way is logged to
@@ -243,7 +244,8 @@ impl Supervisor<'_> {
             (self.absentees, self.last_backup) = Default::default();
             return;
         }
-        match self.absentees.dismiss(&self.gateway, self.member, self.pace.patience).await {
+        let (roster, patience) = (&*self.shelves.roster, self.pace.patience);
+        match self.absentees.dismiss(&self.gateway, self.member, roster, patience).await {
             Ok(None) => {}
             Ok(Some(url)) => self.say(format!("removed the silent member at {url}")),
             Err(error) => self.say(error.to_string()),

@@ -6,11 +6,14 @@ use std::{
     path::Path,
 };
 
+use async_trait::async_trait;
 use moorage_blueprint::{Blueprint, layout};
 use moorage_etcd::{Archive, Member, Pace, Shelves, supervise};
 use moorage_join::{Machine, Service};
 use moorage_pki::Keys;
+use moorage_store::Store;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -36,10 +39,27 @@ pub async fn run_etcd(file: &Path, sandbox: Option<&str>, stop: &CancellationTok
     let root = crate::order::open(store, sandbox).await?;
     let shelves = Shelves {
         charters: folder(&root, &layout::etcd(&cluster_uid)),
+        roster: Arc::new(Enrolled { root: root.clone(), uid: cluster_uid.clone() }),
         archive: Archive::new(&root.child(layout::BACKUPS), &member.cluster, &cluster_uid),
     };
     let supervised = supervise(&member, &shelves, Pace::default(), stop).await;
     supervised.cannot(format_args!("run etcd `{}`", member.cluster))
+}
+
+/// The roster in the store.
+struct Enrolled {
+    root: Store,
+    uid: String,
+}
+
+#[async_trait]
+impl moorage_etcd::Roster for Enrolled {
+    async fn members(&self, cluster: &str) -> Option<Vec<String>> {
+        let key = layout::roster(&self.uid);
+        let (above, name) = key.rsplit_once('/')?;
+        let json = folder(&self.root, above).object(name).await.ok()??;
+        moorage_blueprint::Roster::from_json(&json).ok()?.etcd_members.remove(cluster)
+    }
 }
 
 pub(crate) async fn serve_joins(

@@ -92,20 +92,31 @@ async fn a_backup_restores_and_a_damaged_one_takes_nothing_down() {
 }
 
 #[tokio::test]
-async fn a_member_that_left_the_manifest_loses_its_seat_and_can_come_back() {
+async fn a_member_that_left_the_manifest_loses_its_seat_to_a_successor_or_comes_back() {
     let mut plane = Plane::new();
-    for index in [0, 1] {
-        plane.members[index].peers.pop();
-    }
-    ALL.into_iter().take(2).for_each(|index| plane.boot(index));
+    ALL.into_iter().for_each(|index| plane.boot(index));
     plane.put(0, "key").await;
+    plane.until_agreed(&ALL, &["key"]).await;
+    let enrol = |plane: &Plane, third: &str| {
+        *plane.roster.0.lock().unwrap() = ["a", "b", third].map(String::from).into();
+    };
+
+    // The others' own lists still have it.
+    plane.kill(2).await;
+    enrol(&plane, "f");
+    plane.until_agreed(&[0, 1], &["key"]).await;
+    enrol(&plane, "c");
     plane.boot(2);
     plane.until_agreed(&ALL, &["key"]).await;
 
-    plane.shut_down(2).await;
-    plane.until_agreed(&[0, 1], &["key"]).await;
+    plane.kill(2).await;
+    plane.wipe(2);
+    plane.readdress(2);
+    plane.members[2].name = "f".into();
+    plane.members[2].peers[2].name = "f".into();
+    enrol(&plane, "f");
     plane.boot(2);
-    plane.until_agreed(&ALL, &["key"]).await;
+    until("f votes in c's place", async || plane.voters(0).await.keys().eq(["a", "b", "f"])).await;
 }
 
 /// One that was begun after this call.

@@ -4,12 +4,16 @@ use std::{
     collections::BTreeMap,
     fs,
     net::IpAddr,
-    sync::atomic::{AtomicU8, Ordering},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU8, Ordering},
+    },
     time::Duration,
 };
 
+use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use moorage_etcd::{Archive, Member, Pace, Peer, Shelves, Tls, supervise};
+use moorage_etcd::{Archive, Member, Pace, Peer, Roster, Shelves, Tls, supervise};
 use moorage_pki::{Authority, Leaf, Usage};
 use moorage_store::Store;
 use serde_json::{Value, json};
@@ -23,10 +27,20 @@ const CLIENT_PORT: u16 = 4001;
 const PACE: Pace = Pace {
     retry: Duration::from_millis(300),
     round: Duration::from_millis(700),
-    patience: Duration::from_secs(20),
+    patience: Duration::from_secs(120),
 };
 
+pub struct Listed(pub Mutex<Vec<String>>);
+
+#[async_trait]
+impl Roster for Listed {
+    async fn members(&self, _: &str) -> Option<Vec<String>> {
+        Some(self.0.lock().unwrap().clone())
+    }
+}
+
 pub struct Plane {
+    pub roster: Arc<Listed>,
     pub members: Vec<Member>,
     pub shelves: Shelves,
     pub backups: Store,
@@ -93,9 +107,11 @@ impl Plane {
         let store = Store::in_memory();
         let backups = store.child("backups");
         let archive = Archive::new(&backups, "main", "1a2b3c4d");
+        let roster = Arc::new(Listed(Mutex::new(NAMES.map(String::from).into())));
         Self {
             members,
-            shelves: Shelves { charters: store.child("etcd"), archive },
+            shelves: Shelves { charters: store.child("etcd"), archive, roster: roster.clone() },
+            roster,
             backups,
             running: BTreeMap::new(),
             client: client.build().unwrap(),

@@ -43,7 +43,11 @@ impl Bench {
         };
         let cluster = json!({"name": "test", "uid": uid, "cloud": self.cloud, "region": "any"});
         let cluster = serde_json::from_value(cluster).unwrap();
-        let roster = Roster { cluster, groups: groups.iter().map(admitted).collect() };
+        let roster = Roster {
+            cluster,
+            groups: groups.iter().map(admitted).collect(),
+            etcd_members: Default::default(),
+        };
         self.roster.put_object("roster.json", roster.to_json()).await.unwrap();
     }
 

@@ -19,9 +19,6 @@ use crate::{
 
 const POLL: Duration = Duration::from_secs(1);
 
-const AFTERWARDS: &str = "Restart the control plane, whose caches hold newer objects:\n  \
-    moorage rolling-update cluster --instance-group-roles control-plane --force --yes";
-
 /// A deleted cluster's backups are listed too.
 pub async fn list(
     name: Option<&str>,
@@ -105,7 +102,17 @@ pub async fn restore(arguments: RestoreEtcd, global: &Global, console: &Console)
         report("restored");
         console.say("Restored.\n");
     }
-    console.inform(AFTERWARDS);
+    let others: Vec<_> = known.into_iter().filter(|other| other != etcd).collect();
+    if !others.is_empty() {
+        let others = others.join(", ");
+        console.inform(&format!(
+            "If the disks were lost, restore these too, by --etcd-cluster: {others}."
+        ));
+    }
+    console.inform(&format!(
+        "Then replace the machines, which know of newer objects:\n  \
+         moorage rolling-update cluster {name} --force --cloudonly --control-plane-interval 10m --yes"
+    ));
     Ok(())
 }
 
