@@ -8,6 +8,7 @@ use moorage_core::{
     Address, ConnectionName, Estate, Model, Nature, Problem, ResourceId, Sighting, Verdict,
     judge_sighting,
 };
+use moorage_terraform::google_ids;
 
 use crate::{
     Fault, Plan, Report,
@@ -46,7 +47,7 @@ pub(crate) async fn check(
     estates.iter_mut().for_each(|estate| _ = estate.learn_from(&sightings));
 
     let changed = changed(plan);
-    for sighting in sightings.iter().filter(|it| !changed.contains(it.id.as_str())) {
+    for sighting in sightings.iter().filter(|it| !changed.contains(&it.id)) {
         let held: Vec<_> = sighting.holds.iter().filter_map(|id| going.get_key_value(id)).collect();
         let Some((_, first)) = held.first() else { continue };
         let maker = estates.iter().find_map(|estate| {
@@ -100,11 +101,9 @@ async fn estate(
 }
 
 /// What Terraform deletes or updates, of any type. An update may well move it elsewhere.
-fn changed(plan: &Plan) -> BTreeSet<&str> {
+fn changed(plan: &Plan) -> BTreeSet<ResourceId> {
     let changed = plan.managed().filter(|it| it.does(Action::Delete) || it.does(Action::Update));
-    let links =
-        changed.flat_map(|it| ["id", "self_link"].map(|name| it.change.before[name].as_str()));
-    links.flatten().filter_map(|link| Some(&link[link.find("projects/")?..])).collect()
+    changed.flat_map(|it| google_ids(&it.change.before)).collect()
 }
 
 /// Terraform waits for a Service's load balancer to go with it.

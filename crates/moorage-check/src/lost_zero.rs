@@ -78,7 +78,14 @@ fn zeros<'a>(plan: &'a Plan, resource: &'a Resource, model: &'static dyn Model) 
             row.path.starts_with(prefix) && can_be_lost(row) && is_zero(before) && is_zero(after)
         };
         let rows = model.schema().rows().iter().filter(unsent);
-        let rows = rows.map(|row| (row, scope.written(at(expressions, &row.path), "")));
+        let written = |row: &Field| match row.block() {
+            // A plan leaves out the expressions of a `dynamic` block, so its absence proves nothing.
+            Some(block) if matches!(row.ty, Type::Switch) && at(expressions, block).is_null() => {
+                Written::Perhaps
+            }
+            _ => scope.written(at(expressions, &row.path), ""),
+        };
+        let rows = rows.map(|row| (row, written(row)));
         let rows: Vec<_> = rows.filter(|(_, written)| *written != Written::No).collect();
         (!rows.is_empty()).then_some(Zeros { resource, model, id: id?, rows })
     };
@@ -98,12 +105,13 @@ fn parts<'a>(
     }
     let model = pool_model();
     let pools = expressions["node_pool"].as_array().map_or(&[][..], Vec::as_slice);
+    let count = before["node_pool"].as_array().map_or(0, Vec::len);
     // With a `dynamic` block among them, the written ones have other positions.
-    if before["node_pool"].as_array().is_some_and(|all| all.len() == pools.len()) {
-        parts.extend(pools.iter().enumerate().map(|(index, expressions)| Part {
+    if !pools.is_empty() {
+        parts.extend((0..count).map(|index| Part {
             model,
             id: values::inline_pool(before, index),
-            expressions,
+            expressions: if count == pools.len() { &pools[index] } else { &Json::Null },
             before: &before["node_pool"][index],
             after: &after["node_pool"][index],
             prefix: "",

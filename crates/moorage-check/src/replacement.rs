@@ -30,8 +30,9 @@ const GKE_KEYS: [&str; 7] = [
 pub fn replacements(plan: &Plan) -> Vec<Fault> {
     let fault = |(resource, model): (&Resource, &'static dyn Model)| {
         let is_asked_for = ["replace_because_tainted", "replace_by_request", "replace_by_triggers"];
-        if ![CLUSTER, POOL].contains(&resource.type_name.as_str())
-            || !(resource.does(Action::Delete) && resource.does(Action::Create))
+        let is_replaced = resource.does(Action::Delete) && resource.does(Action::Create);
+        if !is_replaced
+            || ![CLUSTER, POOL].contains(&resource.type_name.as_str())
             || is_asked_for.contains(&resource.action_reason.as_str())
         {
             return None;

@@ -15,12 +15,12 @@ mod lifecycle;
 mod mixed;
 mod names;
 mod packages;
+mod printed;
 mod providers;
 mod provisioners;
 mod secrets;
 mod shape;
 mod source;
-mod text;
 mod ties;
 mod types;
 
@@ -28,10 +28,10 @@ pub use backend::{Backend, TerraformState};
 pub use dependants::Losses;
 pub use mixed::LeftValues;
 pub use packages::ModuleSources;
+pub use printed::{decode_text, google_ids};
 pub use source::{
     Environment, Terraform, catalogue, model_of, unsupported_fields, unsupported_names,
 };
-pub use text::decode_text;
 
 use moorage_core::{Place, Problem};
 use moorage_hcl::{Diagnostic, Span};

@@ -18,6 +18,7 @@ use crate::{
     Result,
     arguments::Global,
     home::{Home, Root, Section},
+    sparing::Sparing,
 };
 
 pub fn failure(error: impl std::error::Error) -> Problem {
@@ -150,6 +151,7 @@ impl Deployment {
                 *realm,
                 node_builds.clone(),
             ),
+            sparing: None,
             charts: None,
             target,
         })
@@ -159,6 +161,8 @@ impl Deployment {
 /// None looks for credentials until a resource needs it.
 pub struct Clouds {
     pub google: Google,
+    /// Takes the place of `google`.
+    pub sparing: Option<Sparing<Google>>,
     pub aws: Aws,
     pub kubernetes: Kubernetes,
     local: Local,
@@ -169,8 +173,9 @@ pub struct Clouds {
 
 impl Clouds {
     pub fn connectors(&self) -> Vec<&dyn Connector> {
+        let google: &dyn Connector = self.sparing.as_ref().map_or(&self.google, |it| it);
         let always: [&dyn Connector; 5] =
-            [&self.google, &self.aws, &self.kubernetes, &self.local, &self.depot];
+            [google, &self.aws, &self.kubernetes, &self.local, &self.depot];
         always.into_iter().chain(self.charts.iter().map(|charts| charts as _)).collect()
     }
 }

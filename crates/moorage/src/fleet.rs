@@ -79,7 +79,8 @@ impl Fleet<'_> {
         let reached = self.with_api(&cluster, route, None).await?;
         let cluster = reached.unwrap_or_else(|why| cluster.without_api(why));
         // Until the cloud controller is installed, every node is tainted and runs no workload.
-        let applied = plan.ledger.records.iter().map(|(address, record)| (address, &record.applied));
+        let applied =
+            plan.ledger.records.iter().map(|(address, record)| (address, &record.applied));
         let is_set_up = !installed_addons(applied).is_empty();
         let may_have_work =
             |it: &Template| boots_as_kops_does(it) || (is_set_up && boot_script(it).is_some());

@@ -3,6 +3,7 @@
 use moorage_addons::Renderer;
 use moorage_core::{Address, Consent, Mode, Options, Plan, Problem};
 use moorage_engine::{Journal, State, Survey};
+use moorage_gcp::Google;
 use moorage_rollout::Evacuation;
 use tokio_util::sync::CancellationToken;
 
@@ -17,6 +18,7 @@ use crate::{
     manifests::{Extent, Set, Standing, Stored},
     render::{self, Console, Progress},
     saved_plan::Basis,
+    sparing::{Spared, Sparing},
 };
 
 pub struct Job {
@@ -31,6 +33,8 @@ pub struct Job {
     pub standing: Standing,
     /// What renders a kOps cluster's addons, if its API can be reached.
     charts: Option<Renderer>,
+    /// What a sweep leaves to Terraform.
+    spared: Option<Spared>,
     /// Why no cluster's API is contacted, if none is.
     pub restraint: Option<Problem>,
     /// The way to the API, if the groups that go are to be drained.
@@ -110,6 +114,7 @@ impl Job {
             deployment,
             options,
             basis: None,
+            spared: None,
             stored,
             standing,
             charts,
@@ -150,6 +155,10 @@ impl Job {
 
     pub fn resuming(self, basis: Basis, drains: bool) -> Self {
         Self { basis: Some(basis), draining: self.draining.filter(|_| drains), ..self }
+    }
+
+    pub fn sparing(self, spared: Spared) -> Self {
+        Self { spared: Some(spared), ..self }
     }
 
     pub fn drains(&self) -> bool {
@@ -202,6 +211,8 @@ impl Job {
     pub async fn clouds(&self) -> Result<Clouds> {
         let mut clouds = self.deployment.clouds().await?;
         clouds.charts.clone_from(&self.charts);
+        let sparing = |spared| Sparing { inner: Google::new(clouds.target.clone()), spared };
+        clouds.sparing = self.spared.clone().map(sparing);
         Ok(clouds)
     }
 

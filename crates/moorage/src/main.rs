@@ -15,6 +15,7 @@ mod job;
 mod manifests;
 mod render;
 mod saved_plan;
+mod sparing;
 mod spelling;
 mod terraform_state;
 

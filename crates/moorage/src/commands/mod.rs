@@ -43,7 +43,9 @@ pub async fn run(command: Command, global: &Global, console: &Console) -> Result
             apply::run(Apply { path: folder.path, yes, planning, intent }, global, console).await
         }
         Command::Sweep(arguments) => match &global.terraform_state {
-            Some(file) if !global.only_supported => terraform_sweep::run(file, arguments, global, console).await,
+            Some(file) if !global.only_supported => {
+                terraform_sweep::run(file, arguments, global, console).await
+            }
             _ => audit::sweep::run(arguments, global, console).await,
         },
         Command::Check(arguments) => return check::run(arguments, global, console).await,

@@ -3,11 +3,13 @@
 //! Each run records the identities of the state's living clusters, and removes what those that it
 //! recorded earlier have left. The files are not read, so they may hold anything.
 
+use std::sync::Arc;
+
 use moorage_adopt::terraform::{Estates, State};
 use moorage_core::{Consent, Mode, Problem};
 use moorage_engine::Journal;
 use moorage_hcl::{Files, Variables};
-use moorage_terraform::Terraform;
+use moorage_terraform::{Terraform, google_ids};
 
 use crate::{
     Result,
@@ -48,7 +50,9 @@ pub async fn run(file: &str, arguments: Sweep, global: &Global, console: &Consol
     recorded.await.ok_or_else(interrupt::problem)??;
     let options = reach.options(Mode::Sweep, global);
     let job = Job::new(input, deployment, None, options, global).await?;
-    job.apply(&Consent::default(), yes, console).await
+    let managed = theirs.objects().filter(|object| !object.is_data);
+    let spared = managed.flat_map(|object| google_ids(&object.attributes)).collect();
+    job.sparing(Arc::new(spared)).apply(&Consent::default(), yes, console).await
 }
 
 async fn record(

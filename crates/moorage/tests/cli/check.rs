@@ -43,7 +43,11 @@ fn a_false_is_reported_only_if_it_is_written_and_the_cloud_is_seen_to_lack_it() 
         site.run("check written.json --json").exits(2).writes_nothing().json()["findings"][0]
             .take();
     assert_eq!([&finding["id"], &finding["rule"]], [CLUSTER, "lost-zero-value"]);
-    site.run("check unwritten.json").succeeds().says("No findings.");
+    site.run("check unwritten.json").succeeds().says("No findings.").never_says("warning");
+    let mut dynamic = plan(&["no-op"], "FALSE".into());
+    dynamic["configuration"]["root_module"]["resources"][0]["expressions"] = json!({});
+    site.write("dynamic.json", dynamic.to_string());
+    site.run("check dynamic.json").succeeds().says("the plan does not show whether");
     assert!(site.run("check written.json --offline").succeeds().requests.is_empty());
 
     site.cloud.inject(json!({"method": "GET", "times": 99, "effect": {"status": 403}}));

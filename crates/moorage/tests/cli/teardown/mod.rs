@@ -1,6 +1,7 @@
 //! What a cluster made goes with it, and nothing else does. No cluster here has an API that answers.
 
 mod audit;
+mod beside_terraform;
 mod blockers;
 mod endings;
 mod kills;

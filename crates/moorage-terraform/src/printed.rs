@@ -1,4 +1,6 @@
-//! What Terraform printed, as shells save it.
+//! What Terraform's states and plans have in common.
+
+use moorage_core::{Json, ResourceId};
 
 /// `None` if it is not text. PowerShell writes `terraform … > FILE` as UTF-16.
 pub fn decode_text(bytes: &[u8]) -> Option<String> {
@@ -9,4 +11,10 @@ pub fn decode_text(bytes: &[u8]) -> Option<String> {
         }
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
     }
+}
+
+/// The ids that a resource of any of Google's types has in its `attributes`.
+pub fn google_ids(attributes: &Json) -> impl Iterator<Item = ResourceId> {
+    let links = ["id", "self_link"].into_iter().filter_map(|name| attributes[name].as_str());
+    links.filter_map(|link| Some(ResourceId::new(&link[link.find("projects/")?..])))
 }
