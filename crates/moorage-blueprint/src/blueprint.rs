@@ -1,6 +1,6 @@
 //! The document itself.
 
-use std::net::IpAddr;
+use std::{collections::BTreeMap, net::IpAddr};
 
 use moorage_core::Problem;
 use moorage_manifest::{self as manifest, InstanceGroup, Manifests};
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Architecture, Download, EtcdMember, Facts, Host, Kubeadm, Kubelet, Unreadable, Version,
-    downloads, etcd, format,
+    downloads, etcd, format, kubelet,
 };
 
 /// All that one group's machines need.
@@ -28,6 +28,10 @@ pub struct Blueprint {
     pub downloads: Vec<Download>,
     pub host: Host,
     pub kubelet: Kubelet,
+    /// The written labels that a kubelet may not set. The join service gives them to new nodes
+    /// alone, from the roster: they are here so that a change to them outdates the machines.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub reserved_labels: BTreeMap<String, String>,
     /// Absent for workers.
     pub control_plane: Option<ControlPlane>,
 }
@@ -132,6 +136,7 @@ impl Blueprint {
             downloads,
             host: Host::of(manifests, group, &facts.version, files),
             kubelet: Kubelet::of(manifests, group, &facts.version),
+            reserved_labels: kubelet::written_reserved_labels(group),
             control_plane,
         })
     }

@@ -160,3 +160,7 @@ fn is_reserved(key: &str) -> bool {
 pub(crate) fn reserved_labels(group: &InstanceGroup) -> BTreeMap<String, String> {
     labels(group).into_iter().filter(|(key, _)| is_reserved(key)).collect()
 }
+
+pub(crate) fn written_reserved_labels(group: &InstanceGroup) -> BTreeMap<String, String> {
+    group.node.labels.clone().into_iter().filter(|(key, _)| is_reserved(key)).collect()
+}

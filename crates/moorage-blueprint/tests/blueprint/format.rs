@@ -62,3 +62,11 @@ fn the_control_planes_settings_change_no_workers_blueprint_nor_the_reverse() {
     assert_eq!(edited("workers", &edits), edited("workers", &[]));
     assert_eq!(edited("control", &[("team: shop", "team: bank")]), edited("control", &[]));
 }
+
+#[test]
+fn a_label_that_only_the_join_service_may_set_changes_the_blueprint() {
+    let before = edited("workers", &[]).to_json();
+    for label in ["node-role.kubernetes.io/batch", "node-restriction.kubernetes.io/spot"] {
+        assert_ne!(edited("workers", &[("node-role.kubernetes.io/spot", label)]).to_json(), before);
+    }
+}
