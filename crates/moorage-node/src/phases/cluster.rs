@@ -3,7 +3,7 @@
 use moorage_blueprint::{Blueprint, Role, Version};
 use serde_json::{Value, json};
 
-use super::kubeadm;
+use super::{kube_proxy, kubeadm};
 use crate::{
     Result,
     failure::Cannot,
@@ -43,9 +43,7 @@ pub(super) async fn configure(system: &System, blueprint: &Blueprint, node: &str
         let members = serde_json::from_str(&kubectl(&members)?).cannot("read the list of nodes")?;
         if are_others_at(&members, &blueprint.group, &blueprint.kubernetes_version) {
             kubeadm::phase(system, &["upload-config", "all"])?;
-            if control_plane.kubeadm.proxy.is_some() {
-                kubeadm::phase(system, &["addon", "kube-proxy"])?;
-            }
+            kube_proxy::settle(system, &control_plane.kubeadm, kubectl)?;
         } else {
             log("kube-proxy is left to the last member that is upgraded");
         }

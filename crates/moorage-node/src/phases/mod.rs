@@ -9,6 +9,7 @@ pub(crate) mod files;
 pub(crate) mod hooks;
 mod join_service;
 pub(crate) mod kernel;
+pub(crate) mod kube_proxy;
 pub(crate) mod kubeadm;
 pub(crate) mod kubelet;
 pub(crate) mod os;

@@ -4,6 +4,7 @@ mod boot;
 mod disks;
 mod downloads;
 mod host;
+mod kube_proxy;
 
 use std::{fs, ops::Deref, os::unix::fs::PermissionsExt};
 
