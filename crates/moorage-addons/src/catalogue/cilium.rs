@@ -16,6 +16,8 @@ const NAME: &str = "cilium";
 const VERSIONS: [(u32, &str); 2] = [(35, "1.19.6"), (36, "1.20.0")];
 /// Nothing renews them. cert-manager could, but it cannot start before the pod network.
 const CERTIFICATE_DAYS: u32 = 3650;
+/// On the interface that has a member's fixed address, which outlives the machine and its pods.
+const FIXED_INTERFACE_TAG: &str = "node.k8s.amazonaws.com/no_manage=true";
 
 const VALUES: [(&str, &str); 39] = [
     ("agentPodAnnotations", "podAnnotations"),
@@ -114,7 +116,10 @@ fn routing<'a>(site: &Site, values: Values<'a>, eni: bool) -> Values<'a> {
     let masquerades = !values.flag("disableMasquerade").unwrap_or(is_ipv6);
     let ipam = values.text("ipam").filter(|ipam| *ipam != "hostscope").unwrap_or("kubernetes");
     let native_range = network.pod_cidr.as_ref().filter(|_| is_native && !eni && !is_ipv6);
-    let interfaces = eni.then(|| json!({"enabled": true, "eniTags": site.context.tags}));
+    let interfaces = eni.then(|| {
+        let node = json!({"excludeInterfaceTags": [FIXED_INTERFACE_TAG]});
+        json!({"enabled": true, "eniTags": site.context.tags, "nodeSpec": node})
+    });
     values
         .set("ipam.mode", ipam)
         .set("eni", interfaces)

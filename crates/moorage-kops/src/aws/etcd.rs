@@ -33,7 +33,8 @@ pub(super) fn declare(
         let subnet = network.subnet(subnet);
         let mut tags = site.tags(&site.named(format_args!("{}.address", group.name)));
         tags.insert("kops.k8s.io/instancegroup".to_owned(), group.name.as_str().into());
-        if *site.cluster.networking == Networking::AmazonVpc {
+        let networking = *site.cluster.networking;
+        if matches!(networking, Networking::AmazonVpc | Networking::Cilium { eni: true, .. }) {
             // Or the pod network would take the interface for its own.
             tags.insert("node.k8s.amazonaws.com/no_manage".to_owned(), "true".into());
         }

@@ -55,6 +55,12 @@ fn an_addon_has_its_own_role_or_else_runs_on_the_control_plane() {
 }
 
 #[test]
+fn cilium_keeps_pods_off_a_member_s_fixed_interface() {
+    let recipe = aws().with("networking.cilium.ipam", "eni").addon("cilium").recipe.to_text();
+    assert!(recipe.contains(r#""excludeInterfaceTags":["node.k8s.amazonaws.com/no_manage=true"]"#));
+}
+
+#[test]
 fn whatever_takes_tags_is_given_the_cluster_s_uid() {
     let tags_of_its_own = json!([{"name": "ADDITIONAL_ENI_TAGS", "value": r#"{"team": "a"}"#}]);
     let table = [
