@@ -123,7 +123,7 @@ pub(super) fn declare(
     // A bastion is no node, so nothing would ever end its pause.
     if let Some(handler) = interruptions::handler(site).filter(|_| role != Role::Bastion) {
         let name = format!("{}-NTHLifecycleHook", group.name);
-        let hook = hook(&made, "termination", &handler.place, &name, "TERMINATING", "CONTINUE");
+        let hook = hook(&made, "termination", &handler.place, &name, "TERMINATING");
         graph.resource(hook.set("heartbeat_timeout", interruptions::NOTICE_SECONDS));
     }
     tell_of_outdated_machines(graph, group, &made, &template);
@@ -209,10 +209,17 @@ fn requirements(wanted: &InstanceRequirements) -> Term {
 }
 
 fn warm_pool(graph: &mut Graph, group: &Handle, pool: &WarmPool) {
-    // The hook comes first, or the pool's first machines would stop before they were ready.
+    // The hook comes first, so that it holds the pool's first machines too.
     let hook = pool.enable_lifecycle_hook.then(|| {
-        let hook = hook(group, "warm-pool", &pool.place, "kops-warmpool", "LAUNCHING", "ABANDON");
-        graph.resource(hook.set("heartbeat_timeout", &pool.lifecycle_hook_timeout_seconds))
+        let timeout = &pool.lifecycle_hook_timeout_seconds;
+        let message = format!(
+            "nothing completes the hook of `warmPool.enableLifecycleHook`: a machine waits out \
+             its {timeout} seconds, and is not prepared while it is warm"
+        );
+        let hint = "turn it off, or lower `lifecycleHookTimeout`";
+        graph.warn(Problem::new(message).hint(hint).at(&pool.enable_lifecycle_hook.place));
+        let hook = hook(group, "warm-pool", &pool.place, "kops-warmpool", "LAUNCHING");
+        graph.resource(hook.set("heartbeat_timeout", timeout))
     });
     let block = Block::new(
         "aws.autoscaling.warm_pool",
@@ -226,14 +233,8 @@ fn warm_pool(graph: &mut Graph, group: &Handle, pool: &WarmPool) {
     graph.resource(block);
 }
 
-fn hook(
-    group: &Handle,
-    key: &str,
-    place: &Place,
-    name: &str,
-    moment: &str,
-    otherwise: &str,
-) -> Block {
+/// One that nobody completes lets the machine go on. `ABANDON` would end each one that is launched.
+fn hook(group: &Handle, key: &str, place: &Place, name: &str, moment: &str) -> Block {
     Block::new(
         "aws.autoscaling.lifecycle_hook",
         keyed(&format!("{}.hook", group.address), key),
@@ -242,7 +243,7 @@ fn hook(
     .set("autoscaling_group_arn", group.get("arn"))
     .set("name", name)
     .set("lifecycle_transition", format!("autoscaling:EC2_INSTANCE_{moment}"))
-    .set("default_result", otherwise)
+    .set("default_result", "CONTINUE")
 }
 
 /// A new version of the template leaves running machines alone.
