@@ -42,12 +42,20 @@ pub struct Manifests {
 impl Manifests {
     /// Reads a whole cluster: every etcd member has its group, so there is at least one.
     pub fn read(files: &[File]) -> Result<Self, Vec<Problem>> {
-        Self::read_to(Extent::Whole, files)
+        Self::read_to(Extent::Whole, files, Report::default())
     }
 
     /// Reads a cluster whose groups may be yet to come. No model should be built from it.
+    ///
+    /// A fault in a setting that only machines act on is a warning, so that a cluster that was
+    /// stored under looser rules can still be listed and deleted.
     pub fn read_partial(files: &[File]) -> Result<Self, Vec<Problem>> {
-        Self::read_to(Extent::Partial, files)
+        Self::read_to(Extent::Partial, files, Report::excusing_machines())
+    }
+
+    /// What keeps the files from being stored: as [`Self::read_partial`], with no fault excused.
+    pub fn faults(files: &[File]) -> Vec<Problem> {
+        Self::read_to(Extent::Partial, files, Report::default()).err().unwrap_or_default()
     }
 
     pub fn group(&self, name: &str) -> Option<&InstanceGroup> {
@@ -58,8 +66,7 @@ impl Manifests {
         group.subnets.iter().filter_map(|name| self.cluster.subnet(name))
     }
 
-    fn read_to(extent: Extent, files: &[File]) -> Result<Self, Vec<Problem>> {
-        let report = Report::default();
+    fn read_to(extent: Extent, files: &[File], report: Report) -> Result<Self, Vec<Problem>> {
         let found = object::objects(files, &report);
         let manifests = found.and_then(|found| read::manifests(&found, extent, &report));
         match report.finish(manifests) {

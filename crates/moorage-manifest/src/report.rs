@@ -11,9 +11,26 @@ use moorage_core::{Place, Problem};
 pub(crate) struct Report {
     errors: RefCell<Vec<Problem>>,
     warnings: RefCell<Vec<Problem>>,
+    /// Errors that do not fail the reading by themselves. `None` if every error does.
+    excused: Option<RefCell<Vec<Problem>>>,
 }
 
 impl Report {
+    /// For a reading from which no machine is made.
+    pub fn excusing_machines() -> Self {
+        Self { excused: Some(RefCell::default()), ..Self::default() }
+    }
+
+    /// Reads settings that only machines act on.
+    pub fn of_machines<T>(&self, read: impl FnOnce() -> T) -> T {
+        let before = self.error_count();
+        let value = read();
+        if let Some(excused) = &self.excused {
+            excused.borrow_mut().extend(self.errors.borrow_mut().drain(before..));
+        }
+        value
+    }
+
     pub fn error(&self, place: &Place, message: impl Into<String>, hint: impl Into<String>) {
         self.errors.borrow_mut().push(Problem::new(message).hint(hint).at(place));
     }
@@ -30,11 +47,12 @@ impl Report {
 
     /// What was read, with the warnings; or the errors, if there is any or nothing was read.
     pub fn finish<T>(self, read: Option<T>) -> Result<(T, Vec<Problem>), Vec<Problem>> {
+        let excused = self.excused.unwrap_or_default().into_inner();
         match (read, self.errors.into_inner()) {
             (Some(read), errors) if errors.is_empty() => {
-                Ok((read, folded(in_order(self.warnings.into_inner()))))
+                Ok((read, folded(in_order([self.warnings.into_inner(), excused].concat()))))
             }
-            (_, errors) => Err(in_order(errors)),
+            (_, errors) => Err(in_order([errors, excused].concat())),
         }
     }
 }

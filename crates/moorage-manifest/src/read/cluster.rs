@@ -41,7 +41,7 @@ pub(super) fn read(name: &Written<String>, cloud: &Written<Cloud>, spec: &Field<
         cloud_labels: labels::cloud_labels(&spec.get("cloudLabels"), **cloud, None),
         cloud_config: cloud_config(&spec.get("cloudConfig")),
         addons: addons::read(spec, **cloud, *dns.kind, &iam),
-        components: node::components(spec, &network, *networking),
+        components: spec.report.of_machines(|| node::components(spec, &network, *networking)),
         network,
         subnets,
         networking,
@@ -49,7 +49,7 @@ pub(super) fn read(name: &Written<String>, cloud: &Written<Cloud>, spec: &Field<
         iam,
     };
     networking::check(spec, &cluster);
-    node::check_cluster(spec);
+    spec.report.of_machines(|| node::check_cluster(spec));
     warn_of_unpublished_names(spec, &cluster);
     cluster
 }

@@ -58,7 +58,7 @@ fn cluster(block: &Field<'_>, cloud: Cloud) -> EtcdCluster {
         }),
         members,
         backup_store: block.get("backups.backupStore").parse(syntax::bucket_path),
-        settings: etcd_settings::read(block),
+        settings: block.report.of_machines(|| etcd_settings::read(block)),
     }
 }
 

@@ -1,7 +1,8 @@
 //! Turns checked objects into the types of [`crate::spec`], with kOps's defaults and rules.
 //!
 //! A reader goes on after an error, with a stand-in where a value is needed, so that all errors
-//! are found at once. Nothing that holds a stand-in reaches a caller.
+//! are found at once. A stand-in reaches a caller only in a partial reading, and only for a
+//! setting of machines.
 
 mod addon_settings;
 mod addons;

@@ -90,7 +90,6 @@ fn a_value_that_a_machine_could_not_use_is_refused_at_its_line() {
         ("assets: {fileRepository: 'ftp://mirror'}", "URL"),
         ("packages: [--allow-unauthenticated]", "a Debian package's name"),
         ("sysctlParameters: [\"a=1\\nb=2\"]", "on one line"),
-        ("rollingUpdate: {maxSurge: 0, maxUnavailable: 0%}", "both 0"),
         ("rollingUpdate: {maxSurge: -1}", "a number of machines"),
     ];
     for (line, words) in cases {
@@ -143,4 +142,23 @@ fn what_may_be_a_secret_is_not_in_debug_output() {
         .cluster("kubeAPIServer: {env: [{name: A, value: hunter2}]}")
         .read();
     assert!(!format!("{manifests:?}").contains("hunter2"));
+}
+
+#[test]
+fn limits_that_let_no_machine_be_replaced_are_a_warning() {
+    aws().cluster("rollingUpdate: {maxSurge: 0, maxUnavailable: 0}").warns("maxSurge", "both 0");
+}
+
+#[test]
+fn a_fault_in_a_setting_of_machines_is_a_warning_in_a_partial_reading() {
+    for sample in [
+        aws().workers("volumeMounts: [{device: /dev/xvdd, filesystem: ext4, path: data}]"),
+        aws().workers("rollingUpdate: {maxSurge: -1}"),
+        aws().cluster("kubelet: {shutdownGracePeriod: soon}"),
+        aws().cluster("assets: {fileRepository: 'ftp://mirror'}"),
+    ] {
+        let (files, errors) = ([sample.file()], sample.errors());
+        assert_eq!(moorage_manifest::Manifests::read_partial(&files).unwrap().warnings, errors);
+        assert_eq!(moorage_manifest::Manifests::faults(&files), errors);
+    }
 }

@@ -158,10 +158,11 @@ fn rolling_update_of(spec: &Layers<'_>) -> RollingUpdate {
         ["maxSurge", "maxUnavailable"].map(|name| block.get(name).last(|it| it.parse(share)));
     if let (Some(surge), Some(unavailable)) = (&max_surge, &max_unavailable)
         && is_nothing(**surge)
-        && is_nothing(**unavailable)
+        // A percentage always leaves room for one machine.
+        && **unavailable == Share::Machines(0)
     {
         let message = "`maxSurge` and `maxUnavailable` are both 0, so no machine could be replaced";
-        block.0[0].report.error(&surge.place, message, "raise one of them");
+        block.0[0].report.warn(&surge.place, message, Some("raise one of them".into()));
     }
     let drains = block.get("drainAndTerminate").last(Field::boolean);
     RollingUpdate { drain_and_terminate: block.0[0].or(drains, true), max_surge, max_unavailable }

@@ -143,6 +143,16 @@ pub async fn check(stored: Stored, incoming: Vec<File>, console: &Console) -> Re
     let arriving = manifests::by_key(&incoming)?;
     let standing = stored.files_but(|key| !stored.exists() || arriving.contains_key(key));
     let set = Set::read([incoming, standing].concat(), Extent::Partial, console)?;
+    let is_of_incoming = |problem: &Problem| {
+        let file = problem.place.as_ref().map(|place| &place.file);
+        file.is_none() || arriving.values().any(|document| Some(&document.place.file) == file)
+    };
+    // Only what is already stored is excused, so that it can be mended one object at a time.
+    let mut faults = Manifests::faults(&set.files);
+    faults.retain(is_of_incoming);
+    if !faults.is_empty() {
+        return Err(faults);
+    }
 
     // A cluster may be put together piece by piece, and a control plane grows by a group that is
     // stored before its etcd member. But what was whole stays whole under any other change.
@@ -166,10 +176,6 @@ pub async fn check(stored: Stored, incoming: Vec<File>, console: &Console) -> Re
     // A sandbox's run must not touch the manifests of a real cluster, nor the other way about.
     stored.deployment.read_state().await?;
 
-    let is_of_incoming = |warning: &Problem| {
-        let file = warning.place.as_ref().map(|place| &place.file);
-        file.is_none() || arriving.values().any(|document| Some(&document.place.file) == file)
-    };
     let mut warnings = [set.manifests.warnings.clone(), stored.surroundings(&set).await].concat();
     warnings.retain(is_of_incoming);
     console.warn(&warnings);
