@@ -104,6 +104,16 @@ fn on_gce_a_surge_outlives_no_kill_update_or_destroy() {
 }
 
 #[test]
+fn a_warm_pools_hook_lets_machines_go_on_and_says_that_they_wait() {
+    let lab = Lab::in_folder(AWS);
+    lab.run("edit ig nodes --set spec.warmPool.enableLifecycleHook=true").succeeds();
+    let run = lab.run("update cluster --yes").succeeds();
+    let hook = run.requests.iter().find(|it| it.body["Action"] == "PutLifecycleHook").unwrap();
+    assert_eq!(hook.body["DefaultResult"], "CONTINUE");
+    assert!(run.stderr.contains("a machine waits out its 600 seconds"), "{}", run.stderr);
+}
+
+#[test]
 fn an_outdated_warm_pool_is_emptied_before_it_can_replace_a_machine() {
     let lab = Lab::in_folder(AWS);
     lab.run("edit ig nodes --set spec.maxSize=3 --set spec.warmPool.minSize=1").succeeds();
