@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use moorage_core::{
-    Address, Claim, ConnectionName, Declared, Desired, Fields, Json, KindName, Ledger, Live, Observed,
-    Phase, Place, Problem, Record, ResourceId, Standing, Uid,
+    Address, Claim, ConnectionName, Declared, Desired, Fields, Json, KindName, Ledger, Live,
+    Observed, Phase, Place, Problem, Record, ResourceId, Standing, Uid,
 };
 use serde::{Deserialize, Serialize};
 

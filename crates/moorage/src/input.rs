@@ -219,7 +219,9 @@ pub enum Sources {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         left: Option<LeftValues>,
     },
-    Kops { manifests: BTreeMap<String, String> },
+    Kops {
+        manifests: BTreeMap<String, String>,
+    },
 }
 
 impl From<Terraform> for Input {
@@ -231,7 +233,10 @@ impl From<Terraform> for Input {
 
 impl From<Set> for Input {
     fn from(set: Set) -> Self {
-        let language = Language::Kops(Kops::new(set.manifests.clone()).with_files(set.files.clone()).into(), set.into());
+        let language = Language::Kops(
+            Kops::new(set.manifests.clone()).with_files(set.files.clone()).into(),
+            set.into(),
+        );
         Self { catalogue: moorage_kops::catalogue(), language }
     }
 }
@@ -305,7 +310,8 @@ impl Sources {
     pub fn read(self, home: &Home, extent: Extent, console: &Console) -> Result<Input> {
         match self {
             Self::Terraform { files, variables, left } => {
-                let configuration = folder::load(Files::from_snapshot(*files), left.is_some(), console)?;
+                let configuration =
+                    folder::load(Files::from_snapshot(*files), left.is_some(), console)?;
                 let mut environment = folder::environment(&home.root.folder);
                 if let Section::Workspace(workspace) = &home.section {
                     environment.workspace.clone_from(workspace);

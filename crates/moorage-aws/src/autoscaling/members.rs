@@ -10,7 +10,7 @@ use std::{
 
 use futures::future::try_join_all;
 use moorage_core::{Json, KindName, Proof};
-use moorage_engine::{RollCall, Freshness, Machine, MachineOrder, MachineState, Muster, Template};
+use moorage_engine::{Freshness, Machine, MachineOrder, MachineState, Muster, RollCall, Template};
 use serde_json::json;
 
 use super::{MEMBER_TAG, launch, name_in, on_group, unless_missing};

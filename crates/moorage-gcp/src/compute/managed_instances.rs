@@ -10,7 +10,7 @@ use std::{
 
 use futures::future::try_join_all;
 use moorage_core::{Json, Proof};
-use moorage_engine::{RollCall, Freshness, Machine, MachineOrder, MachineState, Muster, Template};
+use moorage_engine::{Freshness, Machine, MachineOrder, MachineState, Muster, RollCall, Template};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 

@@ -64,7 +64,7 @@ async fn cluster(flags: &NewCluster, global: &Global, console: &Console) -> Resu
     }
     let (stored, _) = put::check(stored, set.files.clone(), console).await?.save(console).await?;
     console.say("\n");
-    let job = Job::of_cluster(stored, set, update::options(Vec::new(), global), global)?;
+    let job = Job::of_cluster(stored, set, update::options(Vec::new(), global), global).await?;
     update::update(job, &Consent::default(), flags.yes.yes, console).await
 }
 

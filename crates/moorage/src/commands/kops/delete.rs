@@ -185,7 +185,8 @@ async fn refuse_pending_changes(
         None,
         options(holders.into(), global),
         global,
-    ).await?;
+    )
+    .await?;
     let mut pending = job.plan().await?.changes.into_iter().map(|change| change.address);
     match pending.find(|address| !groups.iter().any(|group| address.is_within(group))) {
         Some(address) => {

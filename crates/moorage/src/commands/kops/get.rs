@@ -27,7 +27,8 @@ pub async fn run(arguments: Get, global: &Global, console: &Console) -> Result<(
         format => format,
     };
     if let Some(word) = arguments.name.cluster.as_deref().filter(|word| UNLISTED.contains(word)) {
-        let hint = "it lists all, clusters, instancegroups, instances, addons, backups and sshpublickeys";
+        let hint =
+            "it lists all, clusters, instancegroups, instances, addons, backups and sshpublickeys";
         return Err(Problem::new(format!("`get {word}` is not supported")).hint(hint).into());
     }
     let (name, kind, wanted) = match arguments.what {

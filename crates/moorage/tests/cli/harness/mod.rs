@@ -15,8 +15,8 @@ mod run;
 mod site;
 
 pub use cloud::{Cloud, Request, Resource};
+pub use command::build;
 #[allow(unused_imports, reason = "only the peer tests name `Moorage`")]
 pub use command::{Moorage, Running};
-pub use command::build;
 pub use run::Run;
 pub use site::Site;

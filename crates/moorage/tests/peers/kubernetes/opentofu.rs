@@ -34,7 +34,10 @@ fn opentofus_destroy_fails_where_moorages_succeeds_and_a_sweep_mends_it() {
     );
 
     site.run(SWEEP).refuses().says(&rule.id[rule.id.rfind('/').unwrap() + 1..]);
-    site.run(&format!("{SWEEP} --yes --state elsewhere")).succeeds().writes_nothing().says("none of its earlier ones is on record");
+    site.run(&format!("{SWEEP} --yes --state elsewhere"))
+        .succeeds()
+        .writes_nothing()
+        .says("none of its earlier ones is on record");
     site.run(&format!("{SWEEP} --yes")).succeeds();
     tofu.run(&["destroy", "-auto-approve"]).unwrap();
     assert_eq!(site.cloud.ids(), [""; 0]);
