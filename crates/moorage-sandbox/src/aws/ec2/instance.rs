@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::interface::{self, INTERFACE};
-use super::kind::{Kind, new_id};
+use super::kind::{Index, Kind, new_id};
 use super::launch::{Launch, origin_tags};
 use super::listing::Listing;
 use super::volume::{self, VOLUME};
@@ -68,13 +68,31 @@ pub fn state(name: &str) -> Value {
 }
 
 /// Interfaces and volumes keep their attachments, and the instance shows them.
+struct Attached<'a> {
+    interfaces: Index<'a>,
+    volumes: Index<'a>,
+}
+
+impl<'a> Attached<'a> {
+    fn in_region(cloud: &'a Cloud, call: &Call) -> Self {
+        Self {
+            interfaces: INTERFACE.by(cloud, call, "Attachment.InstanceId"),
+            volumes: VOLUME.by(cloud, call, "Attachments.InstanceId"),
+        }
+    }
+}
+
 fn complete(cloud: &Cloud, call: &Call, instance: &mut Value) {
+    complete_from(&Attached::in_region(cloud, call), cloud, call, instance);
+}
+
+fn complete_from(all: &Attached, cloud: &Cloud, call: &Call, instance: &mut Value) {
     let id = instance.text(INSTANCE.id).to_owned();
-    let attached = INTERFACE.naming(cloud, call, "Attachment.InstanceId", &id).into_iter();
+    let attached = all.interfaces.get(&*id).into_iter().flatten();
     let mut interfaces: Vec<_> =
         attached.filter_map(|(id, _)| INTERFACE.get(cloud, call, id)).collect();
     interfaces.sort_by_key(|interface| interface.integer("Attachment.DeviceIndex"));
-    let volumes = VOLUME.naming(cloud, call, "Attachments.InstanceId", &id).into_iter();
+    let volumes = all.volumes.get(&*id).into_iter().flatten();
     let mappings = volumes.map(|(id, volume)| {
         let mut disk = volume["Attachments"][0].clone();
         disk.fill_all(&json!({ "VolumeId": id, "Status": disk["State"] }));
@@ -137,7 +155,13 @@ pub fn run(cloud: &mut Cloud, call: &Call) -> Result<Value> {
 }
 
 pub fn describe(cloud: &mut Cloud, call: &Call) -> Result<Value> {
-    let mut reply = LISTING.describe(&INSTANCE, cloud, call)?;
+    // One look at the region's attachments serves a whole page.
+    let (bare, attached) =
+        (Kind { complete: |_, _, _| {}, ..INSTANCE }, Attached::in_region(cloud, call));
+    let mut reply = LISTING.describe_as(&bare, cloud, call, |mut instance| {
+        complete_from(&attached, cloud, call, &mut instance);
+        Some(instance)
+    })?;
     let mut reservations: Vec<Value> = Vec::new();
     for instance in reply.items_mut(LISTING.list).iter_mut().map(Value::take) {
         let id = &instance["ReservationId"];

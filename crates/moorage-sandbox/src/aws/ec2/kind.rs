@@ -1,5 +1,7 @@
 //! What all of EC2's resources have in common: ids, ARNs, and how they are found.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::tagging;
@@ -8,6 +10,9 @@ use crate::aws::call::{Call, random_hex};
 use crate::aws::cloud::{Cloud, Step};
 use crate::aws::error::{ApiError, Result};
 use crate::document::{Document, each};
+
+/// Ids and bodies, by what they name.
+pub type Index<'a> = BTreeMap<&'a str, Vec<(&'a str, &'a Value)>>;
 
 pub struct Kind {
     /// As the inventory shows it.
@@ -67,6 +72,17 @@ impl Kind {
         let mut all = self.all(cloud, call);
         all.retain(|(_, body)| names(body, path, wanted));
         all
+    }
+
+    /// As [`Kind::naming`], for every value at once.
+    pub fn by<'a>(&self, cloud: &'a Cloud, call: &Call, path: &str) -> Index<'a> {
+        let mut index = Index::new();
+        for (id, body) in self.all(cloud, call) {
+            for named in each(body, path).into_iter().filter_map(Value::as_str) {
+                index.entry(named).or_default().push((id, body));
+            }
+        }
+        index
     }
 
     /// As [`Kind::naming`], for a caller that goes on to change them.

@@ -24,19 +24,19 @@ pub struct Listing {
 
 impl Listing {
     pub fn describe(&self, kind: &Kind, cloud: &Cloud, call: &Call) -> Result<Value> {
-        self.describe_those(kind, cloud, call, |_| true)
+        self.describe_as(kind, cloud, call, Some)
     }
 
-    /// For an action that narrows its answer by more than ids and filters.
-    pub fn describe_those(
+    /// `shown` adds to each resource before the filters see it, or leaves it out.
+    pub fn describe_as(
         &self,
         kind: &Kind,
         cloud: &Cloud,
         call: &Call,
-        is_meant: impl Fn(&Value) -> bool,
+        shown: impl Fn(Value) -> Option<Value>,
     ) -> Result<Value> {
         if !call.input.texts(self.ids).is_empty() {
-            let meant = kind.listed(cloud, call).into_iter().filter(is_meant);
+            let meant = kind.listed(cloud, call).into_iter().filter_map(shown);
             return self.of(kind, call, meant.collect());
         }
         let (filters, paging) = (self.filters(call)?, self.paging());
@@ -44,7 +44,9 @@ impl Listing {
         let rest = kind.listed_after(cloud, call, last.as_deref());
         // One more than a page tells whether there is another.
         let enough = paging.size(call).saturating_add(1);
-        let admitted = rest.filter(|(_, body)| is_meant(body) && filters.admit(body)).take(enough);
+        let admitted = rest
+            .filter_map(|(id, body)| Some((id, shown(body).filter(|it| filters.admit(it))?)))
+            .take(enough);
         paging.reply(call, self.list, admitted.collect())
     }
 

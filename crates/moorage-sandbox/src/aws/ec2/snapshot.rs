@@ -52,7 +52,7 @@ pub fn create(cloud: &mut Cloud, call: &Call) -> Result<Value> {
 
 pub fn describe(cloud: &mut Cloud, call: &Call) -> Result<Value> {
     let owners = call.input.texts("OwnerIds");
-    LISTING.describe_those(&SNAPSHOT, cloud, call, |snapshot| is_owned_by(snapshot, &owners))
+    LISTING.describe_as(&SNAPSHOT, cloud, call, |it| is_owned_by(&it, &owners).then_some(it))
 }
 
 pub fn delete(cloud: &mut Cloud, call: &Call) -> Result<Value> {
