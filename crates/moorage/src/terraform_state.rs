@@ -48,15 +48,15 @@ impl Search {
 /// Refuses the global flags that `command` would ignore.
 pub fn check_flags(command: &Command, global: &Global) -> Result<()> {
     use Command::{
-        Adopt, Apply, Audit, Check, Destroy, Graph, Init, Kops, Kubeconfig, Node, Output, Plan,
-        Release, Sandbox, Sweep, Validate, Version, Why,
+        Adopt, Apply, Audit, Check, Completions, Destroy, Graph, Init, Kops, Kubeconfig, ManPages,
+        Node, Output, Plan, Release, Sandbox, Sweep, Validate, Version, Why,
     };
     let reads_state = match command {
         Adopt(_) | Release(_) | Sweep(_) => true,
         Plan(_) | Apply(_) | Destroy(_) | Why(_) | Kubeconfig(_) => global.only_supported,
         Validate(_) | Init(_) | Graph(_) | Output(_) | Command::State(_) => false,
         Kops(_) => return refuse_flags(global),
-        Audit(_) | Check(_) | Node(_) | Sandbox(_) | Version => {
+        Audit(_) | Check(_) | Node(_) | Sandbox(_) | Version | Completions(_) | ManPages(_) => {
             if !global.force_remove.is_empty() {
                 return Err(no_effect("--force-remove", "a change of a kOps cluster's addons"));
             }

@@ -10,6 +10,7 @@ pub mod machines;
 pub mod new_cluster;
 pub mod node;
 mod pflag;
+pub mod shell;
 pub mod upgrade;
 mod variables;
 
@@ -134,6 +135,11 @@ pub enum Command {
     Node(node::Node),
     /// Print the version
     Version,
+    /// Print a script that completes moorage's commands and flags in a shell
+    #[command(visible_alias = "completion")]
+    Completions(shell::Completions),
+    /// Write a man page for each command
+    ManPages(shell::ManPages),
     /// The simulated cloud
     #[command(subcommand)]
     Sandbox(Sandbox),

@@ -4,9 +4,11 @@ mod adopt;
 mod apply;
 mod audit;
 mod check;
+mod completions;
 mod graph;
 mod kops;
 mod kubeconfig;
+mod man_pages;
 mod node;
 mod output;
 mod plan;
@@ -71,6 +73,11 @@ pub async fn run(command: Command, global: &Global, console: &Console) -> Result
             console.document(json!({"format_version": 1, "version": version}));
             Ok(())
         }
+        Command::Completions(arguments) => {
+            completions::run(arguments, console);
+            Ok(())
+        }
+        Command::ManPages(arguments) => man_pages::run(arguments, console),
         Command::Sandbox(Sandbox::Serve(arguments)) => sandbox::serve(arguments, console).await,
     }?;
     Ok(Exit::Done)

@@ -36,5 +36,6 @@ mod refactoring;
 mod rounds;
 mod saved_plans;
 mod secrets;
+mod shell;
 mod state;
 mod teardown;
