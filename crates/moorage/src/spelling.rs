@@ -15,6 +15,7 @@ const TAKE_A_VALUE: &[&str] = &[
     "--kubeconfig",
     "--module-dir",
     "--name",
+    "--node-build",
     "--state",
     "--terraform-state",
     "--v",
@@ -62,6 +63,7 @@ mod tests {
     fn a_kops_command_keeps_its_short_flags() {
         let last = |line: &str| normalise(line.split(' ').map(OsString::from)).pop().unwrap();
         assert_eq!(last("moorage --state plan get -oyaml"), "-oyaml");
+        assert_eq!(last("moorage --node-build linux create -fa.yaml"), "-fa.yaml");
         assert_eq!(last("moorage -v 2 --kubeconfig k get -oyaml"), "-oyaml");
         assert_eq!(last("moorage --state get plan update -out=a"), "--out=a");
     }
