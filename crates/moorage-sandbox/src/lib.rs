@@ -17,7 +17,9 @@
 mod api;
 mod authority;
 mod aws;
+mod clock;
 mod control;
+mod direct;
 mod document;
 mod exchange;
 mod faults;
@@ -40,6 +42,7 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 
+pub use crate::direct::Direct;
 use crate::kubernetes::{Fleet, Host};
 use crate::simulation::{Shared, Simulation};
 

@@ -5,7 +5,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use http::StatusCode;
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::api::Api;
@@ -14,7 +13,7 @@ use crate::faults::{Effect, Faults};
 use crate::folder::Folder;
 use crate::log::Log;
 use crate::outages::Outages;
-use crate::{Error, Options, aws, control, google, kubernetes, metadata, storage};
+use crate::{Error, Options, aws, clock, control, google, kubernetes, metadata, storage};
 
 /// Everything that outlives a restart.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -72,7 +71,7 @@ impl Simulation {
         if let Some(reply) = kubernetes::callbacks::answer(&request) {
             return Delivery::Send(reply);
         }
-        let now = Timestamp::now();
+        let now = clock::now();
         self.world.google.advance(now);
         self.world.aws.advance(now);
         if let Some(machine) = request.extensions().get() {

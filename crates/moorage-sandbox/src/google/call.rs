@@ -10,6 +10,7 @@ use super::error::{ApiError, Result};
 use super::id;
 use super::operation::Operation;
 use super::schema::{Endpoint, Method, Schema};
+use crate::clock;
 use crate::exchange::{Request, Unreachable};
 
 /// A request that the API's schema allows.
@@ -47,7 +48,7 @@ impl Call {
         };
         schema.check_body(method, &mut body)?;
 
-        let now = Timestamp::now();
+        let now = clock::now();
         let due = now.checked_add(operation_time).unwrap_or(Timestamp::MAX);
         let unreachable = request.extensions().get().cloned();
         Ok(Self { endpoint, method, path, body, now, due, query, unreachable })

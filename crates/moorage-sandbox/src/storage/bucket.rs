@@ -1,13 +1,13 @@
 //! S3's calls that make, find and delete buckets.
 
 use http::StatusCode;
-use jiff::Timestamp;
 use serde_json::json;
 
 use super::buckets::{Buckets, Declared};
 use super::call::Call;
 use super::error::{Result, StorageError};
 use super::xml::{self, empty, set, text};
+use crate::clock;
 use crate::document::Document;
 use crate::exchange::Reply;
 
@@ -35,7 +35,7 @@ pub fn create(buckets: &mut Buckets, call: &Call) -> Result<Reply> {
     let mut body = json!({
         "Name": call.bucket,
         "BucketRegion": region,
-        "CreationDate": format!("{:.3}", Timestamp::now()),
+        "CreationDate": format!("{:.3}", clock::now()),
         "ObjectOwnership": ownership,
     });
     for block in super::access::BLOCKS {

@@ -15,6 +15,7 @@ use super::error::{self, StorageError};
 use super::tagging::Tags;
 use super::xml::empty;
 use crate::aws::Region;
+use crate::clock;
 use crate::document::Document;
 use crate::exchange::Reply;
 
@@ -111,7 +112,7 @@ impl Buckets {
     }
 
     pub(super) fn new_object(&mut self, content: Bytes) -> Object {
-        let modified = Timestamp::now();
+        let modified = clock::now();
         // A time in microseconds, as GCS's are, and never the same twice.
         let generation = modified.as_microsecond().max(self.last_generation.saturating_add(1));
         self.last_generation = generation;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Site;
+use crate::clock;
 use crate::document::Document;
 use crate::google::cloud::{Change, Cloud};
 use crate::google::compute::{self, link};
@@ -110,7 +110,7 @@ fn make(cloud: &mut Cloud, Part { id, mut body }: Part) {
     if let Some(old) = cloud.get(&id).filter(|old| is_updated(old)) {
         body.fill_all(&json!({ "id": old["id"], "creationTimestamp": old["creationTimestamp"] }));
     }
-    let body = compute::made(&id, body, &token::time(Timestamp::now()));
+    let body = compute::made(&id, body, &token::time(clock::now()));
     cloud.apply(vec![Change::put(&id, body)]);
 }
 

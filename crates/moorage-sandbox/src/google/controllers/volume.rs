@@ -2,10 +2,10 @@
 //!
 //! Disks are not in the books: the volume names its disk, and a disk may outlive its volume.
 
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::Site;
+use crate::clock;
 use crate::document::Document;
 use crate::google::cloud::{Change, Cloud};
 use crate::google::compute::{self, link};
@@ -46,10 +46,7 @@ pub fn provision(
     }
     if cloud.get(&id).is_none() {
         let disk = disk(site, &id, claim, class, size, &zones);
-        cloud.apply(vec![Change::put(
-            &id,
-            compute::made(&id, disk, &token::time(Timestamp::now())),
-        )]);
+        cloud.apply(vec![Change::put(&id, compute::made(&id, disk, &token::time(clock::now())))]);
     }
 
     let in_zones = json!({ "key": ZONE_LABEL, "operator": "In", "values": zones });

@@ -1,9 +1,9 @@
 //! One member's instance: making it, taking it down, and what is preserved in between.
 
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::roster::Member;
+use crate::clock;
 use crate::document::{Document, entries};
 use crate::google::cloud::{Change, Cloud};
 use crate::google::compute::address::ADDRESSES;
@@ -59,7 +59,7 @@ impl Seat<'_> {
         }
         preserve(&mut body, &self.kept_by_policy(cloud));
         preserve(&mut body, member.config.as_ref().unwrap_or(&Value::Null));
-        self.store(cloud, made(self.id, body, &token::time(Timestamp::now())))
+        self.store(cloud, made(self.id, body, &token::time(clock::now())))
     }
 
     /// Brings a running instance from the config that it has to the one that it should have.
