@@ -31,7 +31,7 @@ const LOOK_UPS: &[&[&dyn LookUp]] = &[
 /// The kinds of resource.
 pub fn resources() -> &'static [&'static dyn Model] {
     static ALL: LazyLock<Vec<&dyn Model>> =
-        LazyLock::new(|| KINDS.concat().into_iter().map(|kind| kind as _).collect());
+        LazyLock::new(|| KINDS.concat().into_iter().map(Kind::model).collect());
     &ALL
 }
 
@@ -43,8 +43,9 @@ pub fn data_sources() -> &'static [&'static dyn DataSource] {
 }
 
 pub(crate) fn kind(name: &KindName) -> Option<&'static dyn Kind> {
-    static ALL: LazyLock<BTreeMap<KindName, &dyn Kind>> =
-        LazyLock::new(|| KINDS.concat().into_iter().map(|kind| (kind.kind(), kind)).collect());
+    static ALL: LazyLock<BTreeMap<KindName, &dyn Kind>> = LazyLock::new(|| {
+        KINDS.concat().into_iter().map(|kind| (kind.model().kind(), kind)).collect()
+    });
     ALL.get(name).copied()
 }
 

@@ -79,6 +79,10 @@ impl Model for Cluster {
 
 #[async_trait]
 impl Kind for Cluster {
+    fn model(&self) -> &dyn Model {
+        self
+    }
+
     async fn read(&self, _client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let recorded = read.recorded.and_then(|fields| Some((fields.text("uid")?, fields)));
         Ok(recorded.map(|(uid, fields)| Live::new(ServerId::new(uid), fields.clone(), Json::Null)))

@@ -129,9 +129,9 @@ impl Cloud for Connection {
         loop {
             let mut live = kind.read(&client, &read).await?;
             if let Some(live) = &mut live {
-                rows::place(kind.schema(), live, read.id, place);
+                rows::place(kind.model().schema(), live, read.id, place);
             }
-            if !self.lag.doubts(kind, &read, live.as_ref()) {
+            if !self.lag.doubts(kind.model(), &read, live.as_ref()) {
                 return Ok(live);
             }
             pace.pause().await;
@@ -150,7 +150,7 @@ impl Cloud for Connection {
             _ => error,
         });
         if !result.as_ref().is_err_and(|error| matches!(error.fate, Fate::Refused | Fate::Stale)) {
-            self.lag.expect_created(kind.schema(), request);
+            self.lag.expect_created(kind.model().schema(), request);
         }
         result
     }
@@ -172,8 +172,8 @@ impl Cloud for Connection {
     }
 
     fn can_stamp(&self, kind: &KindName, _: &Live) -> bool {
-        catalogue::kind(kind).is_some_and(|kind| {
-            kind.marking() == Marking::Marked && kind.schema().row("tags").is_some()
+        catalogue::kind(kind).map(Kind::model).is_some_and(|model| {
+            model.marking() == Marking::Marked && model.schema().row("tags").is_some()
         })
     }
 

@@ -13,7 +13,10 @@ use crate::client::Client;
 /// all kinds have in common: it waits for reads to catch up with writes, fills in the rows of
 /// [`crate::rows`], and knows that a create refused at its second write has left something.
 #[async_trait]
-pub(crate) trait Kind: Model {
+pub(crate) trait Kind: Send + Sync {
+    /// The half that needs no network.
+    fn model(&self) -> &dyn Model;
+
     /// One look, with no waiting.
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError>;
 

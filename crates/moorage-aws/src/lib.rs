@@ -11,6 +11,7 @@ mod catalogue;
 mod client;
 mod cluster;
 mod connection;
+mod description;
 mod document;
 mod ec2;
 mod elb;

@@ -4,16 +4,14 @@ use std::sync::LazyLock;
 
 use async_trait::async_trait;
 use futures::try_join;
-use moorage_core::{
-    Call, Fields, Invalid, Json, KindName, Live, Marking, Model, ResourceId, Schema, ServerId,
-    Value,
-};
+use moorage_core::{Call, Fields, Json, Live, Marking, Model, ResourceId, Schema, ServerId, Value};
 use moorage_engine::{CloudError, Create, Delete, Read, Update};
 use serde_json::json;
 
 use crate::{
     arn::Arn,
     client::{ApiError, Client, Pace, Reply, Request, Service, found},
+    description::Description,
     document,
     kind::Kind,
     rows::{self, flag, number, output, text},
@@ -38,36 +36,23 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-struct Queue;
+static MODEL: Description = Description {
+    predicts_arn: true,
+    ..Description::new("aws.sqs.queue", &SCHEMA, Marking::Marked, identify)
+};
 
-impl Model for Queue {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.sqs.queue")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Marked
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        Some(Arn::regional(fields, "sqs", fields.text("name")?)?.id())
-    }
-
-    fn predict(&self, fields: &Fields) -> Fields {
-        self.identify(fields).map(|arn| ("arn", arn.as_str().into())).into_iter().collect()
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    Some(Arn::regional(fields, "sqs", fields.text("name")?)?.id())
 }
+
+struct Queue;
 
 #[async_trait]
 impl Kind for Queue {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let name = Arn::of(read.id)?.resource;
         let Some(url) = url_of(client, name).await? else { return Ok(None) };

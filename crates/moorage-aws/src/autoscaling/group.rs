@@ -83,6 +83,10 @@ impl Model for Group {
 
 #[async_trait]
 impl Kind for Group {
+    fn model(&self) -> &dyn Model {
+        self
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let group = match read.id.provisional_name() {
             Some(name) => super::namesake(client, name, read.freshness).await?,

@@ -3,15 +3,13 @@
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use moorage_core::{
-    Call, Fields, Invalid, KindName, Live, Marking, Model, Reference, ResourceId, Schema, ServerId,
-    Tie, Value,
-};
+use moorage_core::{Call, Fields, Live, Marking, Model, ResourceId, Schema, ServerId, Tie, Value};
 use moorage_engine::{CloudError, Create, Delete, Read, Update};
 
 use super::{GROUP, NAME, group_at, name_in, on_group, unless_missing};
 use crate::{
     client::{Client, Reply, Request, Service},
+    description::Description,
     entry::Entry,
     kind::Kind,
     references,
@@ -32,36 +30,23 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-pub(super) struct Hook;
+static MODEL: Description = Description {
+    references: |fields| references::at(fields, GROUP, Tie::Within),
+    ..Description::new("aws.autoscaling.lifecycle_hook", &SCHEMA, Marking::Unmarked, identify)
+};
 
-impl Model for Hook {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.autoscaling.lifecycle_hook")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Unmarked
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        HOOK.identify(fields, "name")
-    }
-
-    fn references(&self, fields: &Fields) -> Vec<Reference> {
-        references::at(fields, GROUP, Tie::Within)
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    HOOK.identify(fields, "name")
 }
+
+pub(super) struct Hook;
 
 #[async_trait]
 impl Kind for Hook {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     /// No call lists the hooks of more than one group.
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let (group, name) = HOOK.split(read.id)?;

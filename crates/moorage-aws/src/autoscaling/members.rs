@@ -121,7 +121,7 @@ async fn template(
     let Some(version) = listed.as_deref().and_then(<[Json]>::first) else { return Ok(None) };
 
     let kind = catalogue::kind(&KindName::new("aws.ec2.launch_template"));
-    let fields = kind.map(|kind| rows::decode(kind.schema(), version)).unwrap_or_default();
+    let fields = kind.map(|kind| rows::decode(kind.model().schema(), version)).unwrap_or_default();
     let scripts = fields.text("user_data").map(|text| ("userData".to_owned(), text.to_owned()));
     let mut settings = version["launchTemplateData"].as_object().cloned().unwrap_or_default();
     settings.remove("userData");

@@ -3,15 +3,13 @@
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use moorage_core::{
-    Call, Fields, Invalid, KindName, Live, Marking, Model, Phase, Reference, ResourceId, Schema,
-    ServerId, Tie,
-};
+use moorage_core::{Call, Fields, Live, Marking, Model, Phase, ResourceId, Schema, ServerId, Tie};
 use moorage_engine::{CloudError, Create, Delete, Read, Update};
 
 use super::{GROUP, NAME, group_at, name_in, on_group, unless_missing};
 use crate::{
     client::{Client, Reply, Request, Service},
+    description::Description,
     kind::Kind,
     references,
     rows::{self, number, text},
@@ -35,36 +33,23 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-pub(super) struct WarmPool;
+static MODEL: Description = Description {
+    references: |fields| references::at(fields, GROUP, Tie::Within),
+    ..Description::new("aws.autoscaling.warm_pool", &SCHEMA, Marking::Unmarked, identify)
+};
 
-impl Model for WarmPool {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.autoscaling.warm_pool")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Unmarked
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        Some(ResourceId::new(format!("{}{SUFFIX}", fields.text(GROUP)?)))
-    }
-
-    fn references(&self, fields: &Fields) -> Vec<Reference> {
-        references::at(fields, GROUP, Tie::Within)
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    Some(ResourceId::new(format!("{}{SUFFIX}", fields.text(GROUP)?)))
 }
+
+pub(super) struct WarmPool;
 
 #[async_trait]
 impl Kind for WarmPool {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let arn = group_of(read.id);
         let group = group_at(client, arn, read.freshness).await?.unwrap_or_default();

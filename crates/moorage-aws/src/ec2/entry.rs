@@ -124,6 +124,10 @@ impl<T: Part> Model for Entry<T> {
 
 #[async_trait]
 impl<T: Part> Kind for Entry<T> {
+    fn model(&self) -> &dyn Model {
+        self
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let slot = self.slot(client, read.id)?;
         let mut live = T::read(&slot, read.freshness).await?;

@@ -184,6 +184,10 @@ impl<T: Table> Model for Resource<T> {
 
 #[async_trait]
 impl<T: Table> Kind for Resource<T> {
+    fn model(&self) -> &dyn Model {
+        self
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let (arn, is_provisional) = (Arn::of(read.id)?, read.id.provisional_name().is_some());
         let item = match is_provisional {

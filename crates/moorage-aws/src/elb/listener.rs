@@ -4,8 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use async_trait::async_trait;
 use moorage_core::{
-    Call, Fields, Invalid, Json, KindName, Live, Marking, Model, Reference, ResourceId, Schema,
-    Tie, Wire,
+    Call, Fields, Invalid, Json, Live, Marking, Model, Reference, ResourceId, Schema, Tie, Wire,
 };
 use moorage_engine::{CloudError, Create, Delete, Freshness, Read, Update};
 use serde_json::json;
@@ -13,6 +12,7 @@ use serde_json::json;
 use super::{LISTENERS, LOAD_BALANCERS, call};
 use crate::{
     client::{ApiError, Client, Reply, found},
+    description::Description,
     entry::Entry,
     kind::Kind,
     references,
@@ -52,43 +52,37 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-pub(super) struct Listener;
+static MODEL: Description = Description {
+    complete,
+    references,
+    ..Description::new("aws.elb.listener", &SCHEMA, Marking::Marked, identify)
+};
 
-impl Model for Listener {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.elb.listener")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Marked
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        let mut faults = rows::complete(&SCHEMA, fields, settings);
-        let is_secure = fields.text("protocol").map(|protocol| protocol == "TLS");
-        if is_secure.is_some_and(|is_secure| is_secure != fields.contains_key(CERTIFICATE)) {
-            faults.push(Invalid::new(CERTIFICATE, "is required with TLS, and with nothing else"));
-        }
-        faults
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        let port = fields.int("port")?.to_string();
-        Some(ResourceId::provisional(PORT.id(fields.text(PORT.container)?, &port)))
-    }
-
-    fn references(&self, fields: &Fields) -> Vec<Reference> {
-        let ties = [(PORT.container, Tie::Within), (TARGET_GROUP, Tie::Holds)];
-        ties.map(|(path, tie)| references::at(fields, path, tie)).concat()
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    let port = fields.int("port")?.to_string();
+    Some(ResourceId::provisional(PORT.id(fields.text(PORT.container)?, &port)))
 }
+
+fn complete(fields: &mut Fields) -> Vec<Invalid> {
+    let is_secure = fields.text("protocol").map(|protocol| protocol == "TLS");
+    let is_wrong = is_secure.is_some_and(|is_secure| is_secure != fields.contains_key(CERTIFICATE));
+    let fault = || Invalid::new(CERTIFICATE, "is required with TLS, and with nothing else");
+    Vec::from_iter(is_wrong.then(fault))
+}
+
+fn references(fields: &Fields) -> Vec<Reference> {
+    let ties = [(PORT.container, Tie::Within), (TARGET_GROUP, Tie::Holds)];
+    ties.map(|(path, tie)| references::at(fields, path, tie)).concat()
+}
+
+pub(super) struct Listener;
 
 #[async_trait]
 impl Kind for Listener {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let (balancer, path, wanted) = match read.id.provisional_name() {
             Some(_) => PORT.split(read.id).map(|(arn, port)| (arn.to_owned(), "Port", port))?,

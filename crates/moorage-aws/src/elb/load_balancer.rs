@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use async_trait::async_trait;
 use futures::try_join;
 use moorage_core::{
-    Call, Field, Fields, Invalid, Json, KindName, Live, Marking, Model, Order, Phase, Reference,
-    ResourceId, Schema, Tie, Type, Value, Wire,
+    Call, Field, Fields, Json, Live, Marking, Model, Order, Phase, Reference, ResourceId, Schema,
+    Tie, Type, Value, Wire,
 };
 use moorage_engine::{CloudError, Create, Delete, Read, Update};
 
@@ -14,6 +14,7 @@ use super::{LISTENERS, LOAD_BALANCERS, SERVICE, attributes::Attributes, listener
 use crate::{
     arn::Arn,
     client::{Client, Reply},
+    description::Description,
     kind::Kind,
     references,
     rows::{self, flag, output, text},
@@ -73,37 +74,28 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-pub(super) struct LoadBalancer;
+static MODEL: Description = Description {
+    references,
+    ..Description::new("aws.elb.load_balancer", &SCHEMA, Marking::Marked, identify)
+};
 
-impl Model for LoadBalancer {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.elb.load_balancer")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Marked
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        let resource = format!("loadbalancer/net/{}", fields.text("name")?);
-        Some(Arn::regional(fields, SERVICE, &resource)?.provisional())
-    }
-
-    fn references(&self, fields: &Fields) -> Vec<Reference> {
-        [MAPPINGS, GROUPS].map(|path| references::to_ec2(fields, path, Tie::Holds)).concat()
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    let resource = format!("loadbalancer/net/{}", fields.text("name")?);
+    Some(Arn::regional(fields, SERVICE, &resource)?.provisional())
 }
+
+fn references(fields: &Fields) -> Vec<Reference> {
+    [MAPPINGS, GROUPS].map(|path| references::to_ec2(fields, path, Tie::Holds)).concat()
+}
+
+pub(super) struct LoadBalancer;
 
 #[async_trait]
 impl Kind for LoadBalancer {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let Some(mut item) = LOAD_BALANCERS.find(client, read, NAME).await? else {
             return Ok(None);

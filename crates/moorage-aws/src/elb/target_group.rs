@@ -4,16 +4,14 @@ use std::sync::LazyLock;
 
 use async_trait::async_trait;
 use futures::try_join;
-use moorage_core::{
-    Call, Field, Fields, Invalid, KindName, Live, Marking, Model, Reference, ResourceId, Schema,
-    Scope, Tie,
-};
+use moorage_core::{Call, Field, Fields, Live, Marking, Model, ResourceId, Schema, Tie};
 use moorage_engine::{CloudError, Create, Delete, Read, Update};
 
 use super::{SERVICE, TARGET_GROUPS, attributes::Attributes, call, renamed};
 use crate::{
     arn::Arn,
     client::{Client, Reply},
+    description::Description,
     kind::Kind,
     references,
     rows::{self, flag, number, text},
@@ -54,41 +52,25 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-pub(super) struct TargetGroup;
+static MODEL: Description = Description {
+    references: |fields| references::to_ec2(fields, "vpc_id", Tie::Holds),
+    holders_scope: |fields| Some(Arn::regional(fields, SERVICE, "")?.scope()),
+    ..Description::new("aws.elb.target_group", &SCHEMA, Marking::Marked, identify)
+};
 
-impl Model for TargetGroup {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.elb.target_group")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Marked
-    }
-
-    fn holders_scope(&self, fields: &Fields) -> Option<Scope> {
-        Some(Arn::regional(fields, SERVICE, "")?.scope())
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        let resource = format!("targetgroup/{}", fields.text("name")?);
-        Some(Arn::regional(fields, SERVICE, &resource)?.provisional())
-    }
-
-    fn references(&self, fields: &Fields) -> Vec<Reference> {
-        references::to_ec2(fields, "vpc_id", Tie::Holds)
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    let resource = format!("targetgroup/{}", fields.text("name")?);
+    Some(Arn::regional(fields, SERVICE, &resource)?.provisional())
 }
+
+pub(super) struct TargetGroup;
 
 #[async_trait]
 impl Kind for TargetGroup {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let Some(item) = TARGET_GROUPS.find(client, read, NAME).await? else { return Ok(None) };
         let (live, attributes) = try_join!(

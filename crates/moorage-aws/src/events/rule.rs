@@ -3,9 +3,7 @@
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use moorage_core::{
-    Call, Fields, Invalid, Json, KindName, Live, Marking, Model, ResourceId, Schema,
-};
+use moorage_core::{Call, Fields, Json, Live, Marking, Model, ResourceId, Schema};
 use moorage_engine::{CloudError, Create, Delete, Freshness, Read, Update};
 use serde_json::json;
 
@@ -13,6 +11,7 @@ use super::{Belongings, call, target::TARGET};
 use crate::{
     arn::{Arn, last_segment},
     client::{ApiError, Client, Reply, found},
+    description::Description,
     document,
     kind::Kind,
     rows::{self, text},
@@ -35,36 +34,23 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-pub(super) struct Rule;
+static MODEL: Description = Description {
+    predicts_arn: true,
+    ..Description::new("aws.events.rule", &SCHEMA, Marking::Marked, identify)
+};
 
-impl Model for Rule {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.events.rule")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Marked
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        Some(Arn::regional(fields, "events", &format!("rule/{}", fields.text("name")?))?.id())
-    }
-
-    fn predict(&self, fields: &Fields) -> Fields {
-        self.identify(fields).map(|arn| ("arn", arn.as_str().into())).into_iter().collect()
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    Some(Arn::regional(fields, "events", &format!("rule/{}", fields.text("name")?))?.id())
 }
+
+pub(super) struct Rule;
 
 #[async_trait]
 impl Kind for Rule {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let (arn, name) = (read.id.as_str(), last_segment(read.id.as_str()));
         let Some(rule) = find(client, name, read.freshness).await? else { return Ok(None) };

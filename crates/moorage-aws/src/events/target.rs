@@ -3,9 +3,7 @@
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use moorage_core::{
-    Call, Fields, Invalid, Json, KindName, Live, Marking, Model, Reference, ResourceId, Schema, Tie,
-};
+use moorage_core::{Call, Fields, Json, Live, Marking, Model, Reference, ResourceId, Schema, Tie};
 use moorage_engine::{CloudError, Create, Delete, Fate, Read, Update};
 use serde_json::json;
 
@@ -13,6 +11,7 @@ use super::{Belongings, call};
 use crate::{
     arn::last_segment,
     client::{Client, Reply, found},
+    description::Description,
     entry::Entry,
     kind::Kind,
     references,
@@ -31,37 +30,28 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-pub(super) struct Target;
+static MODEL: Description = Description {
+    references,
+    ..Description::new("aws.events.target", &SCHEMA, Marking::Unmarked, identify)
+};
 
-impl Model for Target {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.events.target")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Unmarked
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        TARGET.identify(fields, "target_id")
-    }
-
-    fn references(&self, fields: &Fields) -> Vec<Reference> {
-        let ties = [(TARGET.container, Tie::Holds), ("target_arn", Tie::Uses)];
-        ties.map(|(path, tie)| references::at(fields, path, tie)).concat()
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    TARGET.identify(fields, "target_id")
 }
+
+fn references(fields: &Fields) -> Vec<Reference> {
+    let ties = [(TARGET.container, Tie::Holds), ("target_arn", Tie::Uses)];
+    ties.map(|(path, tie)| references::at(fields, path, tie)).concat()
+}
+
+pub(super) struct Target;
 
 #[async_trait]
 impl Kind for Target {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let (rule, name) = TARGET.split(read.id)?;
         Ok(Belongings::of(client, rule, read.freshness).await?.and_then(|on_it| {

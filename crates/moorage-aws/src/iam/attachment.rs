@@ -3,10 +3,7 @@
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use moorage_core::{
-    Fields, Invalid, Json, KindName, Live, Marking, Model, Reference, ResourceId, Schema, Tie,
-    Value,
-};
+use moorage_core::{Fields, Json, Live, Marking, Model, ResourceId, Schema, Tie, Value};
 use moorage_engine::{CloudError, Create, Delete, Read};
 use serde_json::json;
 
@@ -14,6 +11,7 @@ use super::{ROLE, call, found_role::FoundRole};
 use crate::{
     arn::{Arn, last_segment},
     client::{Client, Request},
+    description::Description,
     entry::Entry,
     kind::Kind,
     references,
@@ -28,36 +26,23 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     rows::global(vec![super::role_row().required(), text(POLICY).required().check(check_policy)])
 });
 
-pub(super) struct Attachment;
+static MODEL: Description = Description {
+    references: |fields| references::at(fields, ROLE, Tie::Holds),
+    ..Description::new("aws.iam.role_policy_attachment", &SCHEMA, Marking::Shareable, identify)
+};
 
-impl Model for Attachment {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.iam.role_policy_attachment")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Shareable
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        ATTACHED.identify(fields, POLICY)
-    }
-
-    fn references(&self, fields: &Fields) -> Vec<Reference> {
-        references::at(fields, ROLE, Tie::Holds)
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    ATTACHED.identify(fields, POLICY)
 }
+
+pub(super) struct Attachment;
 
 #[async_trait]
 impl Kind for Attachment {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let (arn, policy) = ATTACHED.split(read.id)?;
         let Some(role) = FoundRole::at(client, arn, read.freshness).await? else { return Ok(None) };

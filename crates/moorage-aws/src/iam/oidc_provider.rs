@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use async_trait::async_trait;
 use moorage_core::{
-    Call, Field, Fields, Invalid, Json, KindName, Live, Marking, Model, ResourceId, Schema,
-    ServerId, Type, Value,
+    Call, Field, Fields, Json, Live, Marking, Model, ResourceId, Schema, ServerId, Type, Value,
 };
 use moorage_engine::{CloudError, Create, Delete, Read, Update};
 use serde_json::json;
@@ -14,6 +13,7 @@ use super::call;
 use crate::{
     arn::Arn,
     client::{Client, Reply, found},
+    description::Description,
     kind::Kind,
     membership::Membership,
     rows::{self, text},
@@ -39,33 +39,22 @@ static SCHEMA: LazyLock<Schema> =
         ])
     });
 
-pub(super) struct OidcProvider;
+static MODEL: Description =
+    Description::new("aws.iam.openid_connect_provider", &SCHEMA, Marking::Marked, identify);
 
-impl Model for OidcProvider {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.iam.openid_connect_provider")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Marked
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        let resource = format!("oidc-provider/{}", without_scheme(fields.text("url")?));
-        Some(Arn::global(fields, "iam", &resource)?.id())
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    let resource = format!("oidc-provider/{}", without_scheme(fields.text("url")?));
+    Some(Arn::global(fields, "iam", &resource)?.id())
 }
+
+pub(super) struct OidcProvider;
 
 #[async_trait]
 impl Kind for OidcProvider {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let request = call("GetOpenIDConnectProvider", subject(read.id));
         let Some(provider) = found(client.send(&request).await)? else { return Ok(None) };

@@ -3,10 +3,7 @@
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use moorage_core::{
-    Call, Fields, Invalid, Json, KindName, Live, Marking, Model, Reference, ResourceId, Schema,
-    Succession, Tie,
-};
+use moorage_core::{Call, Fields, Json, Live, Marking, Model, ResourceId, Schema, Succession, Tie};
 use moorage_engine::{CloudError, Create, Delete, Read, Update};
 use serde_json::json;
 
@@ -14,6 +11,7 @@ use super::{ROLE, call, found_role::FoundRole};
 use crate::{
     arn::last_segment,
     client::{Client, Request},
+    description::Description,
     document,
     entry::Entry,
     kind::Kind,
@@ -30,40 +28,24 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-pub(super) struct RolePolicy;
+static MODEL: Description = Description {
+    references: |fields| references::at(fields, ROLE, Tie::Holds),
+    succession: Succession::CreateFirst,
+    ..Description::new("aws.iam.role_policy", &SCHEMA, Marking::Unmarked, identify)
+};
 
-impl Model for RolePolicy {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.iam.role_policy")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Unmarked
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        INLINE.identify(fields, "name")
-    }
-
-    fn references(&self, fields: &Fields) -> Vec<Reference> {
-        references::at(fields, ROLE, Tie::Holds)
-    }
-
-    fn succession(&self, _fields: &Fields) -> Succession {
-        Succession::CreateFirst
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    INLINE.identify(fields, "name")
 }
+
+pub(super) struct RolePolicy;
 
 #[async_trait]
 impl Kind for RolePolicy {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let (arn, name) = INLINE.split(read.id)?;
         let Some(role) = FoundRole::at(client, arn, read.freshness).await? else { return Ok(None) };

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use async_trait::async_trait;
 use moorage_core::{
-    Call, DataSource, Fields, Invalid, Json, KindName, Live, Marking, Model, Reference, ResourceId,
-    Schema, ServerId, Tie,
+    Call, DataSource, Fields, Invalid, Json, KindName, Live, Marking, Model, ResourceId, Schema,
+    ServerId, Tie,
 };
 use moorage_engine::{CloudError, Create, Delete, Fate, Read, Update};
 use serde_json::json;
@@ -14,6 +14,7 @@ use super::{ROLE, call};
 use crate::{
     arn::last_segment,
     client::{ApiError, Client, Reply, found},
+    description::Description,
     kind::{Kind, LookUp},
     references,
     rows::{self, output, text},
@@ -31,36 +32,23 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-pub(super) struct Profile;
+static MODEL: Description = Description {
+    references: |fields| references::at(fields, ROLE, Tie::Holds),
+    ..Description::new("aws.iam.instance_profile", &SCHEMA, Marking::Marked, identify)
+};
 
-impl Model for Profile {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.iam.instance_profile")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Marked
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        super::arn_under_path("instance-profile", fields)
-    }
-
-    fn references(&self, fields: &Fields) -> Vec<Reference> {
-        references::at(fields, ROLE, Tie::Holds)
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    super::arn_under_path("instance-profile", fields)
 }
+
+pub(super) struct Profile;
 
 #[async_trait]
 impl Kind for Profile {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     /// One by one even in a survey: a listing of profiles leaves out their tags.
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let Some(profile) = find(client, read.id.as_str()).await? else { return Ok(None) };
@@ -99,7 +87,7 @@ pub(super) struct ExistingProfile;
 
 impl DataSource for ExistingProfile {
     fn kind(&self) -> KindName {
-        Profile.kind()
+        MODEL.kind()
     }
 
     fn schema(&self) -> &Schema {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use async_trait::async_trait;
 use futures::try_join;
-use moorage_core::{Call, Fields, Invalid, KindName, Live, Marking, Model, ResourceId, Schema};
+use moorage_core::{Call, Fields, Live, Marking, Model, ResourceId, Schema};
 use moorage_engine::{CloudError, Create, Delete, Read, Update};
 use serde_json::json;
 
@@ -12,6 +12,7 @@ use super::{attachment::ATTACHED, call, found_role::FoundRole, policy::INLINE};
 use crate::{
     arn::last_segment,
     client::{Client, Reply},
+    description::Description,
     document,
     kind::Kind,
     rows::{self, text},
@@ -35,36 +36,23 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-pub(super) struct Role;
+static MODEL: Description = Description {
+    predicts_arn: true,
+    ..Description::new("aws.iam.role", &SCHEMA, Marking::Marked, identify)
+};
 
-impl Model for Role {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.iam.role")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Marked
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        super::arn_under_path("role", fields)
-    }
-
-    fn predict(&self, fields: &Fields) -> Fields {
-        self.identify(fields).map(|arn| ("arn", arn.as_str().into())).into_iter().collect()
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    super::arn_under_path("role", fields)
 }
+
+pub(super) struct Role;
 
 #[async_trait]
 impl Kind for Role {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let arn = read.id.as_str();
         let Some(role) = FoundRole::at(client, arn, read.freshness).await? else { return Ok(None) };

@@ -46,7 +46,7 @@ fn verdicts(items: &[Item]) -> Vec<String> {
         "name": "example.com", "uid": "u1", "vpc_id": "vpc-ours", "security_group_ids": ["sg-nodes"],
     });
     let fields: Fields = serde_json::from_value(fields).unwrap();
-    let model = catalogue::kind(&kind).unwrap();
+    let model = catalogue::kind(&kind).unwrap().model();
     let mut estate = Estate {
         address: Address::new("cluster"),
         id: model.identify(&fields).unwrap(),

@@ -4,16 +4,14 @@ use std::sync::LazyLock;
 
 use async_trait::async_trait;
 use http::Method;
-use moorage_core::{
-    Fields, Invalid, Json, KindName, Live, Marking, Model, Reference, ResourceId, Schema, ServerId,
-    Tie,
-};
+use moorage_core::{Fields, Json, Live, Marking, Model, ResourceId, Schema, ServerId, Tie};
 use moorage_engine::{CloudError, Create, Delete, Read};
 
 use super::{NAMESPACE, ZONE, call, zone};
 use crate::{
     arn::last_segment,
     client::{Client, Xml},
+    description::Description,
     entry::Entry,
     kind::Kind,
     references,
@@ -25,36 +23,23 @@ const VPC: Entry = Entry { container: ZONE, sort: "vpc" };
 static SCHEMA: LazyLock<Schema> =
     LazyLock::new(|| rows::regional(vec![super::zone_row(ZONE), text("vpc_id").required()]));
 
-pub(super) struct Association;
+static MODEL: Description = Description {
+    references: |fields| references::to_ec2(fields, "vpc_id", Tie::Uses),
+    ..Description::new("aws.route53.zone_association", &SCHEMA, Marking::Shareable, identify)
+};
 
-impl Model for Association {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.route53.zone_association")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Shareable
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        Some(VPC.id(&super::zone_arn(fields)?, fields.text("vpc_id")?))
-    }
-
-    fn references(&self, fields: &Fields) -> Vec<Reference> {
-        references::to_ec2(fields, "vpc_id", Tie::Uses)
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    Some(VPC.id(&super::zone_arn(fields)?, fields.text("vpc_id")?))
 }
+
+pub(super) struct Association;
 
 #[async_trait]
 impl Kind for Association {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let (zone, vpc) = VPC.split(read.id)?;
         let zone = last_segment(zone);

@@ -8,8 +8,8 @@ use std::{collections::BTreeSet, sync::LazyLock};
 use async_trait::async_trait;
 use http::Method;
 use moorage_core::{
-    Call, Field, Fields, Invalid, Json, KindName, Live, Marking, Model, ResourceId, Schema,
-    ServerId, Type, Value,
+    Call, Field, Fields, Invalid, Json, Live, Marking, Model, ResourceId, Schema, ServerId, Type,
+    Value,
 };
 use moorage_engine::{CloudError, Create, Delete, Fate, Read, Update};
 
@@ -17,6 +17,7 @@ use super::{NAMESPACE, ZONE, call, plain_name};
 use crate::{
     arn::last_segment,
     client::{ApiError, Client, Reply, Xml, found},
+    description::Description,
     entry::Entry,
     kind::Kind,
     rows::{self, flag, number, text},
@@ -43,41 +44,34 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-pub(super) struct Record;
+static MODEL: Description = Description {
+    complete,
+    ..Description::new("aws.route53.record", &SCHEMA, Marking::Unmarked, identify)
+};
 
-impl Model for Record {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.route53.record")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Unmarked
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        let mut faults = rows::complete(&SCHEMA, fields, settings);
-        if let Some(name) = fields.text("name").map(plain_name) {
-            fields.set("name", name);
-        }
-        let is_alias = fields.has_block("alias");
-        let why = if is_alias { "cannot go with `alias`" } else { "is required without `alias`" };
-        let wrong = ["records", "ttl"].into_iter().filter(|p| fields.contains_key(*p) == is_alias);
-        faults.extend(wrong.map(|path| Invalid::new(path, why)));
-        faults
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        let name = format!("{}/{}", plain_name(fields.text("name")?), fields.text("type")?);
-        Some(RECORD.id(&super::zone_arn(fields)?, &name))
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    let name = format!("{}/{}", plain_name(fields.text("name")?), fields.text("type")?);
+    Some(RECORD.id(&super::zone_arn(fields)?, &name))
 }
+
+fn complete(fields: &mut Fields) -> Vec<Invalid> {
+    if let Some(name) = fields.text("name").map(plain_name) {
+        fields.set("name", name);
+    }
+    let is_alias = fields.has_block("alias");
+    let why = if is_alias { "cannot go with `alias`" } else { "is required without `alias`" };
+    let wrong = ["records", "ttl"].into_iter().filter(|p| fields.contains_key(*p) == is_alias);
+    wrong.map(|path| Invalid::new(path, why)).collect()
+}
+
+pub(super) struct Record;
 
 #[async_trait]
 impl Kind for Record {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     /// One by one even in a survey: the zone is someone else's, and may have thousands.
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let (zone, record) = RECORD.split(read.id)?;

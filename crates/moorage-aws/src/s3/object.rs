@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use async_trait::async_trait;
 use http::Method;
 use moorage_core::{
-    Call, Fields, Invalid, Json, KindName, Live, Marking, Model, ResourceId, Schema, ServerId,
-    Token, Uid, Value,
+    Call, Fields, Json, Live, Marking, Model, ResourceId, Schema, ServerId, Token, Uid, Value,
 };
 use moorage_engine::{CloudError, Create, Delete, Fate, Read, Update};
 
@@ -14,6 +13,7 @@ use super::header;
 use crate::{
     arn::Arn,
     client::{ApiError, Client, Reply, Request, Service, found},
+    description::Description,
     kind::Kind,
     rows::{self, output, text},
 };
@@ -40,33 +40,21 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     ])
 });
 
-pub(super) struct Object;
+static MODEL: Description = Description::new("aws.s3.object", &SCHEMA, Marking::Marked, identify);
 
-impl Model for Object {
-    fn kind(&self) -> KindName {
-        KindName::new("aws.s3.object")
-    }
-
-    fn schema(&self) -> &Schema {
-        &SCHEMA
-    }
-
-    fn marking(&self) -> Marking {
-        Marking::Marked
-    }
-
-    fn complete(&self, fields: &mut Fields, settings: &Fields) -> Vec<Invalid> {
-        rows::complete(&SCHEMA, fields, settings)
-    }
-
-    fn identify(&self, fields: &Fields) -> Option<ResourceId> {
-        let resource = format!("{}/{}", fields.text("bucket")?, fields.text("key")?);
-        Some(Arn { account: "", ..Arn::global(fields, "s3", &resource)? }.id())
-    }
+fn identify(fields: &Fields) -> Option<ResourceId> {
+    let resource = format!("{}/{}", fields.text("bucket")?, fields.text("key")?);
+    Some(Arn { account: "", ..Arn::global(fields, "s3", &resource)? }.id())
 }
+
+pub(super) struct Object;
 
 #[async_trait]
 impl Kind for Object {
+    fn model(&self) -> &dyn Model {
+        &MODEL
+    }
+
     async fn read(&self, client: &Client, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let get = |action| on_object(action, Method::GET, read.id);
         let Some(object) = found(client.send_raw(&get("GetObject")?).await)? else {
