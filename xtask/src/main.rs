@@ -2,6 +2,9 @@
 
 mod bench;
 mod debian;
+mod dist;
+mod licences;
+mod packages;
 mod programs;
 mod tools;
 
@@ -23,10 +26,16 @@ enum Task {
     },
     /// Measure a plan beside OpenTofu's, or an audit of many resources, on a sandbox
     Bench(bench::Options),
+    /// Build a release archive in target/dist, and try it outside the checkout
+    Dist(dist::Options),
+    /// Check that each dependency has a licence that a release may contain
+    Licences,
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Dist(options) => dist::run(&options),
+        Task::Licences => licences::run(),
         Task::Tools => tools::install(),
         Task::Peers { args } => {
             tools::install()?;

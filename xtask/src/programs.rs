@@ -2,10 +2,12 @@
 
 use std::ffi::OsStr;
 use std::io::ErrorKind;
-use std::process::Command;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use moorage_testbed::workspace_root;
+use serde_json::Value;
 
 /// The cargo that started us, in the workspace's root.
 pub fn cargo() -> Command {
@@ -20,6 +22,19 @@ pub fn cargo() -> Command {
         }
     }
     cargo
+}
+
+/// Builds `moorage` as it is released, for `target` or else this machine, and says where it is.
+pub fn build_release(target: Option<&str>) -> Result<PathBuf> {
+    let mut cargo = cargo();
+    cargo.args(["build", "--locked", "--release", "--package=moorage", "--bin=moorage"]);
+    cargo.args(target.map(|target| format!("--target={target}")));
+    cargo.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
+    output(&mut cargo)?
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .context("cargo built no executable")
 }
 
 /// Runs `command` on our own terminal, and fails if it does.
