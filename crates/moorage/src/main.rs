@@ -27,6 +27,10 @@ use serde_json::json;
 
 use crate::{arguments::Arguments, render::Console};
 
+/// A plan is mostly small allocations, at which this is much the faster.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The exit codes are a contract. Any error, usage included, is 1.
 #[derive(Clone, Copy)]
 enum Exit {

@@ -3,8 +3,9 @@
 mod discovery;
 mod error;
 mod path;
+mod transport;
 
-use std::{collections::BTreeSet, net::IpAddr, time::Duration};
+use std::{collections::BTreeSet, net::IpAddr, sync::Once, time::Duration};
 
 pub use error::ApiError;
 use http::{Method, Uri, header};
@@ -55,7 +56,9 @@ pub struct ClusterApi {
     reach: Reach,
     /// Made at the first request, since that may run a credential plugin.
     client: OnceCell<Result<Client, ApiError>>,
+    /// The first request goes alone, so that the others find its connection and open none.
     permits: Semaphore,
+    widened: Once,
     discovered: discovery::Discovered,
 }
 
@@ -73,8 +76,14 @@ impl ClusterApi {
             header::USER_AGENT,
             header::HeaderValue::from_static(concat!("moorage/", env!("CARGO_PKG_VERSION"))),
         ));
-        let permits = Semaphore::new(MOST_REQUESTS_AT_ONCE);
-        Self { config, reach, client: OnceCell::new(), permits, discovered: Default::default() }
+        Self {
+            config,
+            reach,
+            client: OnceCell::new(),
+            permits: Semaphore::new(1),
+            widened: Once::new(),
+            discovered: Default::default(),
+        }
     }
 
     /// `None` only when the server says that it is not there.
@@ -195,7 +204,9 @@ impl ClusterApi {
             let reply = client.send(request).await?;
             Ok((reply.status(), reply.into_body().collect_bytes().await?))
         };
-        let (status, body) = (tokio::time::timeout(REQUEST_TIMEOUT, exchange).await)
+        let outcome = tokio::time::timeout(REQUEST_TIMEOUT, exchange).await;
+        self.widened.call_once(|| self.permits.add_permits(MOST_REQUESTS_AT_ONCE - 1));
+        let (status, body) = outcome
             .map_err(|_| ApiError::unreachable(&self.server(), Fate::Unknown, "no reply in time"))?
             .map_err(|error| ApiError::from_client(&self.server(), &error))?;
         match serde_json::from_slice(&body) {
@@ -211,7 +222,7 @@ impl ClusterApi {
                 return Err(ApiError::unreachable(&self.server(), Fate::Refused, why));
             }
             let config = self.config.clone();
-            (tokio::task::spawn_blocking(|| Client::try_from(config).map_err(Box::new)).await)
+            (tokio::task::spawn_blocking(|| transport::client(config)).await)
                 .map_err(|error| ApiError::local(format!("cannot set up a connection: {error}")))?
                 .map_err(|error| ApiError::from_client(&self.server(), &error))
         };

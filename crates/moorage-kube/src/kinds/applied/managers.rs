@@ -26,9 +26,8 @@ struct Claims<'a>(Vec<(&'a str, &'a Json)>);
 
 /// The paths of `declared` that a person has since changed or removed. What another program has
 /// taken is its own affair: putting it back would only start a fight.
-pub(super) fn drifted(declared: &Json, managed_fields: &Json) -> Vec<String> {
+pub(super) fn drifted(mut declared: Json, managed_fields: &Json) -> Vec<String> {
     let mut paths = Vec::new();
-    let mut declared = declared.clone();
     visit_lost(&mut declared, &Claims::of(managed_fields), "", &mut |path, takers| {
         let is_a_person = |manager: &&str| manager.starts_with("kubectl");
         if !is_yielded(path, takers) && takers.iter().all(is_a_person) {
@@ -160,18 +159,18 @@ mod tests {
     #[test]
     fn what_a_person_changed_is_drift_and_what_a_program_took_is_not() {
         assert_eq!(
-            drifted(&declared(), &taken("kubectl-edit", IMAGE)),
+            drifted(declared(), &taken("kubectl-edit", IMAGE)),
             ["spec.containers[0].image"]
         );
-        assert_eq!(drifted(&declared(), &taken("operator", IMAGE)), [""; 0]);
-        assert_eq!(drifted(&declared(), &taken("kubectl", "/f:spec/f:replicas")), [""; 0]);
+        assert_eq!(drifted(declared(), &taken("operator", IMAGE)), [""; 0]);
+        assert_eq!(drifted(declared(), &taken("kubectl", "/f:spec/f:replicas")), [""; 0]);
     }
 
     #[test]
     fn what_was_removed_is_drift() {
         let mut managed = taken("kubectl-label", "/f:metadata/f:labels");
         managed.as_array_mut().unwrap().pop();
-        assert_eq!(drifted(&declared(), &managed), ["metadata.labels"]);
+        assert_eq!(drifted(declared(), &managed), ["metadata.labels"]);
     }
 
     #[test]

@@ -206,7 +206,7 @@ impl Kind for Object {
 fn drifted(declared: &Value, managed: &Value) -> Vec<String> {
     let [declared, managed] =
         [declared, managed].map(|value| value.as_text().and_then(|text| text.parse().ok()));
-    managers::drifted(&declared.unwrap_or_default(), &managed.unwrap_or_default())
+    managers::drifted(declared.unwrap_or_default(), &managed.unwrap_or_default())
 }
 
 fn intent(fields: &Fields, owner: &Uid) -> Result<Json, CloudError> {
