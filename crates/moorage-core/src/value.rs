@@ -7,11 +7,11 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Json;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Value {
     /// Not known until something else has been applied. Serialises as `null`.
@@ -25,7 +25,31 @@ pub enum Value {
     Map(Fields),
 }
 
+/// By way of JSON. Serde's own `untagged` would word an error for each variant that does not fit,
+/// which takes longer than all the rest of reading a state.
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Json::deserialize(deserializer).map(Self::from_stored)
+    }
+}
+
 impl Value {
+    fn from_stored(json: Json) -> Self {
+        match json {
+            Json::Null => Self::Unknown,
+            Json::Bool(flag) => Self::Bool(flag),
+            Json::Number(number) => match number.as_i64() {
+                Some(int) => Self::Int(int),
+                None => number.as_f64().map_or(Self::Unknown, Self::Float),
+            },
+            Json::String(text) => Self::Text(text),
+            Json::Array(items) => Self::List(items.into_iter().map(Self::from_stored).collect()),
+            Json::Object(entries) => Self::Map(
+                entries.into_iter().map(|(key, it)| (key, Self::from_stored(it))).collect(),
+            ),
+        }
+    }
+
     /// Whether this and everything in it is known.
     pub fn is_known(&self) -> bool {
         match self {

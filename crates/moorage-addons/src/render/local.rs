@@ -94,8 +94,11 @@ fn files_under(path: &Path, depth: usize) -> io::Result<Vec<PathBuf>> {
     let mut entries = fs::read_dir(path)?.collect::<io::Result<Vec<_>>>()?;
     entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     entries.sort_by_key(fs::DirEntry::file_name);
-    let inside: io::Result<Vec<_>> =
-        entries.iter().map(|entry| files_under(&entry.path(), depth)).collect();
+    let inside = |entry: &fs::DirEntry| match entry.file_type()?.is_file() {
+        true => Ok(vec![entry.path()]),
+        false => files_under(&entry.path(), depth),
+    };
+    let inside: io::Result<Vec<_>> = entries.iter().map(inside).collect();
     Ok(inside?.concat())
 }
 

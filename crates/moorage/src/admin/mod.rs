@@ -35,12 +35,12 @@ pub async fn connection(
     route: &Route,
     global: &Global,
 ) -> Result<Reachable<Fields>> {
-    connection_in(&deployment.read_state().await?, deployment, cluster, route, global).await
+    connection_in(deployment.read_state(), deployment, cluster, route, global).await
 }
 
-/// As [`connection`], for a state that has yet to be written.
+/// As [`connection`], for any state. It is awaited only if the kubeconfig does not suffice.
 pub async fn connection_in(
-    state: &State,
+    state: impl Future<Output = Result<State>>,
     deployment: &Deployment,
     cluster: &str,
     route: &Route,
@@ -51,7 +51,8 @@ pub async fn connection_in(
             let message = format!("no kubeconfig has a context called {cluster}");
             return Err(Problem::new(message).hint("leave out --use-kubeconfig").into());
         }
-        let api = Api::in_state(state, deployment, cluster, route.api_server.as_deref()).await?;
+        let server = route.api_server.as_deref();
+        let api = Api::in_state(&state.await?, deployment, cluster, server).await?;
         return match api.and_then(Api::if_served) {
             Ok(api) => Ok(Ok(api.context(api.login("moorage", OWN_LIFETIME)?).settings())),
             Err(why) => Ok(Err(why)),
@@ -60,7 +61,7 @@ pub async fn connection_in(
     // What `export kubeconfig` wrote yesterday must not lock moorage out today.
     let has_expired = |pem: &str| moorage_pki::expiry(pem).is_ok_and(|end| end < SystemTime::now());
     if lacks_login(&settings, has_expired)
-        && let Ok(api) = Api::in_state(state, deployment, cluster, None).await?
+        && let Ok(api) = Api::in_state(&state.await?, deployment, cluster, None).await?
     {
         settings.extend(api.login("moorage", OWN_LIFETIME)?.settings());
     }

@@ -150,7 +150,9 @@ async fn look_inside(
         "--cloud-only is given".to_owned()
     } else {
         let (state, route) = (takeover.state(), admin::Route::default());
-        let looked = match admin::connection_in(&state, deployment, name, &route, global).await? {
+        let unwritten = async { Ok(state.clone()) };
+        let looked = match admin::connection_in(unwritten, deployment, name, &route, global).await?
+        {
             Ok(settings) => takeover.look_inside(&clouds.connectors(), &settings).await,
             Err(why) => Err(why),
         };
