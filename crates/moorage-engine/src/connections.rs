@@ -9,7 +9,7 @@ use futures::future::join_all;
 use moorage_core::{ConnectionName, Fields, KindName, Problem, Scope, Sighting};
 use tokio::sync::Mutex;
 
-use crate::{Cloud, CloudError, Connector, Evaluation, Fate, Question};
+use crate::{Cloud, CloudError, Connector, Evaluation, Fate, Question, listings::Listings};
 
 type Opened = Result<Arc<dyn Cloud>, CloudError>;
 
@@ -18,11 +18,13 @@ pub(crate) struct Connections<'a> {
     settings: RwLock<BTreeMap<ConnectionName, Fields>>,
     /// Failures are kept too, so that missing credentials are looked for once.
     open: Mutex<BTreeMap<ConnectionName, (Fields, Opened)>>,
+    listings: Listings,
 }
 
 impl<'a> Connections<'a> {
     pub fn new(connectors: &'a [&'a dyn Connector]) -> Self {
-        Self { connectors, settings: RwLock::default(), open: Mutex::default() }
+        let (settings, open, listings) = Default::default();
+        Self { connectors, settings, open, listings }
     }
 
     /// Settings can become unknown again: those of a cluster that turns out to be replaced.
@@ -76,10 +78,13 @@ impl<'a> Connections<'a> {
         name: &ConnectionName,
         kind: &KindName,
     ) -> Result<Vec<Sighting>, Problem> {
-        let listing = self.get(name, kind).await?.list(scope).await;
-        listing.map_err(|error| {
-            error.into_problem(format_args!("cannot tell what is left in {scope}"))
-        })
+        let cloud = self.get(name, kind).await?;
+        let list = async {
+            cloud.list(scope).await.map_err(|error| {
+                error.into_problem(format_args!("cannot tell what is left in {scope}"))
+            })
+        };
+        self.listings.share(name, scope, list).await
     }
 
     /// A failed look-up is an answer too. The files decide whether it matters.

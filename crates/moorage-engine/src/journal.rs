@@ -81,12 +81,18 @@ impl Journal {
         if written.copy > copies_before {
             return Ok(());
         }
+        // Steps that are ready to run may be about to commit too.
+        tokio::task::yield_now().await;
         let copy = self.copies.fetch_add(1, Ordering::SeqCst) + 1;
-        let mut state = State { serial: written.state.serial, ..self.state().clone() };
-        if state == written.state {
-            written.copy = copy;
-            return Ok(());
-        }
+        let mut state = {
+            let mut current = self.state();
+            current.serial = written.state.serial;
+            if *current == written.state {
+                written.copy = copy;
+                return Ok(());
+            }
+            current.clone()
+        };
         state.serial += 1;
         let mut public = state.clone();
         // Secrets go first and under a new name, so the document never names what is not there.

@@ -16,6 +16,12 @@ use crate::CloudError;
 pub trait Source: Send + Sync {
     fn evaluate(&self, world: &World, goal: Goal) -> Evaluation;
 
+    /// As [`Goal::One`], with every other instance of the same block. `None` if that would save
+    /// nothing over asking for each.
+    fn evaluate_block(&self, _world: &World, _address: &Address) -> Option<Evaluation> {
+        None
+    }
+
     /// Where the files say that what was recorded at `address` is now.
     fn moved(&self, _address: &Address) -> Option<Address> {
         None

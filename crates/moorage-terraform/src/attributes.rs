@@ -1,6 +1,6 @@
 //! The object that a reference to a resource or data source sees.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Bound};
 
 use moorage_core::{Declared, Field, Fields, Mutability, Type, Value};
 use moorage_hcl::{Number, Value as Hcl};
@@ -23,14 +23,27 @@ impl Attributes<'_> {
         }
         for (name, nested) in &shape.blocks {
             match nested {
-                Nested::Single(shape, _) => {
-                    object.insert(name, Hcl::tuple([Hcl::object(self.object(shape))]))
-                }
+                Nested::Single(shape, _) => object.insert(name, self.block(shape)),
                 Nested::Repeated(shape, row) => object.insert(name, self.value(row, shape)),
                 Nested::Foreign(_) => None,
             };
         }
         object
+    }
+
+    /// Most of a cluster's blocks have nothing set, and all clusters share one value for each.
+    fn block(&self, shape: &Shape) -> Hcl {
+        let build = || Hcl::tuple([Hcl::object(self.object(shape))]);
+        let has_any = |fields: &Fields| {
+            let mut from =
+                fields.range::<str, _>((Bound::Included(shape.prefix), Bound::Unbounded));
+            from.next().is_some_and(|(path, _)| path.starts_with(shape.prefix))
+        };
+        let Declared { fields, sensitive, .. } = self.declared;
+        if has_any(fields) || has_any(self.others) || !sensitive.is_empty() {
+            return build();
+        }
+        shape.blanks[usize::from(self.exists)].get_or_init(build).clone()
     }
 
     /// What is declared comes first, so that it reads the same before an apply and after.

@@ -1,13 +1,18 @@
 //! A kind's flat table as the tree of blocks and attributes that Terraform files write.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::OnceLock};
 
 use moorage_core::{Field, Schema, Type};
+use moorage_hcl::Value as Hcl;
 
 #[derive(Clone, Default)]
 pub(crate) struct Shape {
     pub attributes: BTreeMap<&'static str, &'static Field>,
     pub blocks: BTreeMap<&'static str, Nested>,
+    /// What the paths of all its rows begin with: `node_config.`.
+    pub prefix: &'static str,
+    /// What a reference sees of it with nothing set, before its resource exists and after.
+    pub blanks: [OnceLock<Hcl>; 2],
 }
 
 #[derive(Clone)]
@@ -49,7 +54,10 @@ impl Shape {
                     self.blocks.entry(name).or_insert_with(single)
                 {
                     match rest {
-                        Some(rest) => shape.insert(rest, row),
+                        Some(rest) => {
+                            shape.prefix = &row.path[..row.path.len() - rest.len()];
+                            shape.insert(rest, row);
+                        }
                         None => *presence = Some(row),
                     }
                 }

@@ -147,20 +147,10 @@ impl Terraform {
     pub fn variables(&self) -> &Variables {
         &self.variables
     }
-}
 
-impl Source for Terraform {
-    fn evaluate(&self, world: &World, goal: Goal) -> Evaluation {
-        let is_whole = matches!(goal, Goal::Everything);
-        let goal = match goal {
-            Goal::Everything => None,
-            Goal::One(address) => instance_of(address).map(hcl::Goal::Instance),
-            Goal::Commands { moment, address, kind, id, own } => instance_of(address)
-                .map(|address| provisioners::goal(address, moment, kind, id, own)),
-        };
+    fn walk(&self, world: &World, goal: hcl::Goal, is_whole: bool) -> Evaluation {
         let mut host = Host::new(self, world);
-        let (workspace, goal) =
-            (&self.environment.workspace, goal.unwrap_or(hcl::Goal::Everything));
+        let workspace = &self.environment.workspace;
         let result = self.configuration.evaluate(&self.variables, workspace, &mut host, goal);
 
         for hcl::Provider { key, name, body, span } in &result.providers {
@@ -221,6 +211,24 @@ impl Source for Terraform {
             undecided,
             warnings,
         }
+    }
+}
+
+impl Source for Terraform {
+    fn evaluate(&self, world: &World, goal: Goal) -> Evaluation {
+        let narrowed = match goal {
+            Goal::Everything => None,
+            Goal::One(address) => instance_of(address).map(hcl::Goal::Instance),
+            Goal::Commands { moment, address, kind, id, own } => instance_of(address)
+                .map(|address| provisioners::goal(address, moment, kind, id, own)),
+        };
+        let is_whole = matches!(goal, Goal::Everything);
+        self.walk(world, narrowed.unwrap_or(hcl::Goal::Everything), is_whole)
+    }
+
+    fn evaluate_block(&self, world: &World, address: &Address) -> Option<Evaluation> {
+        let instance = instance_of(address).filter(|instance| instance.key.is_some())?;
+        Some(self.walk(world, hcl::Goal::Resource(instance), false))
     }
 
     fn moved(&self, address: &Address) -> Option<Address> {

@@ -92,6 +92,10 @@ impl Run<'_> {
             }
             match self.inspect(address).await? {
                 Finding::Ours(still) => held = *still,
+                Finding::Nothing if accepted => {
+                    self.tally().seen_gone.insert(held.live.server_id);
+                    return Ok(());
+                }
                 _ => return Ok(()),
             }
         }

@@ -42,8 +42,8 @@ impl Run<'_> {
             held.collect()
         };
         let visits = clusters.iter().map(async |(address, held)| {
-            if !review {
-                return self.visit(address, held, false).await;
+            if !review || self.tally().reread.contains(address) {
+                return self.visit(address, held, review).await;
             }
             // Its pools may have changed since it was read, and their groups are identities.
             match self.inspect(address).await? {
@@ -72,11 +72,13 @@ impl Run<'_> {
             {
                 self.warn(format!("what {address} has made is not on record: {}", problem.message));
             }
-            let records = self.journal.state().ledger.records.clone();
-            let inside = records.values().filter(|inner| inner.within.as_ref() == Some(&record.id));
-            let inside = inside
-                .filter(|inner| self.model(&inner.kind).is_in_cluster() && visit.access.allowed);
-            let inside: Vec<_> = inside.map(|inner| (&inner.kind, &inner.applied)).collect();
+            let records: Vec<_> = (self.journal.state().ledger.records.values())
+                .filter(|inner| inner.within.as_ref() == Some(&record.id))
+                .filter(|inner| self.model(&inner.kind).is_in_cluster() && visit.access.allowed)
+                .cloned()
+                .collect();
+            let inside: Vec<_> =
+                records.iter().map(|inner| (&inner.kind, &inner.applied)).collect();
             let remarks = cloud.review(&visit, &inside).await;
             let remarks = remarks.map_err(|error| error.into_problem(address))?;
             self.tally()
@@ -134,7 +136,10 @@ impl Run<'_> {
             let ledger = &mut self.journal.state().ledger;
             let owned: BTreeSet<_> = ledger.records.values().map(|record| &record.id).collect();
             sightings.retain(|sighting| !owned.contains(&sighting.id));
-            ledger.estates.values_mut().for_each(|estate| _ = estate.learn_from(&sightings));
+            let vouchers: Vec<_> = sightings.iter().filter(|s| !s.vouches_for.is_empty()).collect();
+            for estate in ledger.estates.values_mut() {
+                estate.learn_from(vouchers.iter().copied());
+            }
         }
         self.journal.commit().await?;
         Ok(sightings)

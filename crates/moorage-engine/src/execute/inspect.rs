@@ -39,11 +39,6 @@ impl Patience {
         Self::new(9)
     }
 
-    /// For an operation to end. The step's timeout is the limit.
-    fn for_operation() -> Self {
-        Self::new(usize::MAX)
-    }
-
     fn new(pauses: usize) -> Self {
         let (shortest, longest) = (Duration::from_millis(50), Duration::from_secs(5));
         let builder = ExponentialBuilder::new().with_min_delay(shortest).with_max_delay(longest);
@@ -90,7 +85,7 @@ impl Run<'_> {
         id: &ResourceId,
         record: Option<&Record>,
     ) -> Result<Option<Live>, Problem> {
-        let (mut patience, mut waiting) = (Patience::for_operation(), None);
+        let (mut wait, mut waiting) = (None, None);
         loop {
             let live = read_with_record(cloud, kind, id, record, Freshness::Fresh).await?;
             if !live.as_ref().is_some_and(|l| matches!(l.phase, Phase::Creating | Phase::Deleting))
@@ -100,7 +95,8 @@ impl Run<'_> {
                 return Ok(live);
             }
             waiting.get_or_insert_with(|| self.begin(address, Activity::Waiting));
-            patience.pause().await;
+            // The step's timeout is the limit.
+            wait.get_or_insert_with(|| self.polling.begin()).pause().await;
         }
     }
 

@@ -22,18 +22,22 @@ use std::{
 };
 
 use futures::{StreamExt, future::try_join_all, stream::FuturesUnordered};
+use inspect::Finding;
 pub(crate) use inspect::Patience;
 use moorage_core::{
     Action, Address, Approved, Change, Desired, Kept, KindName, Mode, Model, Plan, Problem,
-    ResourceId, Step, Work,
+    ResourceId, ServerId, Step, Work,
 };
 pub use progress::{Activity, Event};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Evacuator, Goal, Journal, Survey, World};
+use crate::{Evacuator, Goal, Journal, Polling, Survey, World};
 
 /// How long one step may take unless the files say. Rolling a large pool takes hours.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(4 * 60 * 60);
+
+/// Few, since one read may be several requests, and AWS allows some twenty a second.
+const POLLED_CLOSELY: u32 = 2;
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -73,8 +77,8 @@ impl Survey<'_> {
         let plan = approved.plan();
         journal.state().ledger = plan.ledger.clone();
         let desired = self.evaluation.desired.iter().map(|d| (&d.address, d)).collect();
-        let tally = Mutex::default();
-        let run = Run { survey: self, plan, desired, journal, observer, evacuator, tally };
+        let (tally, polling) = (Mutex::default(), Polling::new(POLLED_CLOSELY));
+        let run = Run { survey: self, plan, desired, journal, observer, evacuator, polling, tally };
 
         let mut errors = Vec::new();
         let work = async {
@@ -111,6 +115,7 @@ struct Run<'a> {
     journal: &'a Journal,
     observer: &'a (dyn Fn(Event) + Sync),
     evacuator: Option<&'a dyn Evacuator>,
+    polling: Polling,
     tally: Mutex<Tally>,
 }
 
@@ -119,9 +124,15 @@ struct Run<'a> {
 struct Tally {
     /// Desired addresses whose step has succeeded.
     settled: BTreeSet<Address>,
+    /// What was evaluated along with others of its block, when their steps became ready.
+    resolved: BTreeMap<Address, Desired>,
     created: BTreeSet<Address>,
     updated: BTreeSet<Address>,
     deleted: BTreeSet<ResourceId>,
+    /// What read as gone after its deletion.
+    seen_gone: BTreeSet<ServerId>,
+    /// Containers that were read once every step had ended.
+    reread: BTreeSet<Address>,
     /// What sweeps deleted, planned or not.
     swept: Vec<Change>,
     kept: Vec<Kept>,
@@ -139,9 +150,12 @@ impl Run<'_> {
             step.after.iter().for_each(|&earlier| followers[earlier].push(index));
         }
         let start = |index: usize| async move { (index, self.step(&steps[index]).await) };
-        let ready = (0..steps.len()).filter(|&index| waiting[index] == 0);
-        let mut running: FuturesUnordered<_> = ready.map(start).collect();
-        while let Some((index, result)) = running.next().await {
+        let mut ready: Vec<_> = (0..steps.len()).filter(|&index| waiting[index] == 0).collect();
+        let mut running = FuturesUnordered::new();
+        loop {
+            self.resolve_together(ready.iter().map(|&index| &steps[index]));
+            running.extend(ready.drain(..).map(start));
+            let Some((index, result)) = running.next().await else { return };
             if let Err(problems) = result {
                 let fresh: Vec<_> = problems.into_iter().filter(|p| !errors.contains(p)).collect();
                 errors.extend(fresh);
@@ -150,7 +164,7 @@ impl Run<'_> {
             for &follower in &followers[index] {
                 waiting[follower] -= 1;
                 if waiting[follower] == 0 {
-                    running.push(start(follower));
+                    ready.push(follower);
                 }
             }
         }
@@ -202,7 +216,13 @@ impl Run<'_> {
         });
         let outdated: BTreeSet<_> = changed.filter_map(|record| record?.within.as_ref()).collect();
         let outdated = records.iter().filter(|(_, record)| outdated.contains(&record.id));
-        try_join_all(outdated.map(|(address, _)| self.inspect(address))).await?;
+        let reread = async |address: &Address| {
+            if let Finding::Ours(_) = self.inspect(address).await? {
+                self.tally().reread.insert(address.clone());
+            }
+            Ok::<_, Problem>(())
+        };
+        try_join_all(outdated.map(|(address, _)| reread(address))).await?;
         let outputs = self.evaluate(Goal::Everything).await?.outputs;
         let mut state = self.journal.state();
         if options.targets.is_empty() {

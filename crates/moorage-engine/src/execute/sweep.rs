@@ -22,10 +22,10 @@ impl Run<'_> {
         let cloud = self.survey.connections.get(connection, kind).await?;
         // A replacement that proved needless leaves the cluster alive, and all that it made.
         let record = self.record(address).filter(|record| record.id == *id);
-        if self
-            .read(&*cloud, address, kind, id, record.as_ref())
-            .await?
-            .is_some_and(|live| live.server_id == *cluster)
+        let is_gone = self.tally().seen_gone.contains(cluster);
+        if !is_gone
+            && let Some(live) = self.read(&*cloud, address, kind, id, record.as_ref()).await?
+            && live.server_id == *cluster
         {
             return Ok(());
         }
@@ -68,7 +68,12 @@ impl Run<'_> {
     ) -> (Vec<Doomed<'s>>, Vec<Kept>) {
         let (state, options) = (self.journal.state(), &self.survey.options);
         let (mut doomed, mut kept) = (Vec::new(), Vec::new());
-        for sighting in sightings {
+        let Some(Estate { traits, .. }) = state.ledger.estates.get(cluster) else {
+            return (doomed, kept);
+        };
+        // Only what bears a mark of this cluster is worth holding against all the others.
+        let is_its = |tie| traits.identities.contains(tie) || traits.likenesses.contains(tie);
+        for sighting in sightings.iter().filter(|sighting| sighting.ties.iter().any(is_its)) {
             match attribute(&state.ledger, sighting, &options.include) {
                 Some((maker, _)) if maker != cluster => {}
                 Some((_, verdict @ Verdict::Derived(_))) if options.may_delete(sighting) => {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use moorage_core::{Catalogue, Consent, Mode, Model, Options, Plan, Problem};
-use moorage_engine::{Connector, Engine, Journal, Realm};
+use moorage_engine::{Connector, Engine, Journal, Realm, Source};
 use moorage_store::Store;
 use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
@@ -57,15 +57,15 @@ impl Deployment {
         self.cloud.contents().writes.clone()
     }
 
-    pub fn run(&self, files: &Files, mode: Mode, go: Go) -> Result<Plan, Vec<Problem>> {
+    pub fn run(&self, source: &dyn Source, mode: Mode, go: Go) -> Result<Plan, Vec<Problem>> {
         let stop = CancellationToken::new();
         self.cloud.contents().writes.clear();
         self.cloud.contents().cut =
             if let Go::CutAfter(n) = go { Some((n, stop.clone())) } else { None };
         let catalogue: Catalogue = KINDS.iter().map(|kind| kind as &dyn Model).collect();
         let connectors: [&dyn Connector; 1] = [&self.cloud];
-        let engine =
-            Engine { catalogue: &catalogue, connectors: &connectors, source: files, shell: files };
+        let shell = &Files(Vec::new());
+        let engine = Engine { catalogue: &catalogue, connectors: &connectors, source, shell };
         let options = Options { mode, ..Options::default() };
         self.runtime.block_on(async {
             let journal = Journal::open(&self.store, Some(Realm::Sandbox), "test").await?;

@@ -2,13 +2,18 @@
 
 mod cloud;
 mod deployment;
+mod evaluations;
 mod files;
 mod kinds;
 
 use std::collections::BTreeSet;
 
 use moorage_core::{Action, Mode, Model, Mutability, ResourceId, json_at};
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::{
+    prelude::*,
+    strategy::ValueTree,
+    test_runner::{RngSeed, TestRunner},
+};
 use serde_json::json;
 
 use crate::{
@@ -32,6 +37,16 @@ fn live_ids(deployment: &Deployment) -> BTreeSet<ResourceId> {
 
 fn deleted(writes: &[Write]) -> Vec<&ResourceId> {
     writes.iter().filter_map(|w| if let Write::Delete(id) = w { Some(id) } else { None }).collect()
+}
+
+#[test]
+fn a_create_that_came_too_early_is_sent_again_under_a_new_token() {
+    let some_files = files().prop_filter("with a block", |files| !files.0.is_empty());
+    let files = some_files.new_tree(&mut TestRunner::deterministic()).unwrap().current();
+    let deployment = Deployment::empty();
+    deployment.cloud.contents().is_unready = true;
+    deployment.apply(&files);
+    assert_eq!(live_ids(&deployment), declared_ids(&files));
 }
 
 proptest! {
