@@ -1,5 +1,7 @@
 //! The routes under `/_sandbox/`, by which a test looks behind the APIs.
 
+use std::time::Duration;
+
 use http::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -23,6 +25,12 @@ struct Named {
     body: Map<String, Value>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Latency {
+    milliseconds: u64,
+}
+
 pub fn handle(simulation: &mut Simulation, request: &Request) -> Reply {
     let route = percent_decode(&request.uri().path()[PREFIX.len()..]);
     match (request.method(), route.as_str(), route.strip_prefix("resources/")) {
@@ -41,6 +49,7 @@ pub fn handle(simulation: &mut Simulation, request: &Request) -> Reply {
         },
         (&Method::DELETE, _, Some(id)) => simulation.durably(|world| outcome(uproot(world, id))),
         (&Method::GET, "requests", _) => requests(simulation, request.uri().query()),
+        (&Method::PUT, "latency", _) => outcome(set_latency(simulation, request.body())),
         (&Method::POST, "metadata", _) => metadata::open(simulation, request),
         (&Method::POST, "faults", _) => outcome(simulation.faults.add(request.body())),
         (&Method::DELETE, "faults", _) => {
@@ -69,6 +78,13 @@ fn requests(simulation: &Simulation, query: Option<&str>) -> Reply {
         }
         None => outcome(Err("the only parameter is after=SEQ".to_owned())),
     }
+}
+
+fn set_latency(simulation: &mut Simulation, body: &[u8]) -> Result<(), String> {
+    let Latency { milliseconds } = serde_json::from_slice(body)
+        .map_err(|error| format!(r#"expected {{"milliseconds": N}}: {error}"#))?;
+    simulation.latency = Duration::from_millis(milliseconds);
+    Ok(())
 }
 
 fn set_outage(simulation: &Simulation, cluster: &str, down: bool) -> Result<(), String> {

@@ -36,7 +36,7 @@ pub struct Simulation {
     pub metadata: metadata::Listeners,
     folder: Option<Folder>,
     closed: bool,
-    latency: Duration,
+    pub latency: Duration,
     operation_time: Duration,
 }
 
@@ -45,6 +45,7 @@ impl Simulation {
         let folder = options.dir.as_deref().map(Folder::lock).transpose()?;
         let mut world = folder.as_ref().map(Folder::load).transpose()?.unwrap_or_default();
         world.aws.consistency_lag = options.consistency_lag;
+        world.google.consistency_lag = options.consistency_lag;
         Ok(Self {
             world,
             faults: Faults::default(),

@@ -179,6 +179,15 @@ fn latency_holds_back_the_replies_of_the_apis_but_not_of_the_control_routes() {
     assert_eq!(stream.read(&mut [0]).unwrap_or(0), 0);
 }
 
+#[test]
+fn latency_can_be_changed_while_the_sandbox_runs() {
+    let client = Client::with(Options::default().with_latency(Duration::from_secs(3600)));
+    let set = |body| client.send("PUT", "_sandbox/latency", body);
+    assert_eq!(set(json!({ "milliseconds": -1 })).status, 400);
+    set(json!({ "milliseconds": 0 })).ok();
+    client.get(NETWORKS).ok();
+}
+
 fn insert_by_hand(client: &Client) -> TcpStream {
     let mut stream = TcpStream::connect(client.url().trim_start_matches("http://")).unwrap();
     let body = network("n").to_string();
