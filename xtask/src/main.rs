@@ -3,9 +3,11 @@
 mod bench;
 mod debian;
 mod dist;
+mod fuzz;
 mod licences;
 mod packages;
 mod programs;
+mod simulate;
 mod tools;
 
 use std::ffi::OsString;
@@ -26,6 +28,10 @@ enum Task {
     },
     /// Measure a plan beside OpenTofu's, or an audit of many resources, on a sandbox
     Bench(bench::Options),
+    /// Try the five promises on seeded deployments, edits and faults
+    Simulate(simulate::Options),
+    /// Give generated and damaged inputs to everything that moorage parses
+    Fuzz(fuzz::Options),
     /// Build a release archive in target/dist, and try it outside the checkout
     Dist(dist::Options),
     /// Check that each dependency has a licence that a release may contain
@@ -35,7 +41,9 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Dist(options) => dist::run(&options),
+        Task::Fuzz(options) => fuzz::run(&options),
         Task::Licences => licences::run(),
+        Task::Simulate(options) => simulate::run(&options),
         Task::Tools => tools::install(),
         Task::Peers { args } => {
             tools::install()?;

@@ -56,7 +56,6 @@ pub struct Request {
     pub action: Option<String>,
     /// An AWS form is an object of its parameters.
     pub body: Value,
-    pub status: u16,
     pub mutating: bool,
 }
 

@@ -4,6 +4,11 @@
 //! outcome. So that a seed replays, no choice may depend on an id that a server chose, nor on the
 //! order of such ids.
 
+mod aws;
+mod gce;
+mod gke;
+mod kops;
+
 use async_trait::async_trait;
 use serde_json::Value;
 
@@ -13,6 +18,35 @@ use crate::{
     inventory::{Inventory, Request, Resource},
 };
 
+/// The kind of cluster that a seed is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Theme {
+    /// GKE, in Terraform
+    Gke,
+    /// A kOps cluster on GCE
+    Gce,
+    /// A kOps cluster on AWS
+    Aws,
+}
+
+impl Theme {
+    pub fn of(seed: u64) -> Self {
+        [Self::Gke, Self::Gce, Self::Aws][(seed % 3) as usize]
+    }
+
+    pub(crate) fn generate(self, dice: &mut Dice) -> Box<dyn Scenario> {
+        match self {
+            Self::Gke => gke::generate(dice),
+            Self::Gce => gce::generate(dice),
+            Self::Aws => aws::generate(dice),
+        }
+    }
+
+    pub(crate) fn store_scheme(self) -> &'static str {
+        if self == Self::Aws { "s3" } else { "gs" }
+    }
+}
+
 /// What a user gives moorage.
 #[derive(Clone, Debug)]
 pub enum Files {
@@ -20,6 +54,13 @@ pub enum Files {
     Terraform(String),
     /// A kOps cluster and its groups.
     Manifests(String),
+}
+
+impl Files {
+    pub fn text(&self) -> &str {
+        let (Self::Terraform(text) | Self::Manifests(text)) = self;
+        text
+    }
 }
 
 #[async_trait(?Send)]
@@ -31,6 +72,12 @@ pub trait Scenario {
     /// the files of neighbours, which moorage then applies, each with a state of its own.
     /// All of it is foreign.
     async fn surround(&mut self, cloud: &Backstage, dice: &mut Dice) -> Vec<Files>;
+
+    /// Shows all that is there once the neighbours have been applied.
+    fn note_start(&mut self, _start: &Inventory) {}
+
+    /// Shows all that is there after an apply that succeeded.
+    fn note_applied(&mut self, _now: &Inventory) {}
 
     /// Changes the files. The last edit may have been carried out only in part.
     fn edit(&mut self, dice: &mut Dice) -> Step;
@@ -51,6 +98,11 @@ pub trait Scenario {
     /// After an apply that succeeded: each declared value that is not live, and each thing that is
     /// there though the files no longer ask for it.
     fn unmet(&self, inventory: &Inventory) -> Vec<String>;
+
+    /// Of any apply, finished or not: what it deleted before its successor was there.
+    fn misordered(&self, _before: &Inventory, _after: &Inventory) -> Option<String> {
+        None
+    }
 
     /// For a foreign resource in which the deployment may keep entries, as in a policy or a zone:
     /// its body without them. Such a resource may be written to, and the rest must stay as it is.
