@@ -27,9 +27,11 @@ impl Backstage {
         Self { sandbox, settling_time: 2 * options.operation_time + options.consistency_lag }
     }
 
-    /// Any request, answered at once.
+    /// Any request, answered at once. The reply's extensions have how long it was to be held back.
     pub fn send(&self, request: http::Request<Bytes>) -> Response<Bytes> {
-        self.sandbox.answer(request).expect("no fault here loses a reply").0
+        let (mut reply, delay) = self.sandbox.answer(request).expect("no fault here loses a reply");
+        reply.extensions_mut().insert::<Duration>(delay);
+        reply
     }
 
     /// Waits until all that is under way has ended, and can be seen.

@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 use http::{Method, Request};
+use percent_encoding::percent_decode_str;
 
 use crate::backstage::STATE_BUCKET;
 
@@ -19,9 +20,10 @@ pub struct Call {
 
 impl Call {
     pub fn of(request: &Request<Bytes>) -> Self {
-        let (method, path) = (request.method(), request.uri().path());
+        let method = request.method();
+        let path = &*percent_decode_str(request.uri().path()).decode_utf8_lossy();
         let is_to_store = path.split('/').take(4).any(|segment| segment == STATE_BUCKET);
-        let is_to_lock = is_to_store && path.replace("%2E", ".").ends_with("lock.json");
+        let is_to_lock = is_to_store && path.ends_with("lock.json");
         if let Some(action) = aws_action(request).filter(|_| path == "/") {
             let begins = |verbs: &[&str]| verbs.iter().any(|verb| action.starts_with(verb));
             let (is_write, is_removal) = (!begins(&READING), begins(&REMOVING));
@@ -49,7 +51,6 @@ fn aws_action(request: &Request<Bytes>) -> Option<String> {
 
 /// Ids, hashes and times are words with a digit in them, or all hexadecimal.
 fn without_random_parts(path: &str) -> String {
-    let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
     let is_random = |word: &str| {
         word.len() > 3
             && (word.bytes().any(|byte| byte.is_ascii_digit())

@@ -1,6 +1,6 @@
 //! One run's way to the sandbox: a loopback port of its own, on which its faults strike.
 
-use std::{cell::RefCell, future::pending, io, net::Ipv4Addr};
+use std::{cell::RefCell, future::pending, io, net::Ipv4Addr, time::Duration};
 
 use bytes::Bytes;
 use futures::{StreamExt, stream::FuturesUnordered};
@@ -116,7 +116,13 @@ impl<'a> Line<'a> {
             Some(Fault::Withhold) => pending().await,
             Some(Fault::LoseRequest | Fault::LoseReply) => None,
             Some(Fault::Disown) => Some(stage.refuse(request, 500)),
-            _ => Some(reply),
+            _ => {
+                if let Some(delay) = reply.extensions().get::<Duration>().filter(|it| !it.is_zero())
+                {
+                    tokio::time::sleep(*delay).await;
+                }
+                Some(reply)
+            }
         }
     }
 }

@@ -63,8 +63,9 @@ impl Weather {
         if self.down_until.get(&call.is_to_store).is_some_and(|end| Instant::now() < *end) {
             return Some(Fault::Refuse(500));
         }
-        // Reads far outnumber writes, and less depends on where among them a run ends.
-        let odds = if call.is_write { 1000 } else { 10_000 };
+        // Reads and renewals far outnumber other writes, and less depends on where among them a
+        // run ends.
+        let odds = if call.is_write && !call.is_to_lock { 1000 } else { 10_000 };
         if dice.within(1..=odds) <= self.kills {
             return Some(dice.pick(&[Fault::KillBefore, Fault::KillAfter, Fault::KillAfter]));
         }
