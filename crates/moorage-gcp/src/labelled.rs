@@ -6,6 +6,7 @@ use moorage_core::{
 use moorage_engine::Update;
 
 use crate::{
+    labels,
     rows::{optional, text},
     stamp,
 };
@@ -14,7 +15,7 @@ pub(crate) const PATCH: Call = Call("patch");
 
 pub(crate) fn label_rows() -> [Field; 2] {
     [
-        optional(Field::new("labels", Type::Map), PATCH),
+        optional(Field::new("labels", Type::Map).check(labels::check_with_stamp), PATCH),
         Field::new("effective_labels", Type::Map).by_kind().computed(),
     ]
 }

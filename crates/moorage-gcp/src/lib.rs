@@ -20,6 +20,7 @@ mod kind;
 mod kms;
 pub mod kops;
 mod labelled;
+mod labels;
 mod leftovers;
 mod names;
 mod project_service;

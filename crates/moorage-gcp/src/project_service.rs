@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use async_trait::async_trait;
 use moorage_core::{
-    Disposal, Fields, Invalid, KindName, Live, Marking, Model, ResourceId, Schema, ServerId,
+    Disposal, Fields, Invalid, Json, KindName, Live, Marking, Model, ResourceId, Schema, ServerId,
     Succession, Value,
 };
 use moorage_engine::{CloudError, Create, Delete, Fate, Freshness, Read, Update};
@@ -77,9 +77,9 @@ impl Kind for ProjectService {
 
     async fn create(&self, client: &Client, create: &Create<'_>) -> Result<(), CloudError> {
         let id = create.id.as_str();
-        let enable = Request::post(Api::ServiceUsage, id, json!({})).verb("enable");
-        client.operate(enable.repeatable().wait_while(is_contended)).await?;
-        client.note_enabled(names::last_segment(id));
+        let enable = switch(id, "enable", json!({})).repeatable();
+        client.operate(enable).await.map_err(noting_hiccup)?;
+        client.newcomers().note_service(names::last_segment(id));
         Ok(())
     }
 
@@ -91,8 +91,8 @@ impl Kind for ProjectService {
         let id = delete.proof.id();
         let dependents = delete.fields.bool("disable_dependent_services");
         let body = dependents.map_or(json!({}), |also| json!({"disableDependentServices": also}));
-        let disable = Request::post(Api::ServiceUsage, id.as_str(), body).verb("disable");
-        let Err(error) = client.operate(disable.wait_while(is_contended)).await else {
+        client.newcomers().forget(names::last_segment(id.as_str()));
+        let Err(error) = client.operate(switch(id.as_str(), "disable", body)).await else {
             return Ok(());
         };
         // Disabling an API that is already off is an error to Google.
@@ -117,9 +117,22 @@ async fn get(
     Ok(Some(Live::new(server_id, fields, body)))
 }
 
-/// Changes to one project's services collide when they share a dependency.
-fn is_contended(error: &ApiError) -> bool {
-    error.has_reason("ABORTED")
+fn switch(id: &str, verb: &'static str, body: Json) -> Request {
+    // Changes to one project's services collide when they share a dependency.
+    let is_contended = |error: &ApiError| {
+        error.has_reason("ABORTED")
+            || error.mentions(&["another activation or deactivation is in progress"])
+    };
+    let request = Request::post(Api::ServiceUsage, id, body).verb(verb).wait_while(is_contended);
+    request.bear_with(|error| error.mentions(&["precondition check failed"]))
+}
+
+/// An operation that ends with this internal error succeeds when it is asked for again.
+fn noting_hiccup(mut error: ApiError) -> ApiError {
+    if error.fate == Fate::Failed && error.mentions(&["160009"]) {
+        error.fate = Fate::Stale;
+    }
+    error
 }
 
 pub(crate) fn check_service(value: &Value) -> Option<String> {

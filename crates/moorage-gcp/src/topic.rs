@@ -85,7 +85,10 @@ impl Kind for Topic {
 
     async fn create(&self, client: &Client, create: &Create<'_>) -> Result<(), CloudError> {
         let body = labelled::create_body(&SCHEMA, create.fields, create.owner);
-        Ok(client.send(&Request::put(Api::PubSub, create.id.as_str(), body)).await.map(drop)?)
+        // A new project takes no topic until its organization's policies have reached it.
+        let request = Request::put(Api::PubSub, create.id.as_str(), body)
+            .bear_with(|error| error.mentions(&["retry this operation"]));
+        Ok(client.send(&request).await.map(drop)?)
     }
 
     async fn update(&self, client: &Client, update: &Update<'_>) -> Result<(), CloudError> {

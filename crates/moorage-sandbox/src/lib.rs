@@ -58,7 +58,8 @@ pub struct Options {
     pub latency: Duration,
     /// How long each operation runs.
     pub operation_time: Duration,
-    /// How long AWS's reads and dependent calls do not yet see a new resource or tag.
+    /// How long AWS's reads and dependent calls do not yet see a new resource or tag, and GKE and
+    /// Google's IAM policies a new service account.
     pub consistency_lag: Duration,
     /// The folder that holds `etcd`, `kube-apiserver` and `kube-controller-manager`. With one,
     /// each cluster runs them.

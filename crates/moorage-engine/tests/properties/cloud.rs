@@ -7,7 +7,9 @@ use std::{
 };
 
 use async_trait::async_trait;
-use moorage_core::{ConnectionName, Fields, Json, KindName, Live, ResourceId, ServerId, Uid};
+use moorage_core::{
+    ConnectionName, Fields, Json, KindName, Live, ResourceId, ServerId, Token, Uid,
+};
 use moorage_engine::{Cloud, CloudError, Connector, Create, Delete, Fate, Read, Update};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -23,6 +25,9 @@ pub struct Contents {
     pub writes: Vec<Write>,
     /// After this many more writes, the last goes unanswered and the run is told to stop.
     pub cut: Option<(usize, CancellationToken)>,
+    /// The next create comes too early, and its token is bound to that outcome.
+    pub is_unready: bool,
+    failed_token: Option<Token>,
     made: u32,
 }
 
@@ -111,11 +116,15 @@ impl Cloud for Toy {
 
     async fn create(
         &self,
-        Create { kind, id, fields, owner, .. }: &Create<'_>,
+        Create { kind, id, fields, owner, token, .. }: &Create<'_>,
     ) -> Result<(), CloudError> {
         let sent = SCHEMA.encode(fields);
         {
-            let Contents { things, made, .. } = &mut *self.contents();
+            let Contents { things, made, is_unready, failed_token, .. } = &mut *self.contents();
+            if std::mem::take(is_unready) || failed_token.as_ref() == Some(*token) {
+                *failed_token = Some((*token).clone());
+                return Err(CloudError::new(Fate::Stale, "not ready"));
+            }
             let parent = fields.text("parent").map(|parent| {
                 things.get(&ResourceId::new(parent)).ok_or_else(|| refusal(format!("no {parent}")))
             });

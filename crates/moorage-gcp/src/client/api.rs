@@ -41,6 +41,11 @@ impl Api {
         }
     }
 
+    /// Also the name by which a project enables it.
+    pub fn host(self) -> String {
+        format!("{}.googleapis.com", self.service())
+    }
+
     /// The setting that aims it elsewhere.
     pub fn endpoint_setting(self) -> &'static str {
         match self {

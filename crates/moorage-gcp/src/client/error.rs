@@ -153,7 +153,7 @@ impl ApiError {
             || self.has_reason("conditionNotMet")
             || (self.origin == Origin::Reply && self.has_reason("ABORTED"));
         let too_early = self.origin == Origin::Operation
-            && (self.is_not_ready() || self.has_reason("RESOURCE_OPERATION_RATE_EXCEEDED"));
+            && (self.is_busy() || self.has_reason("RESOURCE_OPERATION_RATE_EXCEEDED"));
         if outdated || too_early { Self { fate: Fate::Stale, ..self } } else { self }
     }
 
@@ -169,13 +169,37 @@ impl ApiError {
         self.status == Some(404) && matches!(self.origin, Origin::Reply | Origin::Operation)
     }
 
-    pub(super) fn is_not_ready(&self) -> bool {
+    /// IAM's 403 for an account, which it also gives for some that are not there.
+    pub fn is_denied_or_missing(&self) -> bool {
+        self.status == Some(403) && self.mentions(&["or it may not exist"])
+    }
+
+    /// Whether a write was refused for naming an account that the API has not heard of.
+    pub fn is_for_unknown_account(&self) -> bool {
+        let is_missing = self.mentions(&["service account"]) && self.mentions(&["does not exist"]);
+        self.status == Some(400) && (is_missing || self.mentions(&["verify if principal exists"]))
+    }
+
+    /// Whether the message has any of `phrases`, which are in lower case. Google gives many
+    /// causes no code of their own.
+    pub fn mentions(&self, phrases: &[&str]) -> bool {
+        let message = self.message.to_ascii_lowercase();
+        phrases.iter().any(|phrase| message.contains(phrase))
+    }
+
+    /// Whether other operations of Compute's are in the way.
+    pub(super) fn is_busy(&self) -> bool {
         self.has_reason("resourceNotReady")
+            || self.has_reason("CONCURRENT_OPERATIONS_QUOTA_EXCEEDED")
+            || self.mentions(&["peering operation in progress", "route operation in progress"])
     }
 
     pub(super) fn is_throttling(&self) -> bool {
         let limited = ["rateLimitExceeded", "userRateLimitExceeded"];
-        self.status == Some(429) || limited.iter().any(|reason| self.has_reason(reason))
+        let is_per_minute = self.mentions(&["quota exceeded"]) && self.mentions(&["per minute"]);
+        self.status == Some(429)
+            || (self.status == Some(403) && is_per_minute)
+            || limited.iter().any(|reason| self.has_reason(reason))
     }
 
     pub(super) fn is_transient(&self) -> bool {
@@ -210,6 +234,9 @@ impl ApiError {
             Some(401) => {
                 "the credentials were not accepted; run `gcloud auth application-default login`, \
                  or supply a new access token"
+            }
+            Some(403) if self.is_denied_or_missing() => {
+                "check that it exists, and that the credentials have this permission"
             }
             Some(403) => "check the project's name, and that the credentials have this permission",
             _ => return None,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use moorage_engine::Fate;
 
-use super::{ApiError, Request, request::Effect};
+use super::{ApiError, Newcomers, Request, request::Effect};
 
 const FIRST_DELAY: Duration = Duration::from_millis(25);
 /// Jitter can double a delay.
@@ -32,11 +32,6 @@ impl Pace {
         Self(Self::growing_by(2.0).with_max_times(times).build())
     }
 
-    /// For polling something that will end by itself.
-    pub fn polling() -> Self {
-        Self(Self::growing_by(1.3).with_min_delay(Duration::from_millis(10)).build())
-    }
-
     /// For waiting on something that may never happen.
     pub fn within(patience: Duration) -> Self {
         Self(Self::growing_by(1.5).with_total_delay(Some(patience)).build())
@@ -55,17 +50,17 @@ impl Pace {
 }
 
 /// The tries left to one request, for each sort of failure.
-pub(super) struct Retries {
+pub(super) struct Retries<'a> {
     transient: Pace,
     throttled: Pace,
     busy: Pace,
-    is_api_starting: bool,
+    newcomers: &'a Newcomers,
 }
 
-impl Retries {
-    pub fn new(is_api_starting: bool) -> Self {
+impl<'a> Retries<'a> {
+    pub fn new(newcomers: &'a Newcomers) -> Self {
         Self {
-            is_api_starting,
+            newcomers,
             transient: Pace::retries(TRANSIENT_RETRIES),
             throttled: Pace::retries(THROTTLED_RETRIES),
             busy: Pace::retries(BUSY_RETRIES),
@@ -74,14 +69,16 @@ impl Retries {
 
     /// Pauses and returns true if `request` should be sent again after `error`.
     pub async fn allow(&mut self, request: &Request, error: &ApiError) -> bool {
-        let is_busy = (request.is_busy)(error) || error.is_not_ready();
-        let is_starting = self.is_api_starting && error.is_api_disabled();
+        let is_busy = (request.is_busy)(error) || error.is_busy();
         let pace = if request.effect == Effect::Once && error.fate == Fate::Unknown {
             return false;
         } else if is_busy && request.effect != Effect::Read {
             // Writes only: they have a timeout, and nothing but these retries bounds a read.
             &mut self.busy
-        } else if is_busy || is_starting || error.is_throttling() {
+        } else if self.newcomers.explain(request, error) {
+            // Nothing stays new for long.
+            &mut self.busy
+        } else if is_busy || error.is_throttling() || (request.may_pass)(error) {
             &mut self.throttled
         } else if error.is_transient() {
             &mut self.transient

@@ -1,5 +1,7 @@
 //! One call, described: where it goes, what it carries and when it may be sent again.
 
+use std::time::Duration;
+
 use moorage_core::{Json, Token};
 use moorage_engine::Fate;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -19,10 +21,13 @@ pub(crate) struct Request {
     pub(super) segments: Vec<String>,
     verb: Option<&'static str>,
     is_beta: bool,
+    is_abroad: bool,
     query: Vec<(&'static str, String)>,
     pub(super) body: Option<Json>,
     pub(super) effect: Effect,
     pub(super) is_busy: fn(&ApiError) -> bool,
+    pub(super) may_pass: fn(&ApiError) -> bool,
+    pub(super) hold: Option<Duration>,
 }
 
 /// What sending a request twice would do.
@@ -45,9 +50,12 @@ impl Request {
             segments: path.split('/').map(str::to_owned).collect(),
             verb: None,
             is_beta: false,
+            is_abroad: false,
             query: Vec::new(),
             body,
             is_busy: |_| false,
+            may_pass: |_| false,
+            hold: None,
         }
     }
 
@@ -114,6 +122,32 @@ impl Request {
     /// Keeps trying while the server turns it down in a way that `is_busy` expects to pass.
     pub fn wait_while(self, is_busy: fn(&ApiError) -> bool) -> Self {
         Self { is_busy, ..self }
+    }
+
+    /// Marks a call whose reply the server keeps back on purpose. It gets that much more time, and
+    /// takes no other call's turn.
+    pub fn held_up_to(self, hold: Duration) -> Self {
+        Self { hold: Some(hold), ..self }
+    }
+
+    /// Keeps trying for a couple of minutes, for a refusal that may as well be final.
+    pub fn bear_with(self, may_pass: fn(&ApiError) -> bool) -> Self {
+        Self { may_pass, ..self }
+    }
+
+    /// For what a stranger's project may publish: that project's quota is not ours to use.
+    pub fn abroad(self) -> Self {
+        Self { is_abroad: true, ..self }
+    }
+
+    /// The project whose quota it can use, if its path names one.
+    pub(super) fn project(&self) -> Option<&str> {
+        match self.segments.as_slice() {
+            [first, project, ..] if first == "projects" && project != "-" && !self.is_abroad => {
+                Some(project)
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn url(&self, endpoint: &Url) -> Result<Url, ApiError> {

@@ -4,6 +4,7 @@ use moorage_core::{Field, Fields, Succession, Type};
 
 use super::{Compute, Link, Table, table::SET_LABELS};
 use crate::{
+    labels,
     names::{Collection, NETWORKS, SUBNETWORKS, Scope},
     rows::{between, number, one_of, optional, output, reference, text},
 };
@@ -73,7 +74,7 @@ fn rows_of_both() -> Vec<Field> {
         one_of("purpose", PURPOSES),
         number("prefix_length").zero_dropped().check(between::<0, 128>),
         reference("network", Type::Text),
-        optional(Field::new("labels", Type::Map), SET_LABELS),
+        optional(Field::new("labels", Type::Map).check(labels::check), SET_LABELS),
         Field::new("effective_labels", Type::Map).api("labels").zero_dropped().computed(),
         output("label_fingerprint"),
         output("creation_timestamp"),

@@ -43,6 +43,7 @@ impl<T: Table> Kind for Compute<T> {
         let collection = create.id.as_str().rsplit_once('/').map_or("", |(parent, _)| parent);
         let insert = Request::post(Api::Compute, collection, body).with_token(create.token);
         let operation = client.operate(insert).await?;
+        client.note_success(create.token, &operation);
 
         let Some(labels) = labels else { return Ok(()) };
         let labelled = self.label(client, create, &operation, labels).await;
@@ -255,6 +256,9 @@ pub(super) async fn settle(
     id: &ResourceId,
     token: &Token,
 ) -> Result<Vec<Json>, ApiError> {
+    if let Some(operation) = client.success_of(token) {
+        return Ok(vec![operation]);
+    }
     let filter = format!("clientOperationId = {}", Json::from(token.as_str()));
     let listing = Request::get(Api::Compute, &operations_of(id.as_str())).query("filter", filter);
     let mut succeeded = Vec::new();

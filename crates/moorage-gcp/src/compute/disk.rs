@@ -5,6 +5,7 @@ use moorage_core::{Call, Field, Fields, Json, ResourceId, Type, Value, Wire};
 use super::{Compute, Link, Stamp, Table, table::SET_LABELS};
 use crate::{
     client::{Api, Request},
+    labels,
     names::{self, Collection, Scope},
     rows::{between, number, optional, reference},
 };
@@ -34,7 +35,7 @@ impl Table for Disk {
             quoted("size").api("sizeGb").in_place_if(RESIZE, grows).check(between::<1, 65536>),
             quoted("provisioned_iops").in_place(PROVISION),
             quoted("provisioned_throughput").in_place(PROVISION),
-            optional(Field::new("labels", Type::Map), SET_LABELS),
+            optional(Field::new("labels", Type::Map).check(labels::check_with_stamp), SET_LABELS),
             Field::new("users", Type::texts()).computed(),
         ]
     }

@@ -9,6 +9,7 @@ use super::{
     table::SET_LABELS,
 };
 use crate::{
+    labels,
     names::{Collection, NETWORKS, SUBNETWORKS, Scope},
     rows::{one_of, optional, reference, text},
 };
@@ -38,7 +39,7 @@ impl Table for ForwardingRule {
             reference("backend_service", Type::Text).required(),
             reference("network", Type::Text),
             reference("subnetwork", Type::Text),
-            optional(Field::new("labels", Type::Map), SET_LABELS),
+            optional(Field::new("labels", Type::Map).check(labels::check), SET_LABELS),
         ]
     }
 }

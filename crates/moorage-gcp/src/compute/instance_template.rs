@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{Compute, Table};
 use crate::{
-    iam,
+    iam, labels,
     names::{self, Collection, Scope},
     rows::{between, boolean, number, one_of, reference, text},
 };
@@ -34,7 +34,7 @@ impl Table for InstanceTemplate {
             text("machine_type").required(),
             switch("can_ip_forward"),
             Field::new("tags", Type::text_set()).api("tags.items"),
-            Field::new("machine_labels", Type::Map).api("labels"),
+            Field::new("machine_labels", Type::Map).api("labels").check(labels::check),
             metadata(),
             blocks("disks", disk()).required(),
             blocks("network_interfaces", interface()).required(),

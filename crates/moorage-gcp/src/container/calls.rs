@@ -67,7 +67,9 @@ impl Subject<'_> {
             Self::Pool(pool) => Some(client.locks().shared(&pool.cluster.to_string()).await),
         };
         let _subject = client.locks().exclusive(&self.path()).await;
-        client.operate(request.wait_while(is_busy)).await.map(drop)
+        // GKE may hear of a new account a minute or more after IAM shows it.
+        let request = request.wait_while(is_busy).bear_with(ApiError::is_for_unknown_account);
+        client.operate(request).await.map(drop)
     }
 }
 
@@ -85,19 +87,14 @@ pub(super) async fn find_cluster(
 fn is_busy(error: &ApiError) -> bool {
     let words = ["incompatible operation", "please wait and try again", "currently being"];
     error.has_reason("CLUSTER_ALREADY_HAS_OPERATION")
-        || (error.has_reason("failedPrecondition") && mentions(error, &words))
-        || (error.status == Some(429) && mentions(error, &["too many operations"]))
+        || (error.has_reason("failedPrecondition") && error.mentions(&words))
+        || (error.status == Some(429) && error.mentions(&["too many operations"]))
 }
 
 /// Whether the labels or the maintenance policy have changed since they were read.
 fn is_outdated(error: &ApiError) -> bool {
     let words = ["fingerprint", "resource version", "resource_version", "resourceversion"];
-    error.fate != Fate::Unknown && mentions(error, &words)
-}
-
-fn mentions(error: &ApiError, words: &[&str]) -> bool {
-    let message = error.message.to_ascii_lowercase();
-    words.iter().any(|words| message.contains(words))
+    error.fate != Fate::Unknown && error.mentions(&words)
 }
 
 /// Of a cluster or a pool. One that is degraded or being reconciled can still be changed.

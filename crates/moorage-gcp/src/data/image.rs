@@ -48,7 +48,7 @@ impl DataSource for Image {
 impl LookUp for Image {
     async fn look_up(&self, client: &Client, arguments: &Fields) -> Result<Fields, CloudError> {
         let images = format!("projects/{}/global/images", arguments.text("project").unwrap_or(""));
-        let request = Request::get(Api::Compute, &images);
+        let request = Request::get(Api::Compute, &images).abroad();
         let request = match arguments.text("family") {
             Some(family) => request.segment("family").segment(family),
             None => request.segment(arguments.text("name").unwrap_or_default()),

@@ -10,7 +10,7 @@ use moorage_core::{Field, Fields, Invalid, Json, KindName, Schema, Type};
 use moorage_engine::CloudError;
 
 use crate::{
-    client::{Api, ApiError, Client, Request, whole},
+    client::{Api, Client, Request},
     kind::{DataSource, LookUp},
     names::{self, identity_row, relative},
     rows::text,
@@ -52,14 +52,11 @@ impl LookUp for KopsMachines {
             let project = Request::get(Api::Compute, "projects").segment(project);
             project.segment(place).segment(collection)
         };
+        let everywhere = |name| client.list_everywhere(list("aggregated", name), name);
         let (templates, managers, machines) = try_join3(
             client.list(list("global", "instanceTemplates"), "items"),
-            in_all_zones(
-                client,
-                list("aggregated", "instanceGroupManagers"),
-                "instanceGroupManagers",
-            ),
-            in_all_zones(client, list("aggregated", "instances"), "instances"),
+            everywhere("instanceGroupManagers"),
+            everywhere("instances"),
         )
         .await?;
         let is_of_cluster = |properties: &Json| {
@@ -88,16 +85,4 @@ impl LookUp for KopsMachines {
 
 fn link<'a>(body: &'a Json, key: &str) -> Option<&'a str> {
     body[key].as_str().map(relative)
-}
-
-async fn in_all_zones(client: &Client, list: Request, key: &str) -> Result<Vec<Json>, ApiError> {
-    let mut all = Vec::new();
-    for mut page in client.pages(list).await? {
-        if let Json::Object(places) = page["items"].take() {
-            for (_, part) in places {
-                all.extend(whole(part, key)?);
-            }
-        }
-    }
-    Ok(all)
 }

@@ -7,7 +7,7 @@ use moorage_core::{Field, Fields, Invalid, KindName, Schema, Type};
 use moorage_engine::CloudError;
 
 use crate::{
-    client::{Api, Client, Request, whole},
+    client::{Api, Client, Request},
     kind::{DataSource, LookUp},
     names::{self, NETWORKS, identity_row},
 };
@@ -41,21 +41,14 @@ impl LookUp for NetworkRanges {
     async fn look_up(&self, client: &Client, arguments: &Fields) -> Result<Fields, CloudError> {
         let [project, name] = ["project", "network"].map(|p| arguments.text(p).unwrap_or_default());
         let network = NETWORKS.id(arguments, name).map(|id| id.to_string());
-        let listing = format!("projects/{project}/aggregated/subnetworks");
-        let mut ranges = Vec::new();
-        for page in client.pages(Request::get(Api::Compute, &listing)).await? {
-            for region in page["items"].as_object().into_iter().flat_map(|all| all.values()) {
-                let mut subnetworks = whole(region.clone(), "subnetworks")?;
-                subnetworks
-                    .retain(|s| s["network"].as_str().map(names::relative) == network.as_deref());
-                for subnetwork in &subnetworks {
-                    let secondary =
-                        subnetwork["secondaryIpRanges"].as_array().into_iter().flatten();
-                    let all = secondary.chain([subnetwork]);
-                    ranges.extend(all.filter_map(|r| r["ipCidrRange"].as_str().map(String::from)));
-                }
-            }
-        }
+        let listing =
+            Request::get(Api::Compute, &format!("projects/{project}/aggregated/subnetworks"));
+        let mut subnetworks = client.list_everywhere(listing, "subnetworks").await?;
+        subnetworks.retain(|s| s["network"].as_str().map(names::relative) == network.as_deref());
+        let all = subnetworks.iter().flat_map(|subnetwork| {
+            subnetwork["secondaryIpRanges"].as_array().into_iter().flatten().chain([subnetwork])
+        });
+        let ranges: Vec<_> = all.filter_map(|range| range["ipCidrRange"].as_str()).collect();
         Ok(Fields::new().with("ranges", ranges))
     }
 }

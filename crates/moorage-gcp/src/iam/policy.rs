@@ -16,7 +16,7 @@ use crate::{
 /// The first version with conditions. Writing an older one would drop them all.
 const VERSION: u8 = 3;
 /// For others who are writing the policy, and for a new service account to become known.
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The sort of resource that a policy is on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -156,9 +156,8 @@ impl Policy {
 }
 
 fn may_pass(error: &ApiError) -> bool {
-    let says = |words| error.message.contains(words);
-    let is_too_new = error.status == Some(400) && says("Service account") && says("does not exist");
     // Cloud Storage refuses conditions with the status that it gives an outdated etag.
-    let is_outdated = error.fate == Fate::Stale && !says("uniform bucket-level access");
-    is_outdated || error.status == Some(409) || is_too_new
+    let is_outdated =
+        error.fate == Fate::Stale && !error.mentions(&["uniform bucket-level access"]);
+    is_outdated || error.status == Some(409) || error.is_for_unknown_account()
 }

@@ -149,6 +149,7 @@ impl Kind for ServiceAccount {
             if watch(client, create.id, CREATE_LAG, |live| live.is_some()).await?.is_none() {
                 return Err(ApiError::local(Fate::Failed, "it was made, but cannot be read yet"));
             }
+            client.newcomers().note_account(names::last_segment(create.id.as_str()));
             if disabled {
                 switch(client, create.id, true).await?;
                 read_back(client, create.id, &Fields::new().with("disabled", true)).await?;
@@ -179,6 +180,7 @@ impl Kind for ServiceAccount {
 
     async fn delete(&self, client: &Client, delete: &Delete<'_>) -> Result<(), CloudError> {
         let (id, ours) = (delete.proof.id(), delete.proof.server_id());
+        client.newcomers().forget(names::last_segment(id.as_str()));
         found(client.send(&Request::delete(Api::Iam, id.as_str())).await)?;
         watch(client, id, WRITE_LAG, |live| live.is_none_or(|l| l.server_id != *ours)).await?;
         Ok(())
@@ -210,7 +212,11 @@ pub(super) async fn get(
     freshness: Freshness,
 ) -> Result<Option<Live>, ApiError> {
     let request = Request::get(Api::Iam, id.as_str());
-    let Some(body) = client.find(request, freshness).await? else { return Ok(None) };
+    let body = match client.find(request, freshness).await {
+        Err(error) if error.is_denied_or_missing() && is_unlisted(client, id).await => None,
+        body => body?,
+    };
+    let Some(body) = body else { return Ok(None) };
     let email = required_text(&body, "email")?;
     let mut fields = (SCHEMA.decode(&body))
         .with("account_id", email.split_once('@').map_or(email, |(account, _)| account))
@@ -219,6 +225,16 @@ pub(super) async fn get(
     let stamp = stamp::take_from_description(&mut fields);
     let server_id = ServerId::new(required_text(&body, "uniqueId")?);
     Ok(Some(Live { stamp, ..Live::new(server_id, fields, body) }))
+}
+
+/// IAM may deny access to an account that was deleted. Only its project's list tells that from a
+/// lack of permission.
+async fn is_unlisted(client: &Client, id: &ResourceId) -> bool {
+    let (collection, email) = id.as_str().rsplit_once('/').unwrap_or_default();
+    let request = Request::get(Api::Iam, collection).query("pageSize", "100");
+    let is_another =
+        |account: &Json| account["email"].as_str().is_some_and(|e| !e.eq_ignore_ascii_case(email));
+    client.list(request, "accounts").await.is_ok_and(|accounts| accounts.iter().all(is_another))
 }
 
 async fn switch(client: &Client, id: &ResourceId, disabled: bool) -> Result<(), ApiError> {

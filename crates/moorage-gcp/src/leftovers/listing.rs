@@ -145,27 +145,19 @@ async fn aggregated(
     mask: &str,
 ) -> Result<Vec<Item>, ApiError> {
     let collection = sort.facts().collection;
-    let members = format!("items/*/{collection}({mask})");
+    let members = format!("items/*/{collection}({mask}),items/*/warning");
+    // Compute refuses a mask that names a field which the reply cannot have.
+    let warning = if sort == Sort::HttpProxy { "" } else { ",warning" };
     let request = Request::get(Api::Compute, &format!("{project}/aggregated/{collection}"))
         .query("includeAllScopes", "true")
         .query("maxResults", PAGE_SIZE)
-        .query("fields", format!("{members},items/*/warning,nextPageToken,unreachables,warning"));
+        .query("fields", format!("{members},nextPageToken,unreachables{warning}"));
     let mut items = Vec::new();
-    let read = |mut page: Json| {
-        let places = match page["items"].take() {
-            Json::Object(places) => places,
-            Json::Null => return Ok(()),
-            _ => return Err(ApiError::malformed("has no places at `items`")),
-        };
-        for (place, part) in places {
-            let place = format!("{project}/{place}");
-            for body in whole(part, collection)? {
-                items.push(Item::new(sort, &place, body)?);
-            }
-        }
+    let read = |place: &str, body| {
+        items.push(Item::new(sort, &format!("{project}/{place}"), body)?);
         Ok(())
     };
-    client.each_page(request, read).await?;
+    client.each_everywhere(request, collection, read).await?;
     Ok(items)
 }
 

@@ -1,6 +1,6 @@
 //! Retries, paging, operations and errors, against replies that are set in advance.
 
-use moorage_core::{ConnectionName, Fields, Json};
+use moorage_core::{ConnectionName, Fields, Json, KindName};
 use moorage_engine::{CloudError, Connector, Fate, Freshness};
 use moorage_gcp::{Google, Target};
 use serde_json::json;
@@ -42,13 +42,14 @@ async fn a_read_outlasts_throttling_and_server_errors() {
     let (bench, script) = scripted([
         refusal(429, "tooMany", "slow down"),
         refusal(403, "rateLimitExceeded", "slow down"),
+        refusal(403, "quotaExceeded", "Quota exceeded for limit 'Read requests per minute'"),
         (502, "<html>Bad Gateway</html>".into()),
         refusal(503, "backendError", "try later"),
         a_network(),
     ])
     .await;
     assert_eq!(bench.live(&network()).await.server_id.as_str(), "7");
-    assert_eq!(script.calls().len(), 5);
+    assert_eq!(script.calls().len(), 6);
 }
 
 #[tokio::test]
@@ -155,12 +156,67 @@ async fn a_write_with_no_token_is_repeated_after_throttling_but_not_after_a_serv
 }
 
 #[tokio::test]
-async fn an_api_that_was_just_enabled_is_given_time_to_answer() {
+async fn a_write_waits_for_other_operations_on_its_network_or_in_its_project() {
+    let too_many = json!({"error": {
+        "code": 403, "message": "Quota on concurrent operations exceeded",
+        "details": [{"reason": "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"}],
+    }});
+    let (bench, script) = scripted([
+        refusal(400, "badRequest", "There is a peering operation in progress on the network."),
+        refusal(400, "badRequest", "There is a route operation in progress on the network."),
+        (403, too_many.to_string()),
+        operation(json!({})),
+    ])
+    .await;
+    bench.try_create(&network()).await.unwrap();
+    assert_eq!(script.calls().len(), 4);
+}
+
+fn service(api: &str) -> Resource {
+    Resource::new("google_project_service", json!({"service": format!("{api}.googleapis.com")}))
+}
+
+#[tokio::test]
+async fn an_api_that_was_just_enabled_is_given_time_to_answer_and_so_is_one_that_it_brings() {
     let off = || refusal(403, "accessNotConfigured", "API is off");
-    let (bench, _script) = scripted([ok(json!({"done": true})), off(), off(), a_network()]).await;
-    let written = json!({"service": "compute.googleapis.com"});
-    bench.try_create(&Resource::new("google_project_service", written)).await.unwrap();
-    assert!(bench.read(&network()).await.is_some());
+    for api in ["compute", "container"] {
+        let replies = [ok(json!({"done": true})), off(), off(), a_network()];
+        let (bench, _script) = scripted(replies).await;
+        bench.try_create(&service(api)).await.unwrap();
+        assert!(bench.read(&network()).await.is_some());
+    }
+}
+
+#[tokio::test]
+async fn an_api_that_another_request_enables_meanwhile_is_enabled() {
+    let (bench, script) = scripted([
+        refusal(400, "failedPrecondition", "Another activation or deactivation is in progress"),
+        refusal(400, "failedPrecondition", "Precondition check failed."),
+        ok(json!({"name": "operations/noop.DONE_OPERATION"})),
+    ])
+    .await;
+    bench.try_create(&service("compute")).await.unwrap();
+    assert_eq!(script.calls().len(), 3);
+}
+
+#[tokio::test]
+async fn an_operation_that_came_too_early_is_worth_another_try() {
+    let errors = [json!({"code": "RESOURCE_NOT_READY", "message": "not ready"})];
+    let failed = operation(json!({"error": {"errors": errors}}));
+    assert_eq!(failed_create([failed]).await.fate, Fate::Stale);
+
+    let error = json!({"code": 13, "message": "[160009] with failed services [compute]"});
+    let (bench, _script) = scripted([ok(json!({"done": true, "error": error}))]).await;
+    assert_eq!(bench.try_create(&service("compute")).await.unwrap_err().fate, Fate::Stale);
+}
+
+#[tokio::test]
+async fn a_topic_waits_for_its_new_project() {
+    let unready = refusal(400, "failedPrecondition", "Please retry this operation later.");
+    let (bench, script) = scripted([unready, ok(json!({}))]).await;
+    let topic = Resource::new("google_pubsub_topic", json!({"name": "news"}));
+    bench.try_create(&topic).await.unwrap();
+    assert_eq!(script.calls().len(), 2);
 }
 
 fn page(zone: &str, more: Json) -> Reply {
@@ -187,11 +243,21 @@ async fn a_listing_with_a_part_missing_is_an_error() {
         (page("z-b", json!({"unreachables": ["zones/z-c"]})), "zones/z-c did not answer"),
         (page("z-b", json!({"warning": {"code": "PARTIAL_SUCCESS"}})), "partial"),
         (page("z-b", json!({"nextPageToken": "2"})), "earlier page"),
+        (page("z-b", json!({"nextPageToken": 3})), "not text"),
+        (ok(json!({"items": ["z-b"]})), "no list"),
     ] {
         let (bench, _script) = scripted([page("z-a", json!({"nextPageToken": "2"})), second]).await;
         let error = bench.look_up("google_compute_zones", json!({})).await.unwrap_err();
         assert!(error.message.contains(complaint), "{error}");
     }
+}
+
+#[tokio::test]
+async fn a_listing_that_never_ends_is_an_error() {
+    let pages = (0..3000).map(|n| ok(json!({"nextPageToken": n.to_string()})));
+    let (bench, _script) = scripted(pages).await;
+    let error = bench.look_up("google_compute_zones", json!({})).await.unwrap_err();
+    assert!(error.message.contains("over 2000 pages"), "{error}");
 }
 
 #[tokio::test]
@@ -224,6 +290,20 @@ async fn the_settings_decide_who_is_billed_and_why() {
 }
 
 #[tokio::test]
+async fn a_request_that_names_no_project_of_ours_is_billed_to_the_connections() {
+    let script = Script::start(vec![refusal(404, "notFound", "unknown"); 2]).await;
+    let bench = Bench::at(&script.url, &settings().with("user_project_override", true)).await;
+    for (kind, arguments) in [
+        ("gcp.iam.service_account", Fields::new().with("account_id", "a@b.example")),
+        ("gcp.compute.image", Fields::new().with("project", "cos-cloud").with("name", "cos")),
+    ] {
+        bench.cloud.look_up(&KindName::new(kind), &arguments).await.unwrap_err();
+        assert_eq!(script.last_header("x-goog-user-project").unwrap(), "acme-prod", "{kind}");
+    }
+    assert_eq!(script.calls().len(), 2);
+}
+
+#[tokio::test]
 async fn a_sandbox_gets_no_credentials_and_overrides_custom_endpoints() {
     let (script, custom) = (Script::start([a_network()]).await, Script::start([]).await);
     let settings = (settings().with("access_token", "real"))
@@ -241,4 +321,20 @@ async fn a_sandbox_must_be_on_loopback() {
         let error = google.connect(&ConnectionName::new("google"), &Fields::new()).await.err();
         assert!(error.unwrap().message.contains("not a URL on loopback"), "{url}");
     }
+}
+
+#[tokio::test]
+async fn a_compute_operation_is_waited_for_and_not_searched_for_afterwards() {
+    let running = || operation(json!({"status": "RUNNING"}));
+    let done = operation(json!({"operationType": "insert", "targetId": "7"}));
+    let (bench, script) = scripted([running(), running(), done, a_network()]).await;
+    let network = network();
+
+    bench.try_create(&network).await.unwrap();
+    let live = bench.try_read(&network, Some(&network.token), Freshness::Fresh).await;
+
+    assert_eq!(live.unwrap().unwrap().token, Some(network.token));
+    let wait = "POST /compute/v1/projects/acme-prod/global/operations/op/wait";
+    let read = "GET /compute/v1/projects/acme-prod/global/networks/net";
+    assert_eq!(script.calls()[1..], [wait, wait, read]);
 }

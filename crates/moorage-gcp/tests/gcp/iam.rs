@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::{
     bench::{Bench, OWNER, Resource, and, settings, text},
-    script::{Script, ok, refusal},
+    script::{Reply, Script, ok, refusal},
 };
 
 const ACCOUNT: &str = "google_service_account";
@@ -53,10 +53,60 @@ async fn a_description_is_never_cut_to_make_room_for_the_stamp() {
     }
 }
 
+const EMAIL: &str = "builder@acme-prod.iam.gserviceaccount.com";
+
+fn account() -> Reply {
+    ok(json!({"email": EMAIL, "uniqueId": "1"}))
+}
+
+fn denied_or_missing() -> Reply {
+    let message = "Permission 'iam.serviceAccounts.get' denied on resource (or it may not exist).";
+    refusal(403, "forbidden", message)
+}
+
+#[tokio::test]
+async fn a_new_account_that_one_read_shows_and_the_next_does_not_is_waited_for() {
+    let lagging = [refusal(404, "notFound", "unknown"), denied_or_missing()];
+    let replies = [account(), account()].into_iter().chain(lagging).chain([account()]);
+    let script = Script::start(replies).await;
+    let bench = Bench::at(&script.url, &settings()).await;
+    let builder = Resource::new(ACCOUNT, json!({"account_id": "builder"}));
+    bench.try_create(&builder).await.unwrap();
+    assert!(bench.read(&builder).await.is_some());
+}
+
+#[tokio::test]
+async fn an_account_that_iam_denies_is_gone_only_if_its_project_does_not_list_it() {
+    let listing = |email| ok(json!({"accounts": [{"email": email}]}));
+    for (listed, is_gone) in
+        [(listing("a@b"), true), (listing(EMAIL), false), (denied_or_missing(), false)]
+    {
+        let script = Script::start([denied_or_missing(), listed]).await;
+        let bench = Bench::at(&script.url, &settings()).await;
+        let builder = Resource::new(ACCOUNT, json!({"account_id": "builder"}));
+        match bench.try_read(&builder, None, Freshness::Fresh).await {
+            Ok(live) => assert!(is_gone && live.is_none()),
+            Err(error) => assert!(!is_gone && error.message.contains("denied"), "{error}"),
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_cluster_waits_until_gke_knows_of_its_nodes_account() {
+    let script = Script::start([
+        refusal(400, "badRequest", "Service account \"a@b\" does not exist."),
+        refusal(400, "failedPrecondition", "Verify if principal exists and is valid."),
+        ok(json!({"name": "op", "status": "DONE"})),
+    ])
+    .await;
+    let bench = Bench::at(&script.url, &settings()).await;
+    let written = json!({"name": "main", "location": "europe-west4"});
+    bench.try_create(&Resource::new("google_container_cluster", written)).await.unwrap();
+    assert_eq!(script.calls().len(), 3);
+}
+
 #[tokio::test]
 async fn a_service_account_is_made_only_once_it_can_be_read() {
-    let account =
-        || ok(json!({"email": "builder@acme-prod.iam.gserviceaccount.com", "uniqueId": "1"}));
     let lagging = [refusal(404, "notFound", "unknown"), refusal(403, "forbidden", "denied")];
     let script = Script::start([account()].into_iter().chain(lagging).chain([account()])).await;
     let bench = Bench::at(&script.url, &settings()).await;

@@ -205,3 +205,25 @@ fn a_fixed_address_is_released_before_it_is_reserved_again() {
     assert_eq!(succession(json!({"address": ""})), Succession::CreateFirst);
     assert_eq!(succession(json!({"address": "10.0.0.5"})), Succession::DeleteFirst);
 }
+
+#[test]
+fn labels_that_google_would_refuse_are_refused_before_any_request() {
+    let many = |count| (0..count).map(|n| (format!("k{n}"), Json::from(""))).collect::<Json>();
+    for (type_name, path, room) in [
+        ("google_compute_address", "labels", 64),
+        ("google_container_cluster", "resource_labels", 63),
+        ("google_container_node_pool", "node_config.resource_labels", 64),
+        ("google_kms_crypto_key", "labels", 63),
+        ("google_pubsub_topic", "labels", 63),
+    ] {
+        let check = model(type_name).schema().row(path).unwrap().check.unwrap();
+        let fault = |labels| check(&fields(labels).into());
+        for good in [many(room), json!({"équipe": "a_b-1", "long": "é".repeat(63)})] {
+            assert_eq!(fault(good), None, "{type_name}");
+        }
+        assert!(fault(many(room + 1)).unwrap().contains(&format!("at most {room} labels")));
+        for (key, value) in [("Team", "a"), ("1st", "a"), ("v", "1.2"), ("v", &"a".repeat(64))] {
+            assert!(fault(json!({key: value})).unwrap().contains(&format!("{key:?}")));
+        }
+    }
+}

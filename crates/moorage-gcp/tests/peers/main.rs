@@ -1,6 +1,7 @@
 //! Every table, checked against what Google and the Terraform provider publish.
 
 mod discovery;
+mod masks;
 mod provider;
 
 use moorage_core::Schema;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -90,6 +91,9 @@ pub struct Cloud {
     /// Where the Kubernetes APIs of new clusters will listen, if they get one.
     #[serde(skip)]
     pub api_port: Option<u16>,
+    /// How long GKE and IAM's policies do not yet know of a new service account.
+    #[serde(skip)]
+    pub consistency_lag: Duration,
     /// Grows with every change.
     #[serde(skip)]
     revision: u64,

@@ -18,7 +18,7 @@ impl FieldMask {
         // The limit on length is what bounds the recursion.
         match (text.len() <= MAX_LENGTH).then(|| mask.read_list(text)).flatten() {
             Some("") => Ok(mask),
-            _ => Err(ApiError::malformed(format!("Invalid field selection {text}"))),
+            _ => Err(invalid_selection(text)),
         }
     }
 
@@ -40,6 +40,12 @@ impl FieldMask {
         }
     }
 
+    /// Refuses a mask that selects anything but `known` at the top of the reply.
+    pub fn check_top(&self, known: &[&str]) -> Result<()> {
+        let unknown = self.0.keys().find(|name| *name != "*" && !known.contains(&name.as_str()));
+        unknown.map_or(Ok(()), |name| Err(invalid_selection(name)))
+    }
+
     pub fn apply(&self, value: &mut Value) {
         match value {
             _ if self.0.is_empty() => {}
@@ -50,4 +56,8 @@ impl FieldMask {
             _ => {}
         }
     }
+}
+
+fn invalid_selection(text: &str) -> ApiError {
+    ApiError::malformed(format!("Invalid field selection {text}"))
 }

@@ -82,6 +82,7 @@ pub fn serve(
 }
 
 fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
+    service_accounts::check_known(cloud, call)?;
     match call.endpoint.api {
         Api::Compute => compute::handle(cloud, call),
         Api::Container => container::handle(cloud, call),

@@ -1,16 +1,23 @@
 //! IAM service accounts. Their calls take effect at once, with no operation.
 
+use http::StatusCode;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::call::{Call, Outcome};
 use super::cloud::{Change, Cloud};
 use super::error::{ApiError, Result};
+use super::operation::Operation;
 use super::page::{self, Page};
+use super::schema::Api;
 use super::{id, policy, token};
 use crate::document::Document;
 
 /// The fields that a user sets, with their limits in bytes.
 const EDITABLE: [(&str, usize); 2] = [("displayName", 100), ("description", 256)];
+
+/// The operations, which no API shows, by which the others come to know of a new account.
+const ANNOUNCEMENTS: &str = "announcements";
 
 pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     match call.verb() {
@@ -18,8 +25,8 @@ pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
         "list" => return list(cloud, call),
         _ => {}
     }
-    let (id, mut account) = find(cloud, call.project(), id::name(&call.path))
-        .ok_or_else(|| ApiError::not_found("Unknown service account"))?;
+    let (id, mut account) =
+        find(cloud, call.project(), id::name(&call.path)).ok_or_else(|| unknown(call))?;
     match call.verb() {
         "get" => Ok(Outcome::read(account)),
         "delete" => Ok(Outcome::write(json!({}), vec![Change::remove(&id)])),
@@ -47,6 +54,49 @@ pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
         "setIamPolicy" => policy::set(cloud, &id, &call.body),
         _ => Err(call.unhandled()),
     }
+}
+
+/// With no project to check the caller's access in, IAM does not admit that an account is missing.
+fn unknown(call: &Call) -> ApiError {
+    if call.project() != "-" {
+        return ApiError::not_found("Unknown service account");
+    }
+    let permission = format!("iam.serviceAccounts.{}", call.verb());
+    let message = format!("Permission '{permission}' denied on resource (or it may not exist).");
+    ApiError::rpc(StatusCode::FORBIDDEN, message)
+}
+
+/// Refuses a policy, a cluster or a pool that names an account which is still too new.
+pub fn check_known(cloud: &Cloud, call: &Call) -> Result<()> {
+    let is_to_gke = call.endpoint.api == Api::Container && call.verb() == "create";
+    if !is_to_gke && call.verb() != "setIamPolicy" {
+        return Ok(());
+    }
+    let running = cloud.running().iter();
+    let mut too_new = running.filter_map(|it| it.id.strip_prefix(ANNOUNCEMENTS)?.strip_prefix('/'));
+    let is_named = |email: &&str| {
+        let body = call.body.to_string();
+        ['"', ':'].iter().any(|before| body.contains(&format!("{before}{email}\"")))
+    };
+    match too_new.find(is_named) {
+        None => Ok(()),
+        Some(email) if is_to_gke => Err(ApiError::failed_precondition(format!(
+            "Failed precondition: failed to check status for \"{email}\"; \
+             Verify if principal exists and is valid."
+        ))),
+        Some(email) => Err(ApiError::invalid(format!("Service account {email} does not exist."))),
+    }
+}
+
+fn announcement(cloud: &Cloud, call: &Call, account: &str) -> Option<Operation> {
+    (!cloud.consistency_lag.is_zero()).then(|| Operation {
+        id: format!("{ANNOUNCEMENTS}/{}", id::name(account)),
+        target: account.to_owned(),
+        due: call.now.checked_add(cloud.consistency_lag).unwrap_or(Timestamp::MAX),
+        on_finish: Vec::new(),
+        running: Value::Null,
+        done: Value::Null,
+    })
 }
 
 /// Finds an account by its email or unique id. The project `-` stands for any.
@@ -93,7 +143,8 @@ fn create(cloud: &Cloud, call: &Call) -> Result<Outcome> {
     }
     let mut account = identified(&id, json!({ "uniqueId": unique_id(&token::random_hex()) }));
     edit(&mut account, call.body.at("serviceAccount"), "displayName,description")?;
-    Ok(Outcome::write(account.clone(), vec![Change::put(&id, account)]))
+    let made = Outcome::write(account.clone(), vec![Change::put(&id, account)]);
+    Ok(Outcome { operation: announcement(cloud, call, &id), ..made })
 }
 
 fn edit(account: &mut Value, sent: &Value, mask: &str) -> Result<()> {

@@ -28,6 +28,9 @@ pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
             .ok_or_else(|| ApiError::not_found(format!("{} was not found.", call.path)));
     }
     let name = id::name(&call.path);
+    if matches!(call.verb(), "enable" | "disable") {
+        check_idle(cloud, call, name)?;
+    }
     match call.verb() {
         "list" => list(cloud, call),
         "get" => {
@@ -43,6 +46,23 @@ pub fn handle(cloud: &Cloud, call: &Call) -> Result<Outcome> {
         "disable" => disable(cloud, call, known(name)?),
         _ => Err(call.unhandled()),
     }
+}
+
+/// Refuses to switch a service while it is being switched. GKE's takes Compute's along.
+fn check_idle(cloud: &Cloud, call: &Call, name: &str) -> Result<()> {
+    let bound = ["compute.googleapis.com", "container.googleapis.com"];
+    let involved = if bound.contains(&name) { &bound[..] } else { &[name] };
+    let mut pending = cloud.running().iter().flat_map(|operation| &operation.on_finish);
+    let collides = pending.any(|change| {
+        matches!(change, Change::Put { id, .. } | Change::Remove { id }
+            if involved.iter().any(|name| *id == service_id(call, name)))
+    });
+    if collides {
+        return Err(ApiError::failed_precondition(format!(
+            "Another activation or deactivation is in progress for the following service(s): {name}"
+        )));
+    }
+    Ok(())
 }
 
 /// An agent lives in a project of Google's, so nothing is stored.

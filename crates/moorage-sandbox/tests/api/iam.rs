@@ -1,3 +1,6 @@
+use std::time::Duration;
+
+use moorage_sandbox::Options;
 use serde_json::{Value, json};
 
 use crate::SUBNETWORKS;
@@ -36,7 +39,42 @@ fn a_service_account_is_made_changed_and_deleted_without_operations() {
     assert_eq!(client.get(&path).ok().get("disabled"), None);
 
     client.delete(&format!("{ACCOUNTS}/builder%40p.iam.gserviceaccount.com")).ok();
-    client.get(&path).refused(404, "notFound", "Unknown service account");
+    client.get(&path).refused(403, "forbidden", "or it may not exist");
+    client.get(&path.replace("/-/", "/p/")).refused(404, "notFound", "Unknown service account");
+}
+
+#[test]
+fn during_the_lag_a_new_account_can_be_read_but_not_used() {
+    let client = Client::with(Options::default().with_consistency_lag(Duration::from_secs(3600)));
+    let made = client.post(ACCOUNTS, json!({ "accountId": "builder" })).ok();
+    let email = made["email"].as_str().unwrap();
+    client.get(&format!("{ACCOUNTS}/{email}")).ok();
+
+    let grant = |email: &str| {
+        let binding =
+            json!({ "role": "roles/viewer", "members": [format!("serviceAccount:{email}")] });
+        client.post(
+            &format!("{PROJECT}:setIamPolicy"),
+            json!({ "policy": { "bindings": [binding] } }),
+        )
+    };
+    grant(email).refused(400, "badRequest", "does not exist");
+    grant(&format!("old-{email}")).ok();
+    let cluster = json!({ "cluster": { "name": "c", "nodeConfig": { "serviceAccount": email } } });
+    let made = client.post("container/v1/projects/p/locations/us-east1-b/clusters", cluster);
+    made.refused(400, "failedPrecondition", "Verify if principal exists");
+}
+
+#[test]
+fn compute_cannot_be_enabled_while_gke_is_being_enabled() {
+    let client = Client::slow();
+    let enable = |api| {
+        let path = format!("serviceusage/v1/projects/p/services/{api}.googleapis.com:enable");
+        client.post(&path, json!({}))
+    };
+    enable("container").ok();
+    enable("compute").refused(400, "failedPrecondition", "Another activation");
+    enable("dns").ok();
 }
 
 #[test]

@@ -23,6 +23,14 @@ fn an_aggregated_list_names_every_scope_of_its_kind() {
 }
 
 #[test]
+fn a_mask_may_name_only_what_that_aggregated_list_has() {
+    let client = Client::start();
+    let list = |name| client.get(&format!("{AGGREGATED}/{name}?fields=items,warning"));
+    list("targetHttpsProxies").ok();
+    list("targetHttpProxies").refused(400, "invalid", "Invalid field selection warning");
+}
+
+#[test]
 fn ten_thousand_planted_resources_come_in_twenty_pages() {
     let client = Client::start();
     let planted = (0..10_000).map(|n| {

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use crate::document::Document;
 use crate::google::call::Call;
 use crate::google::error::{ApiError, Result};
+use crate::google::field_mask::FieldMask;
 use crate::google::{geography, id};
 
 /// Refuses a list that an unreachable place would leave incomplete, unless that was asked for.
@@ -22,6 +23,20 @@ pub fn check_reachable(call: &Call) -> Result<()> {
         return Err(ApiError::classic(StatusCode::SERVICE_UNAVAILABLE, "backendError", message));
     }
     Ok(())
+}
+
+/// Refuses a `fields` mask that names what this collection's aggregated list does not have.
+pub fn check_mask(call: &Call) -> Result<()> {
+    let mask = call.parameter("fields").filter(|_| call.verb() == "aggregatedList");
+    let Some(mask) = mask else { return Ok(()) };
+    let lacking = match (id::name(&call.path), call.endpoint.version()) {
+        ("targetHttpProxies", "v1") => "warning",
+        ("instanceTemplates", _) => "unreachables",
+        _ => "",
+    };
+    let usual = ["id", "items", "kind", "nextPageToken", "selfLink", "unreachables", "warning"];
+    let known: Vec<_> = usual.into_iter().filter(|name| *name != lacking).collect();
+    FieldMask::parse(mask)?.check_top(&known)
 }
 
 pub fn kind(collection: &str) -> String {

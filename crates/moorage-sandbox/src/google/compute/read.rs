@@ -92,6 +92,7 @@ pub fn listing<T>(
 ) -> Result<Outcome> {
     let filter = Filter::parse(call.parameter("filter").unwrap_or_default())?;
     let size = page::size(call, "maxResults", MAX_RESULTS, MAX_RESULTS)?;
+    aggregated::check_mask(call)?;
     aggregated::check_reachable(call)?;
     members.retain(|id, _| call.reaches(id::place(id)));
     let admitted = |(id, member): (String, T)| {

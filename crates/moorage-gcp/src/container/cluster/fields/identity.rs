@@ -15,6 +15,7 @@ use crate::{
         },
         table::Rows,
     },
+    labels,
     names::{identity_row, segment_after},
 };
 
@@ -46,7 +47,7 @@ pub(super) fn add(rows: &mut Rows) {
             .sends("resourceLabels", "resourceLabels")
             .sends("labelFingerprint", "labelFingerprint")
             .adjust(|draft, edit| draft["resourceLabels"][STAMP_KEY] = edit.owner.as_str().into()),
-        [map("resource_labels")],
+        [map("resource_labels").check(labels::check_with_stamp)],
     );
     rows.changed_by(
         Change::update("desiredLocations").split(move_zones),

@@ -31,7 +31,10 @@ pub(super) fn add(rows: &mut Rows) {
         ),
         (wrapped("taints", "taints.taints").adjust(drop_derived_taints), taints("taint").resets()),
         (wrapped("tags", "tags.tags"), text_set("tags").resets()),
-        (wrapped("resourceLabels", "resourceLabels.labels"), map("resource_labels")),
+        (
+            wrapped("resourceLabels", "resourceLabels.labels"),
+            map("resource_labels").check(crate::labels::check),
+        ),
         (
             config_part("resourceManagerTags"),
             map("resource_manager_tags").api("resourceManagerTags.tags"),
