@@ -153,9 +153,10 @@ fn sort(resource: &Resource) -> &str {
     resource.kind.rsplit('.').next().unwrap_or_default()
 }
 
-/// SQS has its tags in a map, and the others in a list.
+/// A queue has its tags in a map, and an interface has its list under a name of its own.
 fn tag<'a>(body: &'a Value, key: &str) -> Option<&'a str> {
-    let listed = items(&body["Tags"]).iter().find(|tag| tag["Key"] == key);
+    let listed =
+        items(body.get("TagSet").unwrap_or(&body["Tags"])).iter().find(|tag| tag["Key"] == key);
     listed.map_or(&body["Tags"][key], |tag| &tag["Value"]).as_str()
 }
 
