@@ -1,0 +1,5 @@
+title: Moorage gce-roll
+description: Grant it with gce-plan
+stage: GA
+includedPermissions:
+- compute.instanceGroupManagers.update

@@ -1,0 +1,6 @@
+title: Moorage state-write
+description: Grant it with state-read
+stage: GA
+includedPermissions:
+- storage.objects.create
+- storage.objects.delete
