@@ -161,9 +161,9 @@ impl Run<'_> {
                     };
                 }
                 (Finding::NotOurs(because), _) => return Err(name_taken(desired, id, &because)),
-                (_, Some(Fate::Unknown | Fate::Stale)) if patience.pause().await => {
-                    maybe_done |= fate == Some(Fate::Unknown);
-                }
+                (_, Some(Fate::Unknown)) if patience.pause().await => maybe_done = true,
+                // A server that knows a token answers with its first outcome, even a failure.
+                (_, Some(Fate::Stale)) if patience.pause().await => token = new_token(),
                 // The server answered for the old create that the token names, not for this one.
                 (_, None | Some(Fate::Failed)) if inherited.take().is_some() => token = new_token(),
                 (_, Some(Fate::Refused | Fate::Stale | Fate::Failed)) => {
