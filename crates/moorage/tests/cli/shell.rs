@@ -25,6 +25,8 @@ fn bash_completes_commands_flags_and_values() {
     assert_eq!(offered(&site, "moorage destroy --skip"), "--skip-blocked");
     assert_eq!(offered(&site, "moorage rolling-update cluster --cloudo"), "--cloudonly");
     assert_eq!(offered(&site, "moorage graph --format m"), "mermaid");
+    assert_eq!(offered(&site, "moorage edit ig --sand"), "--sandbox");
+    assert_eq!(offered(&site, "moorage update cluster --ph"), "", "--phase is refused");
 }
 
 #[test]
