@@ -1,6 +1,6 @@
 //! `adopt`, `release` and `--only-supported`. The peer tests do the same beside real OpenTofu.
 
-mod lab;
+pub mod lab;
 mod mixed;
 mod owner;
 mod release;

@@ -58,6 +58,7 @@ fn small_build() -> &'static Path {
 pub struct Moorage<'a> {
     site: &'a Site,
     command: Command,
+    has_one_stream: bool,
 }
 
 impl<'a> Moorage<'a> {
@@ -77,7 +78,7 @@ impl<'a> Moorage<'a> {
             ("TMPDIR", site.path("").display().to_string()),
         ]);
         command.stdin(Stdio::null());
-        Self { site, command }
+        Self { site, command, has_one_stream: false }
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
@@ -98,6 +99,11 @@ impl<'a> Moorage<'a> {
         self
     }
 
+    /// As on a terminal: stderr goes where stdout does.
+    pub fn with_one_stream(self) -> Self {
+        Self { has_one_stream: true, ..self }
+    }
+
     /// Moorage takes the cloud for a real one. The site's sandbox still answers, by its endpoints.
     pub fn taken_for_real(mut self) -> Self {
         self.command.env_remove("MOORAGE_SANDBOX");
@@ -111,7 +117,9 @@ impl<'a> Moorage<'a> {
         let streams = TempDir::new().unwrap();
         let file = |name| File::create(streams.path().join(name)).unwrap();
         let earlier_requests = self.site.cloud.requests().len();
-        self.command.stdout(file("stdout")).stderr(file("stderr"));
+        let (stdout, stderr) = (file("stdout"), file("stderr"));
+        let stderr = if self.has_one_stream { stdout.try_clone().unwrap() } else { stderr };
+        self.command.stdout(stdout).stderr(stderr);
         let child = self.command.spawn().unwrap();
         let arguments: Vec<_> = self.command.get_args().map(OsStr::to_string_lossy).collect();
         Running { site: self.site, child, line: arguments.join(" "), streams, earlier_requests }

@@ -51,8 +51,12 @@ impl Site {
     /// `folder` starts at this crate.
     pub fn copy_of(folder: &str) -> Self {
         let site = Self::empty();
-        copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), site.folder.path());
+        site.add_copy_of(folder, "");
         site
+    }
+
+    pub fn add_copy_of(&self, folder: &str, name: &str) {
+        copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), &self.path(name));
     }
 
     /// Swaps the sandbox for an empty one whose operations take this long.

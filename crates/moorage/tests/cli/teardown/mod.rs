@@ -6,7 +6,7 @@ mod blockers;
 mod endings;
 mod kills;
 mod kubeconfig;
-mod lab;
+pub mod lab;
 mod listings;
 mod neighbours;
 mod verdicts;
