@@ -54,7 +54,8 @@ impl Aws {
     }
 
     /// Sets how long a read may lag behind a write, which is otherwise ten seconds, and how long
-    /// a delete waits for whatever still uses its resource.
+    /// a delete waits for whatever still uses its resource. Beyond loopback, a run waits twelve
+    /// times `lag` for its own writes.
     #[must_use]
     pub fn with_patience(self, lag: Duration, release: Duration) -> Self {
         Self { patience: Patience { lag, release }, ..self }
@@ -87,11 +88,12 @@ impl Connector for Aws {
         _name: &ConnectionName,
         settings: &Fields,
     ) -> Result<Arc<dyn Cloud>, CloudError> {
-        let lag = self.lag.get_or_init(|| Arc::new(Lag::new(self.patience.lag))).clone();
         let region = settings.text("region").ok_or_else(|| refusal("no AWS region is set"))?;
         let client = self.client(region)?;
         // Missing or rejected credentials are then one error, and not one for each resource.
         client.caller().await?;
+        let propagation = client.propagation().await?;
+        let lag = self.lag.get_or_init(|| Lag::new(self.patience.lag, propagation).into()).clone();
         Ok(Arc::new(Connection { client, lag }))
     }
 }

@@ -4,15 +4,19 @@
 use std::{
     collections::HashMap,
     sync::{Mutex, MutexGuard, PoisonError},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use moorage_core::{Fields, Live, Marking, Model, Phase, ResourceId, Schema, Token, unmet};
 use moorage_engine::{Create, Freshness, Read, Update};
+use tokio::time::Instant;
 
-/// What this process has reason to expect of reads, each for one window.
+/// What this process has reason to expect of reads, each for a limited time.
 pub(crate) struct Lag {
+    /// For what an earlier run made, or may have.
     window: Duration,
+    /// For this run's own writes.
+    propagation: Duration,
     expected: Mutex<HashMap<Subject, Expectation>>,
 }
 
@@ -36,8 +40,8 @@ enum Outcome {
 }
 
 impl Lag {
-    pub fn new(window: Duration) -> Self {
-        Self { window, expected: Mutex::default() }
+    pub fn new(window: Duration, propagation: Duration) -> Self {
+        Self { window, propagation, expected: Mutex::default() }
     }
 
     pub fn expect_created(&self, schema: &Schema, create: &Create<'_>) {
@@ -113,7 +117,9 @@ impl Lag {
     }
 
     fn of(&self, outcome: Outcome) -> Expectation {
-        Expectation { outcome, until: Instant::now() + self.window }
+        let is_own = !matches!(outcome, Outcome::There);
+        let until = Instant::now() + if is_own { self.propagation } else { self.window };
+        Expectation { outcome, until }
     }
 
     fn expect(&self, subject: Subject, outcome: Outcome) {
@@ -148,4 +154,25 @@ fn shows(schema: &Schema, sent: &Fields, live: &Fields) -> bool {
             row.is_met(value, live.get(path).or(zero.as_ref()))
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use moorage_core::{KindName, Uid};
+
+    use super::*;
+
+    #[test]
+    fn what_this_run_made_is_waited_for_longer_than_what_is_only_on_record() {
+        let lag = Lag::new(Duration::ZERO, Duration::from_hours(24));
+        let (kind, id) = (&KindName::new("aws.sqs.queue"), &ResourceId::new("queue"));
+        let (fields, owner, token) = (&Fields::new(), &Uid::new("owner"), &Token::new("token"));
+        let freshness = Freshness::Fresh;
+        let read = Read { kind, id, token: Some(token), recorded: None, freshness };
+        assert!(!lag.doubts_absence(&read));
+
+        let create = Create { kind, id, fields, owner, token, parts: &[] };
+        lag.expect_created(&Schema::new(Vec::new()), &create);
+        assert!(lag.doubts_absence(&read));
+    }
 }

@@ -14,7 +14,11 @@ use crate::{
     arn::Arn,
     autoscaling,
     client::{ApiError, Client, Reply, Request, Service},
-    ec2, elb,
+    ec2::{
+        self,
+        collection::{self, Collection},
+    },
+    elb,
     kind::LookUp,
     rows::{output, text},
     tags::{self, Tags},
@@ -22,25 +26,19 @@ use crate::{
 
 pub(crate) const LOOK_UPS: &[&dyn LookUp] = &[&Tagged];
 
-/// A kind, the call that lists it, where a page has its items, and what an item calls its id.
-const IN_EC2: [(&str, &str, &str, &str); 12] = [
-    ("vpc", "DescribeVpcs", "vpcSet", "vpcId"),
-    ("vpc_dhcp_options", "DescribeDhcpOptions", "dhcpOptionsSet", "dhcpOptionsId"),
-    ("subnet", "DescribeSubnets", "subnetSet", "subnetId"),
-    ("internet_gateway", "DescribeInternetGateways", "internetGatewaySet", "internetGatewayId"),
-    (
-        "egress_only_internet_gateway",
-        "DescribeEgressOnlyInternetGateways",
-        "egressOnlyInternetGatewaySet",
-        "egressOnlyInternetGatewayId",
-    ),
-    ("eip", "DescribeAddresses", "addressesSet", "allocationId"),
-    ("nat_gateway", "DescribeNatGateways", "natGatewaySet", "natGatewayId"),
-    ("route_table", "DescribeRouteTables", "routeTableSet", "routeTableId"),
-    ("security_group", "DescribeSecurityGroups", "securityGroupInfo", "groupId"),
-    ("key_pair", "DescribeKeyPairs", "keySet", "keyName"),
-    ("volume", "DescribeVolumes", "volumeSet", "volumeId"),
-    ("launch_template", "DescribeLaunchTemplates", "launchTemplates", "launchTemplateId"),
+const IN_EC2: [(&str, &Collection); 12] = [
+    ("vpc", &collection::VPCS),
+    ("vpc_dhcp_options", &collection::DHCP_OPTIONS),
+    ("subnet", &collection::SUBNETS),
+    ("internet_gateway", &collection::INTERNET_GATEWAYS),
+    ("egress_only_internet_gateway", &collection::EGRESS_ONLY_GATEWAYS),
+    ("eip", &collection::ADDRESSES),
+    ("nat_gateway", &collection::NAT_GATEWAYS),
+    ("route_table", &collection::ROUTE_TABLES),
+    ("security_group", &collection::SECURITY_GROUPS),
+    ("key_pair", &collection::KEY_PAIRS),
+    ("volume", &collection::VOLUMES),
+    ("launch_template", &collection::LAUNCH_TEMPLATES),
 ];
 
 /// Where an item of any listing has a name of its own.
@@ -79,7 +77,7 @@ impl LookUp for Tagged {
         let cluster = arguments.text("cluster").unwrap_or_default();
         let search = Search { client, place: client.place().await?, cluster };
         let (in_ec2, groups, balancers, targets, roles, providers, rules, addresses) = try_join!(
-            try_join_all(IN_EC2.map(|row| search.in_ec2(row))),
+            try_join_all(IN_EC2.map(|(kind, collection)| search.in_ec2(kind, collection))),
             search.groups(),
             search.in_elb("load_balancer", &elb::LOAD_BALANCERS),
             search.in_elb("target_group", &elb::TARGET_GROUPS),
@@ -121,13 +119,10 @@ impl Search<'_> {
             .then(|| json!({"kind": format!("aws.{kind}"), "id": id, "name": name, "tags": tags}))
     }
 
-    async fn in_ec2(
-        &self,
-        (kind, action, path, id): (&str, &'static str, &str, &str),
-    ) -> Result<Vec<Json>, ApiError> {
-        let items = self.list(Request::new(Service::Ec2, action, json!({})), path).await?;
+    async fn in_ec2(&self, kind: &str, collection: &Collection) -> Result<Vec<Json>, ApiError> {
+        let items = collection.list(self.client, Vec::new(), Freshness::Fresh).await?;
         let entry = |item: &Json| {
-            let id = match (kind, item.text(id)?) {
+            let id = match (kind, item.text(collection.id)?) {
                 ("key_pair", name) => {
                     Arn { service: "ec2", ..self.place.beside(&format!("key-pair/{name}")) }.id()
                 }
@@ -187,9 +182,9 @@ impl Search<'_> {
     }
 
     async fn rules(&self) -> Result<Vec<Json>, ApiError> {
-        let paged = json!({"MaxResults": 1000});
-        let request = Request::new(Service::Ec2, "DescribeSecurityGroupRules", paged);
-        let rules = self.list(request, "securityGroupRuleSet").await?;
+        let rules =
+            collection::SECURITY_GROUP_RULES.list(self.client, Vec::new(), Freshness::Fresh);
+        let rules = rules.await?;
         let entry = |rule: &Json| {
             Some(json!({
                 "id": self.rule_id(rule)?,

@@ -117,6 +117,19 @@ pub(crate) fn check(fields: &Fields) -> Vec<Invalid> {
     faults.chain(too_many).map(|message| Invalid::new("tags", message)).collect()
 }
 
+/// For IAM and load balancing, which take fewer characters than EC2 does.
+pub(crate) fn check_characters(fields: &Fields) -> Vec<Invalid> {
+    let is_taken = |c: char| {
+        c.is_alphanumeric() || (c.is_whitespace() && !c.is_control()) || "_.:/=+-@".contains(c)
+    };
+    let fault = |(key, value): (String, String)| {
+        let stray = key.chars().chain(value.chars()).find(|c| !is_taken(*c))?;
+        let message = format!("has {stray:?} in the tag {key:?}, which AWS would refuse");
+        Some(Invalid::new("tags", message).hint("use letters, digits, spaces and _.:/=+-@"))
+    };
+    of(fields.get("tags")).into_iter().filter_map(fault).collect()
+}
+
 /// Why AWS, or moorage, would not take this tag.
 pub(crate) fn fault(key: &str, value: Option<&str>) -> Option<String> {
     let why = if [STAMP_KEY, INTENT_KEY].contains(&key) {

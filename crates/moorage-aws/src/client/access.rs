@@ -69,27 +69,34 @@ impl Access {
             return Ok(Credentials::new("AKIASANDBOX000000000", "sandbox", None, None, "sandbox"));
         };
         let mut held = credentials.lock().await;
-        let lasts = |held: &&Credentials| {
-            held.expiry().is_none_or(|expiry| SystemTime::now() + RENEWAL < expiry)
+        let lasting = |held: &Option<Credentials>, margin| {
+            held.clone().filter(|it| it.expiry().is_none_or(|at| SystemTime::now() + margin < at))
         };
-        if let Some(credentials) = held.as_ref().filter(lasts) {
-            return Ok(credentials.clone());
+        if let Some(credentials) = lasting(&held, RENEWAL) {
+            return Ok(credentials);
         }
-        let missing = |why: String| {
-            ApiError::refused(format!("cannot find AWS credentials: {why}")).with_hint(
-                "set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; with single \
-                 sign-on, run `aws sso login`",
-            )
-        };
-        let provider = load(config, region).await.credentials_provider();
-        let provider = provider.ok_or_else(|| missing("no source of them is set up".to_owned()))?;
-        let fresh = provider.provide_credentials().await.map_err(|error| {
-            // Deeper causes may quote a credential process's output.
-            let cause = std::error::Error::source(&error);
-            missing(cause.map_or_else(|| error.to_string(), ToString::to_string))
-        })?;
-        Ok(held.insert(fresh).clone())
+        match obtain(load(config, region).await).await {
+            Ok(fresh) => Ok(held.insert(fresh).clone()),
+            // Those in hand still serve, and the next request tries again.
+            Err(error) => lasting(&held, Duration::ZERO).ok_or(error),
+        }
     }
+}
+
+async fn obtain(config: &SdkConfig) -> Result<Credentials, ApiError> {
+    let missing = |why: String| {
+        ApiError::refused(format!("cannot find AWS credentials: {why}")).with_hint(
+            "set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; with single \
+             sign-on, run `aws sso login`",
+        )
+    };
+    let provider = config.credentials_provider();
+    let provider = provider.ok_or_else(|| missing("no source of them is set up".to_owned()))?;
+    provider.provide_credentials().await.map_err(|error| {
+        // Deeper causes may quote a credential process's output.
+        let cause = std::error::Error::source(&error);
+        missing(cause.map_or_else(|| error.to_string(), ToString::to_string))
+    })
 }
 
 async fn load<'a>(config: &'a OnceCell<SdkConfig>, region: &str) -> &'a SdkConfig {
@@ -109,7 +116,7 @@ fn parse_endpoint(text: &str) -> Option<Url> {
     (matches!(url.scheme(), "http" | "https") && url.query().is_none()).then_some(url)
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub(super) fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -150,4 +157,21 @@ pub(super) fn signature(
         .map_err(|error| failure(&error))?;
     let (headers, _) = signed.into_parts().0.into_parts();
     Ok(headers.iter().map(|header| (header.name(), header.value().to_owned())).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn credentials_that_cannot_be_renewed_serve_until_they_expire() {
+        let (now, margin) = (SystemTime::now(), RENEWAL - Duration::from_secs(1));
+        for (expiry, serves) in [(now + margin, true), (now - margin, false)] {
+            let access = Access::Standard {
+                config: Box::new(SdkConfig::builder().build().into()),
+                credentials: Some(Credentials::new("a", "b", None, Some(expiry), "test")).into(),
+            };
+            assert_eq!(access.credentials("eu-west-1").await.is_ok(), serves);
+        }
+    }
 }

@@ -9,16 +9,27 @@ use super::{Reply, xml};
 /// Of a reply that is not AWS's, an error repeats this many characters.
 const EXCERPT: usize = 200;
 
-const THROTTLING: [&str; 9] = [
+const THROTTLING: [&str; 11] = [
+    "BandwidthLimitExceeded",
     "EC2ThrottledException",
     "PriorRequestNotComplete",
     "RequestLimitExceeded",
     "RequestThrottled",
     "RequestThrottledException",
     "SlowDown",
+    "ThrottledException",
     "Throttling",
     "ThrottlingException",
     "TooManyRequestsException",
+];
+
+/// Another change of the same resource is under way.
+const BUSY: [&str; 5] = [
+    "ConcurrentModification",
+    "ConcurrentModificationException",
+    "ConcurrentTagAccess",
+    "ConditionalRequestConflict",
+    "ResourceContention",
 ];
 
 const IN_USE: [&str; 9] = [
@@ -106,9 +117,9 @@ impl ApiError {
                 Self::new(Origin::Stranger, fate, message)
             }
         };
-        // EC2 says these with a server error's status, though it has done nothing.
+        // These may come with a server error's status, though nothing has been done.
         let lacks_capacity = error.code().starts_with("Insufficient");
-        if error.is_throttling() || lacks_capacity {
+        if error.is_throttling() || error.is_busy() || error.is_awaiting_iam() || lacks_capacity {
             error.fate = Fate::Refused;
         }
         Self { status: Some(status), ..error }
@@ -132,8 +143,23 @@ impl ApiError {
                 .any(|ending| code.ends_with(ending))
     }
 
+    /// Whether a write names something that is not there. Auto Scaling says so only in words, and
+    /// load balancing has a code of its own for a security group.
+    pub(super) fn names_nothing(&self) -> bool {
+        self.is_not_found()
+            || self.has_code("InvalidSecurityGroup")
+            || (self.has_code("ValidationError") && self.says(&["not found", "does not exist"]))
+    }
+
+    /// An address that a NAT gateway or a load balancer has yet to let go of is refused as if it
+    /// were another's.
     pub fn is_in_use(&self) -> bool {
         IN_USE.contains(&self.code())
+            || (self.has_code("AuthFailure") && self.says(&["to access the specified resource"]))
+    }
+
+    pub(super) fn is_busy(&self) -> bool {
+        BUSY.contains(&self.code())
     }
 
     pub(super) fn is_throttling(&self) -> bool {
@@ -143,18 +169,25 @@ impl ApiError {
     pub(super) fn is_transient(&self) -> bool {
         self.origin == Origin::Network
             || matches!(self.status, Some(408 | 500 | 502..=504))
-            || ["ConcurrentModification", "ConcurrentModificationException", "RequestTimeout"]
-                .contains(&self.code())
+            || ["RequestTimeout", "RequestTimeoutException"].contains(&self.code())
     }
 
-    /// Other services learn of a new role or profile some time after IAM has made it, and have no
-    /// code for that.
+    /// Other services learn of a new role or profile some time after IAM has made it. That goes
+    /// for the role that an account's first group makes for Auto Scaling, too.
     pub(super) fn is_awaiting_iam(&self) -> bool {
+        self.has_code("ServiceLinkedRoleFailure")
+            || self.says(&[
+                "invalid iam instance profile",
+                "iaminstanceprofile.",
+                "has no associated iam roles",
+                "invalid principal",
+            ])
+    }
+
+    /// Whether AWS's message has any of `phrases`, which are in lower case.
+    fn says(&self, phrases: &[&str]) -> bool {
         let message = self.message.to_ascii_lowercase();
-        self.origin == Origin::Aws
-            && ["invalid iam instance profile", "iaminstanceprofile.", "invalid principal"]
-                .iter()
-                .any(|words| message.contains(words))
+        self.origin == Origin::Aws && phrases.iter().any(|phrase| message.contains(phrase))
     }
 
     pub fn with_hint(self, hint: &'static str) -> Self {
@@ -171,6 +204,11 @@ impl ApiError {
     fn usual_hint(&self) -> Option<&'static str> {
         Some(match self.code() {
             _ if self.is_throttling() => "the API's rate limit is used up; run again in a minute",
+            _ if self.is_busy() => "something else is changing it; run again in a few minutes",
+            // Most services give these the code of a wrong secret key.
+            _ if self.says(&["signature expired", "signature not yet current"]) => {
+                "this machine's clock is wrong; set it, then run again"
+            }
             _ if self.is_in_use() => "remove what uses it, then run again",
             _ if matches!(self.origin, Origin::Network | Origin::Stranger) => {
                 "check the network, any proxy (HTTPS_PROXY) and AWS_ENDPOINT_URL, then run again"
@@ -182,6 +220,7 @@ impl ApiError {
             | "ExpiredToken"
             | "ExpiredTokenException"
             | "InvalidClientTokenId"
+            | "InvalidSignatureException"
             | "SignatureDoesNotMatch"
             | "UnrecognizedClientException" => {
                 "the credentials were not accepted; renew them, and check that the region is \
@@ -190,7 +229,10 @@ impl ApiError {
             "RequestExpired" | "RequestTimeTooSkewed" => {
                 "check this machine's clock, and that the credentials have not expired"
             }
-            code if code.ends_with("LimitExceeded") => {
+            "IncorrectModificationState" => {
+                "a volume takes one change at a time, and four a day; run again later"
+            }
+            code if code.contains("LimitExceeded") || code.starts_with("TooMany") => {
                 "free some of that quota or ask for more, then run again"
             }
             _ => return None,
@@ -276,6 +318,23 @@ mod tests {
         let fate = |code| error(503, &format!("<Error><Code>{code}</Code></Error>")).fate;
         assert_eq!(fate("Unavailable"), Fate::Unknown);
         assert_eq!(fate("RequestLimitExceeded"), Fate::Refused);
+    }
+
+    #[test]
+    fn a_hint_names_the_cause_where_the_code_misleads() {
+        for (code, message, expected) in [
+            ("SignatureDoesNotMatch", "Signature expired: 20260101T000000Z", "clock"),
+            ("InvalidSignatureException", "Signature not yet current: 20260101T000000Z", "clock"),
+            ("SignatureDoesNotMatch", "The signature does not match", "credentials"),
+            ("AuthFailure", "No permission to access the specified resource.", "what uses it"),
+            ("AuthFailure", "AWS was not able to validate the credentials", "credentials"),
+            ("TooManyLoadBalancers", "", "quota"),
+            ("LimitExceededException", "", "quota"),
+        ] {
+            let body = format!("<Error><Code>{code}</Code><Message>{message}</Message></Error>");
+            let hint = error(400, &body).usual_hint();
+            assert!(hint.is_some_and(|hint| hint.contains(expected)), "{code}: {hint:?}");
+        }
     }
 
     #[test]

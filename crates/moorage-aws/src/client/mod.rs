@@ -19,6 +19,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
+    time::Duration,
 };
 
 pub(crate) use error::{ApiError, found};
@@ -33,6 +34,9 @@ pub(crate) use xml::Xml;
 
 use self::{request::Effect, transport::Question};
 use crate::arn::{Arn, partition_of};
+
+/// Far more than any quota allows. A server that goes on beyond it would never stop.
+const MOST_PAGES: usize = 2000;
 
 /// AWS as it is reached in one region, for one of the engine's calls.
 pub(crate) struct Client {
@@ -81,6 +85,12 @@ impl Client {
 
     pub fn patience(&self) -> Patience {
         self.transport.patience
+    }
+
+    /// How long a write of this run may take to show.
+    pub async fn propagation(&self) -> Result<Duration, ApiError> {
+        let endpoint = self.transport.access.endpoint(Service::Ec2, &self.region).await?;
+        Ok(self.patience().propagation(&endpoint))
     }
 
     /// Whether a write sent through this very client has succeeded.
@@ -162,12 +172,18 @@ impl Client {
         loop {
             let (cursor, is_truncated) =
                 (page.text(path).map(str::to_owned), page.flag("IsTruncated"));
+            if cursor.is_none() && page.get(path).is_some_and(|it| !it.is_null() && it != "") {
+                return Err(ApiError::malformed(&format!("has a `{path}` that is not text")));
+            }
             read(page)?;
             let next = match (cursor, is_truncated) {
                 (None, Some(true)) => return Err(ApiError::malformed("is only part of a list")),
                 (None, _) | (_, Some(false)) => return Ok(()),
                 (Some(cursor), _) if !cursors.insert(cursor.clone()) => {
                     return Err(ApiError::malformed("points back to an earlier page"));
+                }
+                _ if cursors.len() >= MOST_PAGES => {
+                    return Err(ApiError::malformed("is part of a list that has no end"));
                 }
                 (Some(cursor), _) => request.clone().with(parameter, cursor),
             };

@@ -1,24 +1,35 @@
 //! How long to wait before asking again, and when to give up.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use moorage_engine::Fate;
+use url::Url;
 
-use super::{ApiError, Request, request::Effect};
+use super::{ApiError, Request, access::is_loopback, request::Effect};
 
 /// An outage should be reported, not sat out.
 const OUTAGE: Duration = Duration::from_secs(10);
-const THROTTLING: Duration = Duration::from_secs(180);
-/// IAM takes about this many times longer to reach other services than a write takes to be read.
-const IAM_SLOWNESS: u32 = 12;
+const CROWDING: Duration = Duration::from_secs(180);
+/// A write may take this many times the usual lag to reach all of AWS: two minutes.
+const SLOWEST_WRITE: u32 = 12;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Patience {
-    /// For a write to show in reads, and in the checks of other writes.
+    /// For a read to show what an earlier run made, or may have. Every plan that finds something
+    /// gone waits this long.
     pub lag: Duration,
     /// For something that is being deleted to let go of what it uses.
     pub release: Duration,
+}
+
+impl Patience {
+    /// For a write of this run to show in reads, and in the checks of other writes. It is waited
+    /// out only if something is amiss, so it can be long.
+    pub(super) fn propagation(self, endpoint: &Url) -> Duration {
+        // What answers on this machine has no replicas to wait for.
+        if is_loopback(endpoint) { self.lag } else { self.lag * SLOWEST_WRITE }
+    }
 }
 
 /// Growing pauses, with jitter so that callers who failed together do not return together.
@@ -49,40 +60,105 @@ impl Pace {
     }
 }
 
-/// The time left to one request, for each sort of failure.
+/// A sort of failure that may end by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Cause {
+    Outage,
+    /// Too many requests, or another change of the same resource.
+    Crowding,
+    /// What the request names may have been made a moment ago.
+    Unseen,
+    AwaitingIam,
+    Held,
+}
+
+impl Cause {
+    /// `None` if `request` is not to be sent again after `error`.
+    fn of(request: &Request, error: &ApiError) -> Option<Self> {
+        let is_making = request.effect != Effect::Read && !request.is_removal();
+        Some(match error {
+            _ if request.effect == Effect::Once && error.fate == Fate::Unknown => return None,
+            _ if error.is_throttling() || error.is_busy() => Self::Crowding,
+            _ if (request.is_passing)(error) => Self::Held,
+            _ if request.is_removal() && error.is_in_use() => Self::Held,
+            _ if is_making && error.is_awaiting_iam() => Self::AwaitingIam,
+            _ if is_making && error.names_nothing() => Self::Unseen,
+            _ if error.is_transient() => Self::Outage,
+            _ => return None,
+        })
+    }
+}
+
+/// The time left to one request, for each cause.
 pub(super) struct Retries {
-    transient: Pace,
-    throttled: Pace,
-    unseen: Pace,
-    awaiting_iam: Pace,
-    held: Pace,
+    patience: Patience,
+    propagation: Duration,
+    paces: HashMap<Cause, Pace>,
 }
 
 impl Retries {
-    pub fn new(patience: Patience) -> Self {
-        Self {
-            transient: Pace::within(OUTAGE),
-            throttled: Pace::within(THROTTLING),
-            unseen: Pace::within(patience.lag),
-            awaiting_iam: Pace::within(patience.lag * IAM_SLOWNESS),
-            held: Pace::within(patience.release),
-        }
+    pub fn new(patience: Patience, endpoint: &Url) -> Self {
+        Self { patience, propagation: patience.propagation(endpoint), paces: HashMap::new() }
     }
 
     /// Pauses and returns true if `request` should be sent again after `error`.
     pub async fn allow(&mut self, request: &Request, error: &ApiError) -> bool {
-        let is_making = request.effect != Effect::Read && !request.is_removal();
-        let pace = match error {
-            _ if request.effect == Effect::Once && error.fate == Fate::Unknown => return false,
-            _ if error.is_throttling() => &mut self.throttled,
-            _ if (request.is_passing)(error) => &mut self.held,
-            _ if request.is_removal() && error.is_in_use() => &mut self.held,
-            // What it names may have been made a moment ago.
-            _ if is_making && error.is_not_found() => &mut self.unseen,
-            _ if is_making && error.is_awaiting_iam() => &mut self.awaiting_iam,
-            _ if error.is_transient() => &mut self.transient,
-            _ => return false,
+        let Some(cause) = Cause::of(request, error) else { return false };
+        let limit = match cause {
+            Cause::Outage => OUTAGE,
+            Cause::Crowding => CROWDING,
+            Cause::Unseen => self.propagation,
+            Cause::AwaitingIam => self.patience.lag * SLOWEST_WRITE,
+            Cause::Held => self.patience.release,
         };
-        pace.pause().await
+        self.paces.entry(cause).or_insert_with(|| Pace::within(limit)).pause().await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use http::HeaderMap;
+    use moorage_core::Json;
+
+    use super::{Cause::*, *};
+    use crate::client::Service;
+
+    #[test]
+    fn each_refusal_that_ends_by_itself_is_waited_out_and_no_other() {
+        const CREATE: &str = "CreateAutoScalingGroup";
+        const END: &str = "TerminateInstanceInAutoScalingGroup";
+        let not_ours = "You do not have permission to access the specified resource.";
+        for (action, status, code, message, expected) in [
+            ("ReleaseAddress", 400, "AuthFailure", not_ours, Some(Held)),
+            ("ReleaseAddress", 401, "AuthFailure", "Cannot validate the credentials", None),
+            (END, 400, "ScalingActivityInProgress", "", Some(Held)),
+            (END, 400, "ValidationError", "Instance Id not found", None),
+            ("TerminateInstances", 400, "InvalidInstanceID.NotFound", "", None),
+            ("EnterStandby", 500, "ResourceContention", "", Some(Crowding)),
+            ("CreateTags", 400, "ConcurrentTagAccess", "", Some(Crowding)),
+            ("CreateRole", 409, "ConcurrentModification", "", Some(Crowding)),
+            ("PutObject", 409, "ConditionalRequestConflict", "", Some(Crowding)),
+            (CREATE, 500, "ServiceLinkedRoleFailure", "", Some(AwaitingIam)),
+            (CREATE, 400, "ValidationError", "x has no associated IAM Roles", Some(AwaitingIam)),
+            (CREATE, 400, "ValidationError", "The group 'sg-1' does not exist", Some(Unseen)),
+            (CREATE, 400, "ValidationError", "Max bound is below min bound", None),
+            (CREATE, 500, "InternalFailure", "", None),
+            ("PutWarmPool", 400, "ValidationError", "Group name not found", Some(Unseen)),
+            ("CreateLoadBalancer", 400, "InvalidSecurityGroup", "", Some(Unseen)),
+            ("DescribeLifecycleHooks", 400, "ValidationError", "Group name not found", None),
+            ("PutRule", 400, "LimitExceededException", "", None),
+        ] {
+            let body = format!("<Error><Code>{code}</Code><Message>{message}</Message></Error>");
+            let error = ApiError::from_reply(status, &HeaderMap::new(), body.as_bytes());
+            let request = Request::new(Service::AutoScaling, action, Json::Null);
+            assert_eq!(Cause::of(&request, &error), expected, "{action}: {code} {message}");
+        }
+    }
+
+    #[test]
+    fn a_write_has_two_minutes_to_show_unless_it_went_to_this_machine() {
+        let patience = Patience { lag: Duration::from_secs(10), release: Duration::ZERO };
+        let seconds = |url| patience.propagation(&Url::parse(url).unwrap()).as_secs();
+        assert_eq!(["https://ec2.example", "http://127.0.0.1:1"].map(seconds), [120, 10]);
     }
 }

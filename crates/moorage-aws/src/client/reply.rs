@@ -73,15 +73,26 @@ impl RawReply {
                 serde_json::from_slice(&self.body).ok().filter(Json::is_object)
             }
             Protocol::RestXml => xml::parse(&self.body)
-                .filter(|(root, _)| !root.eq_ignore_ascii_case("html"))
+                .filter(|(root, _)| !root.eq_ignore_ascii_case("html") && !is_error(root))
                 .map(|(_, content)| content),
-            Protocol::Ec2 { .. } | Protocol::Query { .. } => xml::parse(&self.body)
-                .filter(|(root, _)| root.ends_with("Response"))
-                .map(|(_, mut content)| {
-                    let inner = content.get_mut(format!("{}Result", request.action));
-                    inner.map(Json::take).unwrap_or(content)
-                }),
+            Protocol::Ec2 { .. } | Protocol::Query { .. } => {
+                xml::parse(&self.body).and_then(|(root, mut content)| {
+                    // What matters of a write is its status.
+                    let is_answer = (root.strip_suffix("Response"))
+                        .is_some_and(|to| to == request.action || (is_write && !is_error(&root)));
+                    let is_wrapped = matches!(request.service.protocol(), Protocol::Query { .. });
+                    match content.get_mut(format!("{}Result", request.action)) {
+                        _ if !is_answer => None,
+                        Some(result) => Some(result.take()),
+                        None => (is_write || !is_wrapped).then_some(content),
+                    }
+                })
+            }
         };
         result.ok_or_else(|| ApiError::malformed(&format!("is no answer to {}", request.action)))
     }
+}
+
+fn is_error(root: &str) -> bool {
+    matches!(root, "Error" | "ErrorResponse")
 }

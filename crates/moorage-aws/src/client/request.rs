@@ -11,8 +11,17 @@ use super::{ApiError, Service, Xml, service::Protocol};
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 const READING: [&str; 3] = ["Describe", "Get", "List"];
-const REMOVING: [&str; 8] =
-    ["Delete", "Deregister", "Detach", "Disassociate", "Release", "Remove", "Revoke", "Untag"];
+const REMOVING: [&str; 9] = [
+    "Delete",
+    "Deregister",
+    "Detach",
+    "Disassociate",
+    "Release",
+    "Remove",
+    "Revoke",
+    "Terminate",
+    "Untag",
+];
 
 /// Has no `Debug`: its parameters may be secret.
 #[derive(Clone)]

@@ -81,7 +81,8 @@ impl Transport {
     pub(super) async fn send(&self, request: &Request, region: &str) -> Result<RawReply, ApiError> {
         let is_write = request.effect != Effect::Read;
         let _writing = is_write.then(|| Writing(self));
-        let (mut retries, mut may_be_done) = (Retries::new(self.patience), false);
+        let endpoint = self.access.endpoint(request.service, region).await?;
+        let (mut retries, mut may_be_done) = (Retries::new(self.patience, &endpoint), false);
         let mut moved_to = None;
         loop {
             let mut error = match self.attempt(request, moved_to.as_deref().unwrap_or(region)).await

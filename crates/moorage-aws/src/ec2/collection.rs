@@ -9,16 +9,13 @@ use moorage_core::{Json, STAMP_KEY};
 use moorage_engine::Freshness;
 use serde_json::json;
 
-use super::{
-    ids,
-    wire::{call, filter},
-};
+use super::{ids, wire::call};
 use crate::{
     client::{ApiError, Client, Reply, Request, found},
     tags::{self, Tags},
 };
 
-pub(super) struct Collection {
+pub(crate) struct Collection {
     /// As ARNs and tag specifications spell it.
     pub resource_type: &'static str,
     describe: &'static str,
@@ -45,73 +42,73 @@ const fn collection(
     Collection { resource_type, describe, set, id, id_parameter, extra, page_size, is_unbounded }
 }
 
-pub(super) const VPCS: Collection = collection("vpc", "DescribeVpcs", "vpcSet", ("vpcId", "VpcId"));
-pub(super) const SUBNETS: Collection =
+pub(crate) const VPCS: Collection = collection("vpc", "DescribeVpcs", "vpcSet", ("vpcId", "VpcId"));
+pub(crate) const SUBNETS: Collection =
     collection("subnet", "DescribeSubnets", "subnetSet", ("subnetId", "SubnetId"));
-pub(super) const DHCP_OPTIONS: Collection = collection(
+pub(crate) const DHCP_OPTIONS: Collection = collection(
     "dhcp-options",
     "DescribeDhcpOptions",
     "dhcpOptionsSet",
     ("dhcpOptionsId", "DhcpOptionsId"),
 );
-pub(super) const INTERNET_GATEWAYS: Collection = collection(
+pub(crate) const INTERNET_GATEWAYS: Collection = collection(
     "internet-gateway",
     "DescribeInternetGateways",
     "internetGatewaySet",
     ("internetGatewayId", "InternetGatewayId"),
 );
-pub(super) const EGRESS_ONLY_GATEWAYS: Collection = collection(
+pub(crate) const EGRESS_ONLY_GATEWAYS: Collection = collection(
     "egress-only-internet-gateway",
     "DescribeEgressOnlyInternetGateways",
     "egressOnlyInternetGatewaySet",
     ("egressOnlyInternetGatewayId", "EgressOnlyInternetGatewayId"),
 )
 .paged(Some(255));
-pub(super) const ADDRESSES: Collection =
+pub(crate) const ADDRESSES: Collection =
     collection("elastic-ip", "DescribeAddresses", "addressesSet", ("allocationId", "AllocationId"))
         .paged(None);
-pub(super) const NAT_GATEWAYS: Collection = collection(
+pub(crate) const NAT_GATEWAYS: Collection = collection(
     "natgateway",
     "DescribeNatGateways",
     "natGatewaySet",
     ("natGatewayId", "NatGatewayId"),
 );
-pub(super) const ROUTE_TABLES: Collection = collection(
+pub(crate) const ROUTE_TABLES: Collection = collection(
     "route-table",
     "DescribeRouteTables",
     "routeTableSet",
     ("routeTableId", "RouteTableId"),
 )
 .paged(Some(100));
-pub(super) const SECURITY_GROUPS: Collection = collection(
+pub(crate) const SECURITY_GROUPS: Collection = collection(
     "security-group",
     "DescribeSecurityGroups",
     "securityGroupInfo",
     ("groupId", "GroupId"),
 );
-pub(super) const SECURITY_GROUP_RULES: Collection = collection(
+pub(crate) const SECURITY_GROUP_RULES: Collection = collection(
     "security-group-rule",
     "DescribeSecurityGroupRules",
     "securityGroupRuleSet",
     ("securityGroupRuleId", "SecurityGroupRuleId"),
 )
 .unbounded();
-pub(super) const KEY_PAIRS: Collection = Collection {
+pub(crate) const KEY_PAIRS: Collection = Collection {
     extra: Some("IncludePublicKey"),
     ..collection("key-pair", "DescribeKeyPairs", "keySet", ("keyName", "KeyName")).paged(None)
 };
-pub(super) const NETWORK_INTERFACES: Collection = collection(
+pub(crate) const NETWORK_INTERFACES: Collection = collection(
     "network-interface",
     "DescribeNetworkInterfaces",
     "networkInterfaceSet",
     ("networkInterfaceId", "NetworkInterfaceId"),
 )
 .unbounded();
-pub(super) const VOLUMES: Collection =
+pub(crate) const VOLUMES: Collection =
     collection("volume", "DescribeVolumes", "volumeSet", ("volumeId", "VolumeId"))
         .paged(Some(500))
         .unbounded();
-pub(super) const LAUNCH_TEMPLATES: Collection = collection(
+pub(crate) const LAUNCH_TEMPLATES: Collection = collection(
     "launch-template",
     "DescribeLaunchTemplates",
     "launchTemplates",
@@ -184,11 +181,13 @@ impl Collection {
 
     /// The listing that a survey shares.
     pub async fn survey(&self, client: &Client) -> Result<Arc<[Json]>, ApiError> {
-        let filters = self.is_unbounded.then(|| filter("tag-key", STAMP_KEY));
+        // The listing of rules has no filter `tag-key`.
+        let stamped = || json!({"Name": format!("tag:{STAMP_KEY}"), "Value": ["*"]});
+        let filters = self.is_unbounded.then(stamped);
         self.list(client, filters.into_iter().collect(), Freshness::Survey).await
     }
 
-    async fn list(
+    pub async fn list(
         &self,
         client: &Client,
         filters: Vec<Json>,

@@ -3,7 +3,7 @@
 //! A kind is either a [`Resource`], with an id and tags of its own, or an [`Entry`] inside one.
 
 mod cidr_association;
-mod collection;
+pub(crate) mod collection;
 mod dhcp;
 mod entry;
 mod gateway;

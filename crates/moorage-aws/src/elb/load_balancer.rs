@@ -75,6 +75,7 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
 });
 
 static MODEL: Description = Description {
+    complete: |fields| tags::check_characters(fields),
     references,
     ..Description::new("aws.elb.load_balancer", &SCHEMA, Marking::Marked, identify)
 };

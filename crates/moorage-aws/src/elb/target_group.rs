@@ -53,6 +53,7 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
 });
 
 static MODEL: Description = Description {
+    complete: |fields| tags::check_characters(fields),
     references: |fields| references::to_ec2(fields, "vpc_id", Tie::Holds),
     holders_scope: |fields| Some(Arn::regional(fields, SERVICE, "")?.scope()),
     ..Description::new("aws.elb.target_group", &SCHEMA, Marking::Marked, identify)

@@ -39,8 +39,10 @@ static SCHEMA: LazyLock<Schema> =
         ])
     });
 
-static MODEL: Description =
-    Description::new("aws.iam.openid_connect_provider", &SCHEMA, Marking::Marked, identify);
+static MODEL: Description = Description {
+    complete: |fields| tags::check_characters(fields),
+    ..Description::new("aws.iam.openid_connect_provider", &SCHEMA, Marking::Marked, identify)
+};
 
 fn identify(fields: &Fields) -> Option<ResourceId> {
     let resource = format!("oidc-provider/{}", without_scheme(fields.text("url")?));

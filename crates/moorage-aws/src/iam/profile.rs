@@ -33,6 +33,7 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
 });
 
 static MODEL: Description = Description {
+    complete: |fields| tags::check_characters(fields),
     references: |fields| references::at(fields, ROLE, Tie::Holds),
     ..Description::new("aws.iam.instance_profile", &SCHEMA, Marking::Marked, identify)
 };

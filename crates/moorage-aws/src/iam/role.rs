@@ -37,6 +37,7 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
 });
 
 static MODEL: Description = Description {
+    complete: |fields| tags::check_characters(fields),
     predicts_arn: true,
     ..Description::new("aws.iam.role", &SCHEMA, Marking::Marked, identify)
 };

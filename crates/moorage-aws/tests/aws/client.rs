@@ -152,6 +152,9 @@ async fn a_listing_that_is_not_whole_is_an_error_and_not_an_absence() {
         vec![more(), more()],
         vec![(200, "<html><body>Sign in</body></html>".into())],
         vec![(200, "<DescribeAddressesResponse><addressesSet>".into())],
+        vec![(200, "<ErrorResponse/>".into())],
+        vec![(200, "<DescribeVpcsResponse/>".into())],
+        vec![ok("<nextToken><item>t</item></nextToken>")],
         vec![(404, "Not Found".into())],
         vec![refusal(403, "UnauthorizedOperation", "no")],
     ] {
@@ -159,6 +162,20 @@ async fn a_listing_that_is_not_whole_is_an_error_and_not_an_absence() {
         let read = bench.try_read(&address_at(&bench, ADDRESS), Freshness::Fresh).await;
         assert!(read.is_err(), "{replies:?}");
     }
+}
+
+#[tokio::test]
+async fn rules_are_surveyed_by_a_filter_that_their_listing_has() {
+    let (script, bench) = scripted([ok(""), ok("")]).await;
+    let rule = json!({
+        "security_group_id": "sg-1",
+        "type": "ingress",
+        "protocol": "-1",
+        "cidr_block": "10.0.0.0/8",
+    });
+    let rule = bench.declare("aws.ec2.security_group_rule", rule);
+    bench.try_read(&rule, Freshness::Survey).await.unwrap();
+    assert!(script.bodies()[0].contains("Name=tag%3Amoorage-owner&Filter.1.Value.1=%2A"));
 }
 
 #[tokio::test]

@@ -12,8 +12,11 @@ use axum::{
 
 pub type Reply = (u16, String);
 
+/// Stands for the name of the action that is answered.
+const ACTION: &str = "{action}";
+
 pub fn ok(content: &str) -> Reply {
-    (200, format!("<AnyResponse>{content}</AnyResponse>"))
+    (200, format!("<{ACTION}Response>{content}</{ACTION}Response>"))
 }
 
 pub fn refusal(status: u16, code: &str, message: &str) -> Reply {
@@ -33,13 +36,15 @@ impl Script {
         let seen = Arc::new(Mutex::new(Vec::new()));
         let log = seen.clone();
         let answer = move |headers: HeaderMap, body: String| {
-            let (status, body) = if body.starts_with("Action=GetCallerIdentity") {
-                ok("<Account>123456789012</Account><Arn>arn:aws:iam::123456789012:root</Arn>")
+            let action = body.split(['=', '&']).nth(1).unwrap_or_default().to_owned();
+            let (status, body) = if action == "GetCallerIdentity" {
+                ok("<GetCallerIdentityResult><Account>123456789012</Account>\
+                    <Arn>arn:aws:iam::123456789012:root</Arn></GetCallerIdentityResult>")
             } else {
                 log.lock().unwrap().push((headers, body));
                 replies.lock().unwrap().pop_front().unwrap_or((418, "the script has ended".into()))
             };
-            async move { (StatusCode::from_u16(status).unwrap(), body) }
+            async move { (StatusCode::from_u16(status).unwrap(), body.replace(ACTION, &action)) }
         };
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());

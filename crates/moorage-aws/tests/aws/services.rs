@@ -214,6 +214,8 @@ fn what_aws_would_refuse_is_named_before_anything_is_sent() {
         (GROUP, json!({"max_instance_lifetime": 3600}), "max_instance_lifetime"),
         (GROUP, json!({pools: 3, strategy: "capacity-optimized"}), pools),
         ("aws.iam.role", json!({"name": "a/b"}), "name"),
+        ("aws.iam.role", json!({"tags": {"team": "R&D", "größe": "a b"}}), "tags"),
+        ("aws.elb.load_balancer", json!({"tags": {"a,b": ""}}), "tags"),
         ("aws.iam.role_policy", json!({"policy": "{"}), "policy"),
         ("aws.iam.role_policy_attachment", json!({"policy_arn": "ReadOnly"}), "policy_arn"),
         ("aws.elb.listener", json!({"protocol": "TLS"}), "certificate_arn"),

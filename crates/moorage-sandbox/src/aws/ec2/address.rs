@@ -95,6 +95,7 @@ pub fn describe(cloud: &mut Cloud, call: &Call) -> Result<Value> {
 
 pub fn release(cloud: &mut Cloud, call: &Call) -> Result<Value> {
     let address = ADDRESS.named(cloud, call)?;
+    refuse_if_lent(cloud, call, &address)?;
     let message = format!("Address {} is in use.", address.text("PublicIp"));
     require(!is_associated(cloud, call, &address), "InvalidIPAddress.InUse", message)?;
     ADDRESS.remove(cloud, call, address.text(ADDRESS.id));
@@ -134,12 +135,16 @@ pub fn disassociate(cloud: &mut Cloud, call: &Call) -> Result<Value> {
     free(cloud, call, &address).map(|()| json!({}))
 }
 
-fn free(cloud: &mut Cloud, call: &Call, address: &Value) -> Result<()> {
-    let interface = address.text("NetworkInterfaceId");
-    let is_managed =
-        INTERFACE.get(cloud, call, interface).is_some_and(|it| it.flag("RequesterManaged"));
+/// One that a NAT gateway or a load balancer has is refused as if it were another account's.
+fn refuse_if_lent(cloud: &Cloud, call: &Call, address: &Value) -> Result<()> {
+    let interface = INTERFACE.get(cloud, call, address.text("NetworkInterfaceId"));
     let message = "You do not have permission to access the specified resource.";
-    require(!is_managed, "AuthFailure", message)?;
+    require(!interface.is_some_and(|it| it.flag("RequesterManaged")), "AuthFailure", message)
+}
+
+fn free(cloud: &mut Cloud, call: &Call, address: &Value) -> Result<()> {
+    refuse_if_lent(cloud, call, address)?;
+    let interface = address.text("NetworkInterfaceId");
     INTERFACE.edit(cloud, call, interface, |it| drop(it.unset("Association")));
     ADDRESS.edit(cloud, call, address.text(ADDRESS.id), |planted| {
         for member in ["AssociationId", "InstanceId", "NetworkInterfaceId", "PrivateIpAddress"] {

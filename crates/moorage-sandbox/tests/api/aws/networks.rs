@@ -91,7 +91,7 @@ fn a_nat_gateway_holds_its_address_subnet_and_gateway_while_it_is_deleted() {
     let (gateway, address) = nat_gateway(&aws);
     aws.ec2(&format!("DeleteNatGateway NatGatewayId={gateway}")).ok();
     assert_eq!(aws.ec2("DescribeNatGateways").all("state"), ["deleting"]);
-    aws.ec2(&format!("ReleaseAddress AllocationId={address}")).refused("InvalidIPAddress.InUse");
+    aws.ec2(&format!("ReleaseAddress AllocationId={address}")).refused("AuthFailure");
     aws.ec2("DeleteSubnet SubnetId=subnet-a").refused("DependencyViolation");
     aws.ec2("DetachInternetGateway InternetGatewayId=igw-1 VpcId=vpc-1")
         .refused("DependencyViolation");
