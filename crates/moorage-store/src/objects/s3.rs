@@ -91,19 +91,27 @@ struct Keys {
 impl Keys {
     async fn current(&self) -> Result<Credentials, Error> {
         let mut cached = self.cached.lock().await;
-        let soon = SystemTime::now() + REFRESH_MARGIN;
-        if let Some(keys) = cached.as_ref().filter(|keys| keys.expiry().is_none_or(|at| at > soon))
-        {
-            return Ok(keys.clone());
+        let lasting = |keys: &Option<Credentials>, margin| {
+            keys.clone().filter(|it| it.expiry().is_none_or(|at| SystemTime::now() + margin < at))
+        };
+        if let Some(keys) = lasting(&cached, REFRESH_MARGIN) {
+            return Ok(keys);
         }
-        let keys = tokio::time::timeout(CREDENTIALS_TIMEOUT, self.chain.provide_credentials())
+        match self.obtain().await {
+            Ok(keys) => Ok(cached.insert(keys).clone()),
+            // Those in hand still serve, and the next request tries again.
+            Err(error) => lasting(&cached, Duration::ZERO).ok_or(error),
+        }
+    }
+
+    async fn obtain(&self) -> Result<Credentials, Error> {
+        tokio::time::timeout(CREDENTIALS_TIMEOUT, self.chain.provide_credentials())
             .await
             .map_err(|_| unusable("no source of credentials answered"))?
             .map_err(|error| match error {
                 CredentialsError::CredentialsNotLoaded(_) => unusable(NONE_FOUND),
                 error => unusable(explain(&error)),
-            })?;
-        Ok(cached.insert(keys).clone())
+            })
     }
 }
 
@@ -134,4 +142,25 @@ fn unusable(cause: impl Into<String>) -> Error {
     let hint = "Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, \
                 or run `aws sso login`";
     Error::Credentials { cloud: "AWS", cause: cause.into(), hint }
+}
+
+#[cfg(test)]
+mod tests {
+    use aws_credential_types::credential_fn::provide_credentials_fn;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn keys_that_cannot_be_renewed_serve_until_they_expire() {
+        let (now, margin) = (SystemTime::now(), REFRESH_MARGIN - Duration::from_secs(1));
+        for (expiry, serves) in [(now + margin, true), (now - margin, false)] {
+            let broken =
+                provide_credentials_fn(|| async { Err(CredentialsError::unhandled("no")) });
+            let keys = Keys {
+                chain: SharedCredentialsProvider::new(broken),
+                cached: Some(Credentials::new("a", "b", None, Some(expiry), "test")).into(),
+            };
+            assert_eq!(keys.current().await.is_ok(), serves);
+        }
+    }
 }
