@@ -281,6 +281,11 @@ impl<'a> Graph<'a> {
         self.evaluation.desired.push(desired);
     }
 
+    /// All that has been declared so far.
+    pub fn declared(&self) -> &[Desired] {
+        &self.evaluation.desired
+    }
+
     /// What has been declared at `address`.
     pub fn handle(&self, address: &str) -> Option<Handle> {
         self.handles.get(&Address::new(address)).cloned()

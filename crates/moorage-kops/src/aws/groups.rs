@@ -122,7 +122,8 @@ pub(super) fn declare(
     }
     // A bastion is no node, so nothing would ever end its pause.
     if let Some(handler) = interruptions::handler(site).filter(|_| role != Role::Bastion) {
-        let name = format!("{}-NTHLifecycleHook", group.name);
+        // Unlike a group's name, a hook's may hold no dot.
+        let name = format!("{}-NTHLifecycleHook", names::dashed(&group.name));
         let hook = hook(&made, "termination", &handler.place, &name, "TERMINATING");
         graph.resource(hook.set("heartbeat_timeout", interruptions::NOTICE_SECONDS));
     }

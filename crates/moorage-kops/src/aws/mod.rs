@@ -14,6 +14,7 @@ mod interruptions;
 mod issuer;
 mod network;
 mod policy;
+mod quotas;
 mod roles;
 mod routing;
 mod site;
@@ -91,4 +92,5 @@ pub(crate) fn declare(graph: &mut Graph, manifests: &Manifests) {
     for group in wanted {
         groups::declare(graph, &site, &surroundings, group);
     }
+    quotas::check(graph);
 }

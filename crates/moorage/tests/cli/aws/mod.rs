@@ -5,6 +5,7 @@ mod groups;
 mod kills;
 pub mod lab;
 mod leftovers;
+mod limits;
 mod neighbours;
 pub mod others;
 mod subnets;
