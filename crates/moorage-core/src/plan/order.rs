@@ -3,7 +3,7 @@
 //! An order that the cloud insists on is *required*, and a cycle among those is an error. An order
 //! that is only tidier or safer is *preferred*, and gives way where it would close a cycle.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use petgraph::{
     Direction,
@@ -252,10 +252,21 @@ impl Planner<'_> {
         // What something needed when it was applied outlives it, or at least its update.
         let deleted = graph.deletions.iter().map(|deletion| (deletion.address, deletion.node));
         let kept = graph.makes.iter().filter(|(address, _)| !self.goes(address));
+        let (mut outlived, mut for_parts) = (Vec::new(), BTreeSet::new());
         for (address, node) in deleted.chain(kept.map(|(address, node)| (*address, *node))) {
-            let needs = self.ledger.records.get(address).into_iter().flat_map(|r| &r.needs);
-            edges.extend(needs.filter_map(|id| all.get(id)).map(|&gone| (node, gone)));
+            let Some(record) = self.ledger.records.get(address) else { continue };
+            let is_carried = self.goes(address) && self.carrier(address).is_some();
+            for &gone in record.needs.iter().filter_map(|id| all.get(id)) {
+                outlived.push(((node, gone), is_carried));
+                for_parts.extend(is_carried.then_some((node, gone)));
+            }
         }
+        // A block of pools needs every cluster of a block. No order lets each cluster outlive the
+        // others' pools, and trying would delete them one at a time.
+        outlived.retain(|&((first, then), is_carried)| {
+            !(is_carried && for_parts.contains(&(then, first)))
+        });
+        edges.extend(outlived.into_iter().map(|(edge, _)| edge));
         // One block removed and a like one added is a replacement in all but address.
         let created = self.decisions.iter().filter(|(_, d)| matches!(d, Decision::Create(_)));
         let created: Vec<_> = created.map(|(address, _)| self.wanted[address]).collect();

@@ -35,6 +35,9 @@ impl Run<'_> {
         self.take_over_grant(&resolved);
         let came_with_its_whole = self.tally().created.contains(address);
         match self.inspect(address).await? {
+            Finding::Ours(held) if came_with_its_whole => {
+                self.finish_create(&resolved, *held).await?;
+            }
             _ if came_with_its_whole => self.read_back(&resolved).await?,
             Finding::Shared => {}
             Finding::NotOurs(because) => {

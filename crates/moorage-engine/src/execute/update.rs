@@ -46,7 +46,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Checks a part that its whole's create call made.
+    /// Checks a part that its whole's create call made, and that a first look did not find.
     pub(super) async fn read_back(&self, resolved: &Resolved) -> Result<(), Vec<Problem>> {
         let held = self.still_ours(&resolved.desired).await?;
         self.finish_create(resolved, held).await

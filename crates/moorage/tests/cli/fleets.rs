@@ -1,5 +1,7 @@
 //! Blocks with many instances, whose steps share their evaluations and their reads.
 
+use serde_json::json;
+
 use crate::harness::{Run, Site};
 
 fn clusters(lifecycle: &str) -> Site {
@@ -51,6 +53,26 @@ fn instances_that_become_ready_together_each_get_their_own_values() {
     let Run { requests, .. } = site.destroy();
     let reads = requests.iter().filter(|it| it.method == "GET" && it.path.ends_with(&cluster(0)));
     assert_eq!(reads.count(), 3);
+}
+
+#[test]
+fn clusters_whose_pools_share_a_block_are_deleted_side_by_side() {
+    let site = clusters("");
+    let pools = r#"
+resource "google_container_node_pool" "fleet" {
+  count              = 3
+  name               = "general"
+  cluster            = google_container_cluster.fleet[count.index].id
+  initial_node_count = 1
+}"#;
+    site.write("pools.tf", pools);
+    site.apply();
+
+    // A failure holds back only what waits for it, so each deletion that is tried waited for none.
+    site.cloud.inject(json!({"method": "DELETE", "effect": {"status": 403}}));
+    let mut tried = site.run("destroy --yes").fails().writes();
+    tried.sort();
+    assert_eq!(tried, [0, 1, 2].map(|number| format!("DELETE clusters/fleet-{number}")));
 }
 
 #[test]
