@@ -2,8 +2,9 @@
 //! fills in a zero for what is not.
 
 use moorage_core::Json;
+use moorage_terraform::attribute_at;
 
-use crate::{Plan, plan::Resource, values::at};
+use crate::{Plan, plan::Resource};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Written {
@@ -104,7 +105,7 @@ impl<'a> Scope<'a> {
 }
 
 fn presence(value: &Json, within: &str) -> Written {
-    match if within.is_empty() { value } else { at(value, within) } {
+    match if within.is_empty() { value } else { attribute_at(value, within) } {
         Json::Null => Written::No,
         Json::String(text) if text.is_empty() => Written::No,
         // A function picks from it.

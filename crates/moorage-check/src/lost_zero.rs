@@ -3,13 +3,14 @@
 use futures::future::join_all;
 use moorage_audit::{Command, Finding, Remedy, Rule};
 use moorage_core::{Field, Json, Model, Mutability, Problem, ResourceId, Type};
+use moorage_terraform::attribute_at;
 
 use crate::{
     Fault, Plan, Report,
     cloud::Google,
     configuration::{self, Scope, Written},
     plan::{Action, Resource},
-    values::{self, CLUSTER, at, pool_model},
+    values::{self, CLUSTER, pool_model},
 };
 
 pub(crate) const RULE: Rule = Rule {
@@ -74,16 +75,19 @@ fn zeros<'a>(plan: &'a Plan, resource: &'a Resource, model: &'static dyn Model) 
     let scope = Scope::new(plan, &calls);
     let of_part = |Part { model, id, expressions, before, after, prefix }: Part| {
         let unsent = |row: &&Field| {
-            let is_zero = |object| values::value(row, at(object, &row.path)) == Some(row.ty.zero());
+            let is_zero =
+                |object| values::value(row, attribute_at(object, &row.path)) == Some(row.ty.zero());
             row.path.starts_with(prefix) && can_be_lost(row) && is_zero(before) && is_zero(after)
         };
         let rows = model.schema().rows().iter().filter(unsent);
         let written = |row: &Field| match row.block() {
             // A plan leaves out the expressions of a `dynamic` block, so its absence proves nothing.
-            Some(block) if matches!(row.ty, Type::Switch) && at(expressions, block).is_null() => {
+            Some(block)
+                if matches!(row.ty, Type::Switch) && attribute_at(expressions, block).is_null() =>
+            {
                 Written::Perhaps
             }
-            _ => scope.written(at(expressions, &row.path), ""),
+            _ => scope.written(attribute_at(expressions, &row.path), ""),
         };
         let rows = rows.map(|row| (row, written(row)));
         let rows: Vec<_> = rows.filter(|(_, written)| *written != Written::No).collect();

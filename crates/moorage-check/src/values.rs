@@ -1,7 +1,7 @@
 //! Terraform's values, in the terms of a kind's table.
 
 use moorage_core::{Field, Fields, Json, Model, ResourceId, Schema, Type, Value};
-use moorage_terraform::model_of;
+use moorage_terraform::{attribute_at, model_of};
 
 pub(crate) const CLUSTER: &str = "google_container_cluster";
 pub(crate) const POOL: &str = "google_container_node_pool";
@@ -11,13 +11,7 @@ pub(crate) fn pool_model() -> &'static dyn Model {
     model_of(POOL).expect("pools are in the catalogue")
 }
 
-/// The value at a dotted path, through the lists that Terraform makes of single blocks.
-pub(crate) fn at<'a>(object: &'a Json, path: &str) -> &'a Json {
-    path.split('.')
-        .fold(object, |json, name| if json.is_array() { &json[0][name] } else { &json[name] })
-}
-
-/// The same, by a path of names and indexes.
+/// The value at a path of names and indexes.
 pub(crate) fn along<'a>(object: &'a Json, steps: &[Json]) -> &'a Json {
     steps.iter().fold(object, |json, step| match step.as_u64() {
         Some(index) => &json[index as usize],
@@ -57,7 +51,7 @@ pub(crate) fn value(row: &Field, json: &Json) -> Option<Value> {
 
 pub(crate) fn fields(schema: &Schema, object: &Json) -> Fields {
     let rows = schema.rows().iter();
-    rows.filter_map(|row| Some((&row.path, value(row, at(object, &row.path))?))).collect()
+    rows.filter_map(|row| Some((&row.path, value(row, attribute_at(object, &row.path))?))).collect()
 }
 
 /// The resource that `object` is, and its fields with references spelt in full.

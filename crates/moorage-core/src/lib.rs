@@ -18,7 +18,9 @@ mod ids;
 pub mod inventory;
 mod ledger;
 mod live;
+mod loopback;
 mod model;
+pub mod names;
 mod plan;
 mod problem;
 mod schema;
@@ -33,6 +35,7 @@ pub use ids::{
 };
 pub use ledger::{Claim, Ledger, Record};
 pub use live::{Live, Observed, Phase};
+pub use loopback::is_loopback;
 pub use model::{
     Catalogue, DataSource, Disposal, Invalid, Marking, Model, Reference, Succession, Tie,
 };

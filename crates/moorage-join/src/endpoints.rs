@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use url::{Host, Url};
+use moorage_core::is_loopback;
+use url::Url;
 
 use crate::{Cloud, Error};
 
@@ -25,7 +26,7 @@ impl Endpoints {
     /// A sandbox, and the metadata service that it opened for one machine.
     pub fn sandbox(url: &str, metadata: &str) -> Result<Self, Error> {
         let on_loopback = |what: &str, text: &str| {
-            parse(text).filter(is_loopback).ok_or_else(|| {
+            parse(text).filter(|url| url.host_str().is_some_and(is_loopback)).ok_or_else(|| {
                 Error::Endpoint(format!("{what}, {text}, is not an address on loopback"))
             })
         };
@@ -82,14 +83,6 @@ pub(crate) fn build(builder: reqwest::ClientBuilder) -> Result<reqwest::Client, 
 fn parse(text: &str) -> Option<Url> {
     let scheme = if text.contains("://") { "" } else { "http://" };
     Url::parse(&format!("{scheme}{text}")).ok().filter(|url| url.scheme() == "http")
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
 }
 
 #[cfg(test)]

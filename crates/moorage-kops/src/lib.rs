@@ -10,7 +10,6 @@ mod boot;
 mod depot;
 mod gce;
 mod graph;
-mod names;
 mod source;
 mod surge;
 mod term;
@@ -23,4 +22,5 @@ pub use boot::{
     pinned_builds, recover_store, templates_of, what_changed,
 };
 pub use depot::Depot;
+use moorage_core::names;
 pub use source::{Kops, api_url, catalogue, uid};

@@ -80,7 +80,7 @@ impl Order {
     }
 
     async fn fetch(&self, key: &str) -> Result<Vec<u8>> {
-        let (store, name) = beside(&self.open_store().await?, key);
+        let (store, name) = self.open_store().await?.holder_of(key);
         store.object(name).await.cannot(format_args!("fetch {key}"))?.ok_or_else(|| {
             Problem::new(format!("{} has no {key}", self.store))
                 .hint("run `moorage update cluster --yes`, and replace this machine if it is old")
@@ -94,13 +94,4 @@ pub(crate) async fn open(location: Location, sandbox: Option<&str>) -> Result<St
         None => Access::Cloud { google: None },
     };
     Store::open(location, access).await.cannot("open the store")
-}
-
-pub(crate) fn folder(store: &Store, key: &str) -> Store {
-    key.split('/').fold(store.clone(), |store, segment| store.child(segment))
-}
-
-/// The folder that holds `key`, and its name there.
-pub(crate) fn beside<'a>(store: &Store, key: &'a str) -> (Store, &'a str) {
-    key.rsplit_once('/').map_or((store.clone(), key), |(path, name)| (folder(store, path), name))
 }

@@ -17,11 +17,7 @@ use std::sync::Arc;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    Order, Result,
-    failure::Cannot,
-    order::{beside, folder},
-};
+use crate::{Order, Result, failure::Cannot};
 
 /// The file of `moorage node etcd`. Each boot writes it anew, for the build that reads it.
 #[derive(Serialize, Deserialize)]
@@ -38,7 +34,7 @@ pub async fn run_etcd(file: &Path, sandbox: Option<&str>, stop: &CancellationTok
         serde_json::from_slice(&std::fs::read(file).cannot(&action)?).cannot(&action)?;
     let root = crate::order::open(store, sandbox).await?;
     let shelves = Shelves {
-        charters: folder(&root, &layout::etcd(&cluster_uid)),
+        charters: root.below(&layout::etcd(&cluster_uid)),
         roster: Arc::new(Enrolled { root: root.clone(), uid: cluster_uid.clone() }),
         archive: Archive::new(&root.child(layout::BACKUPS), &member.cluster, &cluster_uid),
     };
@@ -56,8 +52,8 @@ struct Enrolled {
 impl moorage_etcd::Roster for Enrolled {
     async fn members(&self, cluster: &str) -> Option<Vec<String>> {
         let key = layout::roster(&self.uid);
-        let (above, name) = key.rsplit_once('/')?;
-        let json = folder(&self.root, above).object(name).await.ok()??;
+        let (folder, name) = self.root.holder_of(&key);
+        let json = folder.object(name).await.ok()??;
         moorage_blueprint::Roster::from_json(&json).ok()?.etcd_members.remove(cluster)
     }
 }
@@ -77,7 +73,7 @@ pub(crate) async fn serve_joins(
         machine,
         cluster_uid: uid.clone(),
         authority: keys.cluster,
-        roster: beside(&order.open_store().await?, &layout::roster(uid)).0,
+        roster: order.open_store().await?.holder_of(&layout::roster(uid)).0,
         api: Some(blueprint.api.url()),
     };
     moorage_join::serve(listener, service).await.cannot("run the join service")

@@ -104,6 +104,19 @@ impl Store {
         Self { objects: self.objects.child(&escape_segment(segment)), term: self.term }
     }
 
+    /// The [child](Self::child) of a child, for each segment of a path such as `a/b`.
+    #[must_use]
+    pub fn below(&self, path: &str) -> Self {
+        let segments = path.split('/').filter(|segment| !segment.is_empty());
+        segments.fold(self.clone(), |store, segment| store.child(segment))
+    }
+
+    /// The folder and the name of the object at `path`.
+    pub fn holder_of<'p>(&self, path: &'p str) -> (Self, &'p str) {
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        (self.below(folder), name)
+    }
+
     /// The names of the [children](Self::child) that exist, in order.
     pub async fn children(&self) -> Result<Vec<String>, Error> {
         let mut names: Vec<_> =

@@ -28,7 +28,7 @@ pub use backend::{Backend, TerraformState};
 pub use dependants::Losses;
 pub use mixed::LeftValues;
 pub use packages::ModuleSources;
-pub use printed::{decode_text, google_ids};
+pub use printed::{attribute_at, decode_text, google_ids};
 pub use source::{
     Environment, Terraform, catalogue, model_of, unsupported_fields, unsupported_names,
 };

@@ -13,6 +13,12 @@ pub fn decode_text(bytes: &[u8]) -> Option<String> {
     }
 }
 
+/// The value at a dotted path, through the lists that Terraform makes of single blocks.
+pub fn attribute_at<'a>(attributes: &'a Json, path: &str) -> &'a Json {
+    let step = |json: &'a Json, name| if json.is_array() { &json[0][name] } else { &json[name] };
+    path.split('.').fold(attributes, step)
+}
+
 /// The ids that a resource of any of Google's types has in its `attributes`.
 pub fn google_ids(attributes: &Json) -> impl Iterator<Item = ResourceId> {
     let links = ["id", "self_link"].into_iter().filter_map(|name| attributes[name].as_str());

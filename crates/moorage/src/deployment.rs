@@ -4,7 +4,7 @@ use std::{path::PathBuf, rc::Rc};
 
 use moorage_addons::Renderer;
 use moorage_aws::Aws;
-use moorage_core::{Fields, Problem};
+use moorage_core::{Fields, Problem, is_loopback};
 use moorage_engine::{Connector, Realm, State};
 use moorage_gcp::{Google, Target};
 use moorage_kops::Depot;
@@ -220,12 +220,7 @@ pub fn requested_sandbox(global: &Global) -> Result<Option<Option<String>>> {
 
 fn loopback_url(text: &str) -> std::result::Result<String, Problem> {
     let url = url::Url::parse(text).ok().filter(|url| url.scheme() == "http");
-    let is_loopback = |url: &url::Url| match url.host() {
-        Some(url::Host::Ipv4(address)) => address.is_loopback(),
-        Some(url::Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(url::Host::Domain("localhost")),
-    };
-    match url.filter(is_loopback) {
+    match url.filter(|url| url.host_str().is_some_and(is_loopback)) {
         Some(url) => Ok(url.as_str().trim_end_matches('/').to_owned()),
         None => Err(Problem::new(format!("{text:?} is not the URL of a sandbox on loopback"))
             .hint(

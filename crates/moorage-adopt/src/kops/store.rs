@@ -157,11 +157,11 @@ impl KopsStore {
 
     async fn read(&self, path: &str) -> Result<Option<Vec<u8>>, Problem> {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-        self.at(folder).object(name).await.map_err(|error| self.unreadable(&error))
+        self.folder.below(folder).object(name).await.map_err(|error| self.unreadable(&error))
     }
 
     async fn read_all(&self, folder: &str) -> Result<Vec<(String, Vec<u8>)>, Problem> {
-        let store = self.at(folder);
+        let store = self.folder.below(folder);
         let mut all = Vec::new();
         for object in store.objects().await.map_err(|error| self.unreadable(&error))? {
             let bytes =
@@ -169,11 +169,6 @@ impl KopsStore {
             all.extend(bytes.map(|bytes| (object.name, bytes)));
         }
         Ok(all)
-    }
-
-    fn at(&self, path: &str) -> Store {
-        let segments = path.split('/').filter(|segment| !segment.is_empty());
-        segments.fold(self.folder.clone(), |store, segment| store.child(segment))
     }
 
     fn file(&self, path: &str, bytes: Vec<u8>) -> File {

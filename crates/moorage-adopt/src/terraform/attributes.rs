@@ -14,11 +14,8 @@ const MARKS: [(&str, &str); 6] = [
 ];
 const GROUPS: (&str, &str) = ("instance_group_urls", "/instanceGroupUrls");
 
-/// The value at a dotted path, through the lists that a state makes of single blocks.
 fn at<'a>(attributes: &'a Json, path: &str) -> Option<&'a Json> {
-    let step =
-        |json: &'a Json, name| if json.is_array() { json[0].get(name) } else { json.get(name) };
-    path.split('.').try_fold(attributes, step).filter(|value| !value.is_null())
+    Some(moorage_terraform::attribute_at(attributes, path)).filter(|value| !value.is_null())
 }
 
 /// `fields`, with the state's word for each that could be part of a name, and the id they give.

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use moorage_core::{Identity, STAMP_KEY, Uid, inventory::Tool};
+use moorage_core::{Identity, STAMP_KEY, Uid, inventory::Tool, names};
 
 use super::{At, ClusterId, Judgement, Life, Owner};
 use crate::kops_names;
@@ -88,8 +88,8 @@ impl<'a> Judgement<'a> {
     fn claim_by_name(&mut self) {
         let mut by_ending = HashMap::new();
         for (id, name) in self.clusters.of_kops() {
-            let dashed = kops_names::dashed(name);
-            by_ending.insert(kops_names::hash(&dashed), (id, dashed.clone()));
+            let dashed = names::dashed(name);
+            by_ending.insert(names::hash(&dashed), (id, dashed.clone()));
             by_ending.insert(dashed.clone(), (id, dashed));
         }
         let is_open = |at: &At| self.owners[*at].is_none() && self.entries[*at].stamp.is_none();

@@ -6,14 +6,13 @@ use moorage_core::Json;
 use moorage_store::Store;
 
 use super::Boot;
-use crate::depot::descend;
 
 /// The settings that differ between the blueprints that two machines' user data name. `store` is
 /// the cluster's root. Empty if either names none, or its blueprint cannot be read.
 pub async fn what_changed(store: &Store, old_user_data: &str, new_user_data: &str) -> Vec<String> {
     let read = async |user_data| {
         let Boot { blueprint, .. } = Boot::named_in(user_data)?;
-        let (folder, name) = descend(store, &blueprint);
+        let (folder, name) = store.holder_of(&blueprint);
         folder.object(name).await.ok()?
     };
     match (read(old_user_data).await, read(new_user_data).await) {

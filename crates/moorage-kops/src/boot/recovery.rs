@@ -14,7 +14,7 @@ use moorage_store::{Location, Store};
 use super::{BUILDS, ROSTER, checksums::without_password, keys::seed_keys};
 use crate::{
     catalogue,
-    depot::{self, descend, kinds, sha256},
+    depot::{self, kinds, sha256},
     graph::keyed,
 };
 
@@ -137,12 +137,12 @@ async fn oldest_first(
 }
 
 fn child(store: &Store, key: &str) -> Store {
-    let (above, name) = descend(store, key);
+    let (above, name) = store.holder_of(key);
     above.child(name)
 }
 
 async fn read(store: &Store, key: &str) -> Result<Option<Vec<u8>>, Problem> {
-    let (folder, name) = descend(store, key);
+    let (folder, name) = store.holder_of(key);
     folder.object(name).await.map_err(failure)
 }
 

@@ -42,7 +42,7 @@ impl Depot {
     /// The folder and name of what is at `url`. `None` if that is in another store: the state has
     /// been moved since it was recorded.
     fn locate<'u>(&self, url: &'u str) -> Option<(Store, &'u str)> {
-        Some(descend(&self.store, url.strip_prefix(&self.root)?.strip_prefix('/')?))
+        Some(self.store.holder_of(url.strip_prefix(&self.root)?.strip_prefix('/')?))
     }
 
     async fn size_of(&self, url: &str) -> Result<Option<u64>, CloudError> {
@@ -153,13 +153,6 @@ impl Cloud for Depot {
             None => Ok(()),
         }
     }
-}
-
-/// The folder and name of `key`.
-pub(crate) fn descend<'k>(store: &Store, key: &'k str) -> (Store, &'k str) {
-    let mut segments = key.split('/');
-    let name = segments.next_back().unwrap_or_default();
-    (segments.fold(store.clone(), |above, segment| above.child(segment)), name)
 }
 
 pub(crate) fn sha256(bytes: &[u8]) -> String {

@@ -5,7 +5,7 @@ mod error;
 mod path;
 mod transport;
 
-use std::{collections::BTreeSet, net::IpAddr, sync::Once, time::Duration};
+use std::{collections::BTreeSet, sync::Once, time::Duration};
 
 pub use error::ApiError;
 use http::{Method, Uri, header};
@@ -46,8 +46,7 @@ impl Reach {
 }
 
 pub(crate) fn is_loopback(url: &Uri) -> bool {
-    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+    url.host().is_some_and(moorage_core::is_loopback)
 }
 
 /// One cluster's API server, as one set of credentials reaches it.

@@ -11,8 +11,9 @@ use backon::{ExponentialBuilder, Retryable};
 use flate2::bufread::GzDecoder;
 use moorage_blueprint::{Download, Packaging};
 use moorage_core::Problem;
+use moorage_core::is_loopback;
 use reqwest::{Client, redirect::Policy};
-use url::{Host, Url};
+use url::Url;
 
 use crate::{
     Result,
@@ -28,7 +29,7 @@ pub(crate) async fn install(system: &System, download: &Download, sandboxed: boo
         return Err(Problem::new(format!("{shown} has no checksum, so it is not installed"))
             .hint("set `spec.assets.fileRepository` to a mirror that publishes its checksum"));
     };
-    if sandboxed && !is_loopback(&url) {
+    if sandboxed && !url.host_str().is_some_and(is_loopback) {
         return Err(Problem::new(format!("{shown} is not on loopback, and this is a sandbox"))
             .hint("set `spec.assets.fileRepository` to a mirror on loopback"));
     }
@@ -123,12 +124,4 @@ fn unpack(system: &System, file: File, folder: &str, shown: &str) -> Result<Vec<
 /// A mirror's URL may hold a password or a token.
 fn without_secrets(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
 }

@@ -12,6 +12,7 @@ use object_store::{
     BackoffConfig, ClientOptions, Error as StoreError, ObjectStore, ObjectStoreExt, PutMode,
     RetryConfig, UpdateVersion,
 };
+use tokio::sync::OnceCell;
 
 use super::{Entry, Object, gcs, s3};
 use crate::error::explain;
@@ -47,6 +48,8 @@ pub(crate) struct Bucket {
     client: Client,
     /// Makes a client with other time limits.
     connect: Arc<Connect>,
+    /// Kept, since making one reads the system's certificates.
+    downloader: Arc<OnceCell<Client>>,
     prefix: ObjectPath,
     url: String,
     /// Over HTTP a 404 may also mean no such bucket, or that something else answered.
@@ -57,21 +60,30 @@ impl Bucket {
     pub(crate) async fn gcs(path: BucketPath, access: Access) -> Result<Self, Error> {
         let url = format!("gs://{path}");
         let builder = gcs::builder(access).await?.with_bucket_name(path.bucket);
-        let client = Arc::new(builder.clone().build().map_err(|error| unopened(&url, &error))?);
-        let connect: Arc<Connect> = Arc::new(move |options| {
+        let client = builder.clone().build().map(|client| Arc::new(client) as Client);
+        Self::remote(url, path.prefix, client, move |options| {
             Ok(Arc::new(builder.clone().with_client_options(options).build()?))
-        });
-        Ok(Self { client, connect, prefix: path.prefix, url, over_http: true })
+        })
     }
 
     pub(crate) async fn s3(path: BucketPath, access: Access) -> Result<Self, Error> {
         let url = format!("s3://{path}");
         let builder = s3::builder(&path.bucket, access).await?;
-        let client = Arc::new(builder.clone().build().map_err(|error| unopened(&url, &error))?);
-        let connect: Arc<Connect> = Arc::new(move |options| {
+        let client = builder.clone().build().map(|client| Arc::new(client) as Client);
+        Self::remote(url, path.prefix, client, move |options| {
             Ok(Arc::new(builder.clone().with_client_options(options).build()?))
-        });
-        Ok(Self { client, connect, prefix: path.prefix, url, over_http: true })
+        })
+    }
+
+    fn remote(
+        url: String,
+        prefix: ObjectPath,
+        client: object_store::Result<Client>,
+        connect: impl Fn(ClientOptions) -> object_store::Result<Client> + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        let client = client.map_err(|error| unopened(&url, &error))?;
+        let (connect, downloader) = (Arc::new(connect), Arc::default());
+        Ok(Self { client, connect, downloader, prefix, url, over_http: true })
     }
 
     pub(crate) fn in_memory() -> Self {
@@ -79,15 +91,14 @@ impl Bucket {
         let same = client.clone();
         let connect: Arc<Connect> = Arc::new(move |_| Ok(same.clone()));
         let (prefix, url) = (ObjectPath::default(), "memory".into());
-        Self { client, connect, prefix, url, over_http: false }
+        Self { client, connect, downloader: Arc::default(), prefix, url, over_http: false }
     }
 
-    /// The same bucket, for a transfer that may take long. `limit` sets how long.
-    fn patient(&self, limit: impl FnOnce(ClientOptions) -> ClientOptions) -> Result<Self, Error> {
+    /// For a transfer that may take long. `limit` sets how long.
+    fn patient(&self, limit: impl FnOnce(ClientOptions) -> ClientOptions) -> Result<Client, Error> {
         // The endpoint is already chosen, and with it the scheme.
         let options = limit(ClientOptions::new().with_allow_http(true).with_timeout_disabled());
-        let client = (self.connect)(options).map_err(|error| unopened(&self.url, &error))?;
-        Ok(Self { client, ..self.clone() })
+        (self.connect)(options).map_err(|error| unopened(&self.url, &error))
     }
 
     pub(super) fn url(&self) -> &str {
@@ -110,16 +121,16 @@ impl Bucket {
 
     /// Takes as long as the bytes keep coming.
     pub(super) async fn download(&self, key: &str) -> Result<Option<Object>, Error> {
-        self.patient(|options| options.with_read_timeout(REQUEST_TIMEOUT))?.get(key).await
+        let connect = async || self.patient(|options| options.with_read_timeout(REQUEST_TIMEOUT));
+        let client = self.downloader.get_or_try_init(connect).await?.clone();
+        Self { client, ..self.clone() }.get(key).await
     }
 
     pub(super) async fn upload(&self, key: &str, bytes: Bytes) -> Result<(), Error> {
         let transfer = Duration::from_secs(bytes.len() as u64 / SLOWEST_BYTES_A_SECOND);
         let client = match transfer.is_zero() {
             true => self.client.clone(),
-            false => {
-                self.patient(|options| options.with_timeout(REQUEST_TIMEOUT + transfer))?.client
-            }
+            false => self.patient(|options| options.with_timeout(REQUEST_TIMEOUT + transfer))?,
         };
         let written = client.put(&descend(&self.prefix, key), bytes.into()).await;
         written.map(drop).map_err(|error| self.error("write", key, &error))

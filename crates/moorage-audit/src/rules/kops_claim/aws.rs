@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
+use moorage_core::names::{dashed, fit};
+
 use super::Claim;
-use crate::{
-    judgement::Judgement,
-    kops_names::{cut, dashed},
-};
+use crate::judgement::Judgement;
 
 struct Prefix {
     kind: &'static str,
@@ -27,7 +26,7 @@ const PREFIXES: [Prefix; 3] = [
     Prefix { kind: "aws.sqs.queue", of_cluster: dashed, is_own_ending: |end| end == "-nth" },
     Prefix {
         kind: "aws.events.rule",
-        of_cluster: |name| cut(name, 40),
+        of_cluster: |name| fit(name, 40),
         is_own_ending: |end| EVENTS.contains(&end),
     },
     Prefix {

@@ -4,10 +4,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use moorage_core::ResourceId;
 
+use moorage_core::names::{self, HASH_LENGTH};
+
 use super::Claim;
 use crate::{
     judgement::{At, ClusterId, Judgement},
-    kops_names::{self, HASH_LENGTH},
+    kops_names,
     network::collection,
 };
 
@@ -57,9 +59,9 @@ pub(super) fn claims(judgement: &Judgement) -> Vec<Claim> {
 
 impl<'j, 'a> Search<'j, 'a> {
     fn new(judgement: &'j Judgement<'a>) -> Self {
-        let names = judgement.clusters.of_kops().map(|(id, name)| (kops_names::dashed(name), id));
+        let names = judgement.clusters.of_kops().map(|(id, name)| (names::dashed(name), id));
         let by_name: HashMap<_, _> = names.collect();
-        let by_hash = by_name.iter().map(|(name, id)| (kops_names::hash(name), *id)).collect();
+        let by_hash = by_name.iter().map(|(name, id)| (names::hash(name), *id)).collect();
         let of_kops: HashSet<_> = by_name.values().copied().collect();
         let (mut by_region, mut firewalls) = (HashMap::<_, BTreeSet<_>>::new(), HashSet::new());
         for at in judgement.all() {
@@ -92,7 +94,7 @@ impl<'j, 'a> Search<'j, 'a> {
         let is_found = self.firewalls.contains(judgement.entries[at].name.as_str())
             && judgement.held_by(at).chain([at]).any(is_pool);
         let Some(owner) = judgement.cluster(at).filter(|_| is_found) else { return Vec::new() };
-        let name = kops_names::dashed(owner.label());
+        let name = names::dashed(owner.label());
         let shorter = name.match_indices('-').map(|(end, _)| &name[..end]).filter_map(|start| {
             let reason = || format!("its firewall rule targets tags that begin with {start}-");
             Some((*self.by_name.get(start)?, reason()))

@@ -92,7 +92,7 @@ pub async fn restore(arguments: RestoreEtcd, global: &Global, console: &Console)
         console.inform("Nothing was changed. --yes does it.");
         return Ok(());
     }
-    let charters = layout::etcd(&uid).split('/').fold(store.clone(), |it, name| it.child(name));
+    let charters = store.below(&layout::etcd(&uid));
     let restore = Restore::order(&charters, etcd, &backup).await.map_err(failure)?;
     report("ordered");
     if patience.is_zero() {

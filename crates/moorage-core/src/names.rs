@@ -2,7 +2,7 @@
 
 use data_encoding::BASE32HEX_NOPAD;
 
-const HASH_LENGTH: usize = 6;
+pub const HASH_LENGTH: usize = 6;
 
 /// `name`, or if that is over `limit`, its start and a hash of the whole.
 pub fn fit(name: &str, limit: usize) -> String {
@@ -16,14 +16,14 @@ pub fn with_hash(name: &str, unique: &str, limit: usize) -> String {
 }
 
 /// Six lower-case characters of the 32-bit FNV-1a hash.
-pub(crate) fn hash(text: &str) -> String {
+pub fn hash(text: &str) -> String {
     let step = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
     let hash = text.bytes().fold(0x811c_9dc5, step);
     BASE32HEX_NOPAD.encode(&hash.to_be_bytes())[..HASH_LENGTH].to_ascii_lowercase()
 }
 
 /// For where a name may hold no dot. Two clusters' names can come out the same.
-pub(crate) fn dashed(name: &str) -> String {
+pub fn dashed(name: &str) -> String {
     name.replace('.', "-")
 }
 
