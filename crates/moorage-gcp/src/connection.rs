@@ -15,7 +15,7 @@ use moorage_engine::{
     Cloud, CloudError, Connector, Create, Delete, Fate, Freshness, Machine, MachineOrder, Muster,
     Read, RollCall, Stamp, Update, Visit,
 };
-use url::{Host, Url};
+use url::Url;
 
 use crate::{
     catalogue,
@@ -278,11 +278,7 @@ fn header(settings: &Fields, path: &str) -> Result<Option<HeaderValue>, CloudErr
 }
 
 fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
+    url.host_str().is_some_and(moorage_core::is_loopback)
 }
 
 fn refusal(message: String) -> CloudError {

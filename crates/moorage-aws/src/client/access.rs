@@ -13,7 +13,7 @@ use aws_sigv4::{
 };
 use aws_types::service_config::ServiceConfigKey;
 use tokio::sync::{Mutex, OnceCell};
-use url::{Host, Url};
+use url::Url;
 
 use super::{ApiError, Service, request::Message};
 use crate::Target;
@@ -117,12 +117,7 @@ fn parse_endpoint(text: &str) -> Option<Url> {
 }
 
 pub(super) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
+    url.host_str().is_some_and(moorage_core::is_loopback)
 }
 
 /// The headers that sign `message`.

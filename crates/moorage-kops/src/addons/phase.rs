@@ -20,8 +20,10 @@ pub(super) enum Phase {
 }
 
 /// The group and kind of each definition among `objects`.
-pub(super) fn defined_by(objects: &[Json]) -> BTreeSet<(String, String)> {
-    let defined = objects.iter().filter(|object| object["kind"] == "CustomResourceDefinition");
+pub(super) fn defined_by<'a>(
+    objects: impl IntoIterator<Item = &'a Json>,
+) -> BTreeSet<(String, String)> {
+    let defined = objects.into_iter().filter(|object| object["kind"] == "CustomResourceDefinition");
     let defined = defined.filter_map(|definition| {
         let spec = &definition["spec"];
         Some((spec["group"].as_str()?.to_owned(), spec["names"]["kind"].as_str()?.to_owned()))

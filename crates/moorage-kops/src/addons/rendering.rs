@@ -117,8 +117,8 @@ impl Rendering {
         };
         let (inventory, defined) = (Inventory::of(name), defined_by(&objects));
         let mut phases: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        let cluster_wide =
-            objects.iter().filter_map(cluster_wide_kind).chain(given.clone()).collect();
+        let unscoped = objects.iter().filter(|object| object["spec"]["scope"] == "Cluster");
+        let cluster_wide = &defined_by(unscoped) | &given;
         for mut object in objects {
             if ObjectId::of(&object).is_some_and(|id| given.contains(&(id.group, id.kind))) {
                 object["metadata"].as_object_mut().ok_or_else(malformed)?.remove("namespace");
@@ -139,12 +139,6 @@ impl Rendering {
             phases,
         })
     }
-}
-
-fn cluster_wide_kind(definition: &Json) -> Option<(String, String)> {
-    let spec = &definition["spec"];
-    let kind = (spec["group"].as_str()?.to_owned(), spec["names"]["kind"].as_str()?.to_owned());
-    (definition["kind"] == "CustomResourceDefinition" && spec["scope"] == "Cluster").then_some(kind)
 }
 
 fn pack(contents: &Contents) -> String {
