@@ -8,6 +8,7 @@ mod backstage;
 mod call;
 mod campaign;
 mod clock;
+mod course;
 mod dice;
 mod inventory;
 mod line;

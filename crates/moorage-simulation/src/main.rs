@@ -1,6 +1,6 @@
 //! What `cargo xtask simulate` runs.
 
-use std::{ops::ControlFlow, process::ExitCode, time::Instant};
+use std::{process::ExitCode, time::Instant};
 
 use clap::Parser;
 use moorage_simulation::{Plant, Tally, Theme, campaign, catch};
@@ -44,7 +44,6 @@ fn main() -> ExitCode {
         if tried % 100 == 0 {
             eprintln!("{tried} seeds tried");
         }
-        ControlFlow::Continue(())
     });
     println!("{tally}{tried} seeds in {:.0?}: {failed} with a violation", began.elapsed());
 

@@ -35,6 +35,7 @@ pub struct Weather {
     faults: u32,
     outages: u32,
     kills: u32,
+    loses_store: bool,
     seen: BTreeMap<String, usize>,
     /// The end of an outage, by whether it is the store's.
     down_until: BTreeMap<bool, Instant>,
@@ -50,10 +51,17 @@ impl Weather {
             faults: dice.pick(&[0, 30, 80, 200]),
             outages: dice.pick(&[0, 0, 30]),
             kills: dice.pick(&[0, 15, 50, 150]),
+            loses_store: false,
             dice,
             seen: BTreeMap::new(),
             down_until: BTreeMap::new(),
         }
+    }
+
+    /// Soon the store is out of reach for longer than a lease lasts, and the run lives on.
+    #[must_use]
+    pub fn losing_the_store(self) -> Self {
+        Self { kills: 0, loses_store: true, ..self }
     }
 
     pub fn strike(&mut self, call: &Call) -> Option<Fault> {
@@ -70,9 +78,12 @@ impl Weather {
             return Some(dice.pick(&[Fault::KillBefore, Fault::KillAfter, Fault::KillAfter]));
         }
         if dice.within(1..=odds) <= self.outages {
-            let length = Duration::from_secs(dice.pick(&[5, 40, 150]));
-            self.down_until.insert(call.is_to_store, Instant::now() + length);
-            return Some(Fault::Outage(length));
+            return Some(self.begin_outage(call.is_to_store, dice.pick(&[5, 40, 150])));
+        }
+        if self.loses_store && call.is_write && !call.is_to_store && dice.chance(30) {
+            // With a reply that never comes, the run is still waiting when its lease lapses.
+            self.begin_outage(true, 200);
+            return Some(dice.pick(&[Fault::Withhold, Fault::LoseReply]));
         }
         let odds = if call.is_write { 1000 } else { 3000 };
         (dice.within(1..=odds) <= self.faults).then(|| match dice.below(20) {
@@ -84,5 +95,11 @@ impl Weather {
             15..18 => Fault::Disown,
             _ => Fault::Delay(Duration::from_millis(dice.within(100..=5000).into())),
         })
+    }
+
+    fn begin_outage(&mut self, is_of_store: bool, seconds: u64) -> Fault {
+        let length = Duration::from_secs(seconds);
+        self.down_until.insert(is_of_store, Instant::now() + length);
+        Fault::Outage(length)
     }
 }
