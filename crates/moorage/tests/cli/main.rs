@@ -13,6 +13,7 @@ mod check;
 mod contract;
 mod crashes;
 mod docs;
+mod earlier_releases;
 mod example;
 mod false_is_a_value;
 mod faults;
