@@ -177,6 +177,7 @@ impl Job {
     pub async fn preview(&self, consent: &Consent, console: &Console) -> Result<Preview> {
         self.warn_of_circumstances(console).await;
         let state = self.deployment.read_state().await?;
+        console.warn(self.lack_of(&state).as_slice());
         let clouds = self.clouds().await?;
         let connectors = clouds.connectors();
         let survey = self.input.engine(&connectors).survey(&state.ledger, &self.options);
@@ -234,6 +235,16 @@ impl Job {
         console.warn(self.overwritten_edits().as_slice());
     }
 
+    /// "No changes" would otherwise pass for "it is gone", with a wrong `--state` or workspace.
+    fn lack_of(&self, state: &State) -> Option<Problem> {
+        let was_stored = self.standing == Standing::Edited;
+        (self.options.mode == Mode::Destroy && state.serial == 0 && !was_stored).then(|| {
+            let store = &self.deployment.store;
+            Problem::new(format!("there is no state at {store}, so nothing is known to be ours"))
+                .hint("check --state and the workspace; `adopt --owner` rebuilds a lost state")
+        })
+    }
+
     fn overwritten_edits(&self) -> Option<Problem> {
         let is_from_files = self.options.mode == Mode::Apply && self.standing == Standing::Applied;
         self.stored.as_ref().filter(|_| is_from_files)?.edits_lost_to(self.input.manifests()?)
@@ -249,6 +260,7 @@ impl Job {
     ) -> Result<()> {
         self.basis.iter().try_for_each(|basis| basis.resume(&mut journal.state()))?;
         let state = journal.state().clone();
+        console.warn(self.lack_of(&state).as_slice());
         if let Some(stored) = &mut self.stored {
             // They were read before the lock was taken, and another run may have ended since.
             stored.confirm().await?;

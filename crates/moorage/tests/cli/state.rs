@@ -217,3 +217,12 @@ fn the_estates_triggers_and_generated_values_of_format_1_survive_a_write() {
     assert_eq!(after["records"]["terraform_data.d"], before["records"]["terraform_data.d"]);
     assert_eq!(secrets(&after)["generated"], generated);
 }
+
+#[test]
+fn a_destroy_that_finds_no_state_says_so() {
+    let site = Site::with("resource \"google_compute_address\" \"a\" { name = \"a\" }");
+    site.apply();
+    site.run("destroy --yes --state elsewhere").succeeds().writes_nothing().says("no state at");
+    site.destroy().never_says("no state at");
+    site.destroy().says("No changes").never_says("no state at");
+}
