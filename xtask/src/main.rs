@@ -26,7 +26,7 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
-    /// Measure a plan beside OpenTofu's, or an audit of many resources, on a sandbox
+    /// Measure plans beside OpenTofu's, applies against their critical path, or an audit
     Bench(bench::Options),
     /// Try the five promises on seeded deployments, edits and faults
     Simulate(simulate::Options),

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -58,7 +58,7 @@ pub fn run(binary: &Path, runs: u16) -> Result<()> {
 
 fn measure(binary: &Path, crowd: &Crowd, size: usize, runs: u16) -> Result<Measured> {
     eprintln!("Measuring {size} resources in {}", crowd.cloud);
-    let (sandbox, folder) = (Sandbox::start(binary)?, tempfile::tempdir()?);
+    let (sandbox, folder) = (Sandbox::start(binary, Duration::ZERO)?, tempfile::tempdir()?);
     let (resources, leftovers) = crowd.of_size(size);
     sandbox.plant(&resources)?;
     let audit = || {

@@ -2,25 +2,25 @@
 
 use std::fs;
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
 use crate::programs;
 
 pub const METHOD: &str = "Memory is the largest sum, over the processes of the tree that are alive \
-    together, of each one's peak resident size (VmHWM), read from /proc about every millisecond \
-    in runs that are not timed.";
+    together, of each one's peak resident size (VmHWM), read from /proc every millisecond or 200th \
+    of the time so far, in runs that are not timed.";
 
 /// Runs `command` to its end, which must be a success.
 pub fn peak_kib(command: &mut Command) -> Result<u64> {
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-    let mut peak = 0;
+    let (start, mut peak) = (Instant::now(), 0);
     let status = loop {
         peak = peak.max(tree_kib(child.id()));
         match child.try_wait()? {
             Some(status) => break status,
-            None => std::thread::sleep(Duration::from_millis(1)),
+            None => std::thread::sleep(Duration::from_millis(1).max(start.elapsed() / 200)),
         }
     };
     ensure!(status.success(), "`{}` ended with {status}", programs::line(command));

@@ -1,125 +1,104 @@
-//! A plan with no changes, by moorage and by OpenTofu, on one sandbox.
+//! Measurements of a release build against the sandbox, and the targets that they must meet.
 
 mod audit;
+mod critical_path;
 mod crowd;
+mod deployment;
 mod memory;
-mod report;
+mod plan;
 mod sandbox;
 
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, ValueEnum};
-use moorage_testbed::{Tofu, copy_case, copy_tree};
-use serde_json::Value;
+use clap::{Args, ValueEnum, value_parser};
 
 use crate::{programs, tools};
-use report::{Measurements, Report};
-use sandbox::Sandbox;
-
-const CASE: &str = "5-no-rebuild";
+use deployment::Files;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Subject {
     /// A plan with no changes, beside OpenTofu's
     Plan,
+    /// An apply and a destroy, against their critical paths
+    Apply,
     /// An audit of 5,000 resources and of 50,000
     Audit,
 }
 
 #[derive(Args)]
 pub struct Options {
-    #[arg(value_enum, default_value_t = Subject::Plan)]
-    subject: Subject,
+    /// [default: plan, then apply]
+    #[arg(value_enum)]
+    subject: Option<Subject>,
     /// Measure this moorage binary, and build none
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
-    /// Measure this folder, with its local modules, in place of the shared case
-    #[arg(long, value_name = "DIR")]
+    /// Measure only the plan of this folder, with its local modules
+    #[arg(long, value_name = "DIR", conflicts_with = "clusters")]
     folder: Option<PathBuf>,
-    /// How many runs of each kind to time
-    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u16).range(1..))]
+    /// Measure only fleets of so many GKE clusters [default: 1,10,100 to plan; 1,10 and a kOps
+    /// cluster to apply]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = value_parser!(u16).range(1..))]
+    clusters: Vec<u16>,
+    /// How long the sandbox holds back each reply
+    #[arg(long, value_name = "MS,...", value_delimiter = ',', default_value = "0,50")]
+    latency: Vec<u16>,
+    /// Leave OpenTofu out, and with it the targets that are relative to it
+    #[arg(long)]
+    no_peer: bool,
+    /// How many plans or audits of each kind to time. OpenTofu plans a fleet fewer times
+    #[arg(long, default_value_t = 7, value_parser = value_parser!(u16).range(1..))]
+    runs: u16,
+}
+
+impl Options {
+    fn files(&self, default: &[Files]) -> Vec<Files> {
+        match &self.folder {
+            Some(folder) => vec![Files::Folder(folder.clone())],
+            None if self.clusters.is_empty() => default.to_vec(),
+            None => self.clusters.iter().copied().map(Files::Fleet).collect(),
+        }
+    }
+}
+
+struct Bench {
+    binary: PathBuf,
+    /// In milliseconds.
+    latencies: Vec<u16>,
+    with_peer: bool,
     runs: u16,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "the benchmark reads memory from Linux's /proc");
-    if options.subject == Subject::Audit {
-        ensure!(options.folder.is_none(), "--folder is for the benchmark of a plan");
-        return audit::run(&binary(options)?, options.runs);
+    let subject = options.subject.or(options.folder.as_ref().map(|_| Subject::Plan));
+    ensure!(
+        options.folder.is_none() || subject == Some(Subject::Plan),
+        "--folder is for the benchmark of a plan"
+    );
+    let binary = match &options.binary {
+        Some(path) => path.canonicalize().with_context(|| format!("no {}", path.display()))?,
+        None => programs::build_release(None)?,
+    };
+    if subject == Some(Subject::Audit) {
+        ensure!(options.clusters.is_empty(), "--clusters is not for the benchmark of an audit");
+        return audit::run(&binary, options.runs);
     }
-    let copy = || options.folder.as_deref().map_or_else(|| copy_case(CASE), copy_tree);
-    let (ours, theirs) = (copy()?, copy()?);
-    tools::install()?;
-    let binary = binary(options)?;
-    let sandbox = Sandbox::start(&binary)?;
-
-    // The two would collide on names, so they take turns.
-    eprintln!("Measuring moorage");
-    let moorage = |verb, flag| moorage_command(&binary, ours.path(), &sandbox, verb, flag);
-    programs::output(&mut moorage("apply", "--yes"))?;
-    let moorage_plans = measure(&sandbox, options.runs, || moorage("plan", "--detailed-exitcode"))?;
-    programs::output(&mut moorage("destroy", "--yes"))?;
-
-    eprintln!("Measuring OpenTofu");
-    let tofu = Tofu::new(&theirs)?.with_sandbox(sandbox.url());
-    tofu.init()?;
-    tofu.run(&["apply", "-auto-approve"])?;
-    let tofu_plans =
-        measure(&sandbox, options.runs, || tofu.command(["plan", "-detailed-exitcode"]))?;
-
-    let case =
-        options.folder.as_ref().map_or(CASE.to_owned(), |folder| folder.display().to_string());
-    let report = Report { case, moorage: moorage_plans, tofu: tofu_plans };
-    print!("{report}");
-    report.check_targets()
-}
-
-fn binary(options: &Options) -> Result<PathBuf> {
-    match &options.binary {
-        Some(path) => path.canonicalize().with_context(|| format!("no {}", path.display())),
-        None => build_release(),
+    let with_peer = !options.no_peer;
+    if with_peer {
+        tools::install()?;
     }
-}
+    let bench = Bench { binary, latencies: options.latency.clone(), with_peer, runs: options.runs };
 
-fn build_release() -> Result<PathBuf> {
-    let mut cargo = programs::cargo();
-    cargo.args(["build", "--release", "--package=moorage", "--bin=moorage"]);
-    cargo.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
-    programs::output(&mut cargo)?
-        .lines()
-        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
-        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
-        .context("cargo built no executable")
-}
-
-fn moorage_command(
-    binary: &Path,
-    case: &Path,
-    sandbox: &Sandbox,
-    verb: &str,
-    flag: &str,
-) -> Command {
-    let mut command = Command::new(binary);
-    command.arg(verb).arg(case).arg(format!("--sandbox={}", sandbox.url())).arg(flag);
-    command.stdin(Stdio::null()).env_clear();
-    command
-}
-
-/// `plan` exits with 2 if it finds a change, so every run also shows that the plan is empty.
-fn measure(sandbox: &Sandbox, runs: u16, plan: impl Fn() -> Command) -> Result<Measurements> {
-    programs::output(&mut plan()).context("the plan that follows an apply must be empty")?;
-    let mut measured = Measurements::default();
-    for _ in 0..runs {
-        let (before, mut command) = (sandbox.requests_served()?, plan());
-        let start = Instant::now();
-        programs::output(&mut command)?;
-        measured.milliseconds.push(start.elapsed().as_secs_f64() * 1000.0);
-        measured.requests.push((sandbox.requests_served()? - before) as f64);
-        // Sampling takes processor time, so it has runs of its own.
-        measured.mebibytes.push(memory::peak_kib(&mut plan())? as f64 / 1024.0);
+    let mut misses = Vec::new();
+    if subject != Some(Subject::Apply) {
+        misses.extend(plan::run(&bench, &options.files(&[1, 10, 100].map(Files::Fleet)))?);
     }
-    Ok(measured)
+    if subject != Some(Subject::Plan) {
+        let files = options.files(&[Files::Fleet(1), Files::Fleet(10), Files::Kops]);
+        misses.extend(critical_path::run(&bench, &files)?);
+    }
+    ensure!(misses.is_empty(), "targets were missed:\n{}", misses.join("\n"));
+    Ok(())
 }

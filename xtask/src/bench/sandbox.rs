@@ -4,9 +4,10 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// Ends when dropped.
 pub struct Sandbox {
@@ -15,9 +16,10 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    pub fn start(moorage: &Path) -> Result<Self> {
+    pub fn start(moorage: &Path, operation_time: Duration) -> Result<Self> {
         let mut server = Command::new(moorage)
             .args(["sandbox", "serve", "--port", "0"])
+            .arg(format!("--operation-time={}", operation_time.as_millis()))
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .spawn()
@@ -37,10 +39,22 @@ impl Sandbox {
         &self.url
     }
 
-    /// The length of the sandbox's request log.
-    pub fn requests_served(&self) -> Result<usize> {
-        let log: Vec<Value> = serde_json::from_str(&self.call("GET /_sandbox/requests", "")?)?;
-        Ok(log.len())
+    /// How many requests came after the first `served`.
+    pub fn requests_after(&self, served: usize) -> Result<usize> {
+        Ok(self.list(&format!("requests?after={served}"))?.len())
+    }
+
+    pub fn resource_ids(&self) -> Result<Vec<String>> {
+        Ok(self.list("resources")?.iter().map(|resource| resource["id"].to_string()).collect())
+    }
+
+    pub fn set_latency(&self, milliseconds: u16) -> Result<()> {
+        let body = json!({"milliseconds": milliseconds});
+        self.call("PUT /_sandbox/latency", &body.to_string()).map(drop)
+    }
+
+    fn list(&self, route: &str) -> Result<Vec<Value>> {
+        Ok(serde_json::from_str(&self.call(&format!("GET /_sandbox/{route}"), "")?)?)
     }
 
     /// `resources` is a list of `{id, body}`.
