@@ -3,18 +3,29 @@
 use std::{
     collections::BTreeMap,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
 use moorage_core::{ConnectionName, Problem, Scope, Sighting};
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, Semaphore};
+
+/// Clusters that go in step ask within moments of one another.
+const GATHERING: Duration = Duration::from_millis(10);
+/// Of one scope. More than one, so that a straggler need not sit out another's listing first.
+const MOST_AT_ONCE: usize = 3;
 
 type Listing = Result<Vec<Sighting>, Problem>;
 
-#[derive(Default)]
 struct Line {
     /// The listing that has yet to begin, which a caller can still join.
     next: Mutex<Arc<OnceCell<Listing>>>,
-    under_way: tokio::sync::Mutex<()>,
+    turns: Semaphore,
+}
+
+impl Default for Line {
+    fn default() -> Self {
+        Self { next: Mutex::default(), turns: Semaphore::new(MOST_AT_ONCE) }
+    }
 }
 
 #[derive(Default)]
@@ -31,9 +42,8 @@ impl Listings {
         let line = lock(&self.0).entry((connection.clone(), scope.clone())).or_default().clone();
         let next = lock(&line.next).clone();
         let begin = async || {
-            let _turn = line.under_way.lock().await;
-            // Steps that are ready to run may be about to ask too.
-            tokio::task::yield_now().await;
+            let _turn = line.turns.acquire().await;
+            tokio::time::sleep(GATHERING).await;
             *lock(&line.next) = Arc::default();
             list.await
         };
