@@ -53,6 +53,7 @@ pub use configuration::{Backend, Configuration, RequiredProvider, RequiredVersio
 pub use diagnostic::{Diagnostic, Severity, Span, closest};
 pub use evaluation::{Evaluation, Goal, Output, Provider, Provisioner, When};
 pub use files::{Files, Snapshot};
+pub use functions::function_names;
 pub use host::{
     Host, IgnoreChanges, IgnoredPath, Import, Instance, Lifecycle, PathStep, ProviderUse, Trigger,
     TriggerTarget,

@@ -235,6 +235,7 @@ fn json_offers(source: &Source) -> Result<Vec<(String, Offer)>, Diagnostic> {
         |cause: &str| Diagnostic::error(format!("cannot read {}: {cause}", source.name()));
     let document = decode_json(&source.text).map_err(|cause| invalid(&cause))?;
     let entries = document.as_entries().ok_or_else(|| invalid("it must hold a JSON object"))?;
+    syntax::json::check_names(source)?;
     // In Terraform's JSON syntax, this key is a comment.
     let offers = entries.iter().filter(|(name, _)| *name != "//").map(|(name, value)| {
         let origin = source.name().to_owned();

@@ -51,13 +51,17 @@ pub fn find(name: &str) -> Option<&'static Function> {
     BY_NAME.get(name).copied()
 }
 
+/// Every function that an expression may call, in no order.
+pub fn function_names() -> impl Iterator<Item = &'static str> {
+    BY_NAME.keys().copied().chain(["can", "try"])
+}
+
 /// The error for a name that `find` does not know.
 pub fn missing(name: &str) -> Diagnostic {
     if UNSUPPORTED.contains(&name) || name.starts_with("provider::") {
         return Diagnostic::error(format!("the function `{name}` is not supported"));
     }
-    let known = BY_NAME.keys().copied().chain(["can", "try"]);
-    Diagnostic::error(format!("there is no function `{name}`")).suggesting(name, known)
+    Diagnostic::error(format!("there is no function `{name}`")).suggesting(name, function_names())
 }
 
 /// What functions have compiled, kept from one evaluation to the next.

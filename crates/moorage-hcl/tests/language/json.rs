@@ -128,3 +128,19 @@ fn a_file_with_any_one_character_missing_is_read_or_refused_at_a_place_in_it() {
         }
     }
 }
+
+#[test]
+fn a_name_that_one_object_has_twice_is_refused_at_its_line() {
+    let value = "{\"//\": \"a\", \"//\": \"b\", \"size\": 1,\n\"size\": 2}";
+    for (file, text) in [
+        ("a.tf.json", format!(r#"{{"locals": {{"pools": [{value}]}}}}"#)),
+        ("terraform.tfvars.json", value.to_owned()),
+        ("terraform.tfvars.json", format!(r#"{{"size": {value}}}"#)),
+    ] {
+        let project =
+            Project::new(&[("main.tf", "variable \"size\" { default = 0 }"), (file, &text)]);
+        let expected = format!("{file}:2:1: this object already has a property of this name");
+        let errors = project.errors();
+        assert!(matches!(&errors[..], [only] if only.starts_with(&expected)), "{errors:?}");
+    }
+}

@@ -1,5 +1,6 @@
 //! JSON with its positions, its order and its repeated names.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 
@@ -103,6 +104,22 @@ impl Node {
             Kind::Null => &[],
             Kind::Array(items) => items,
             _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// The first property, at any depth, whose object already has one of that name. `//` is a
+    /// comment, and may repeat.
+    pub fn first_repeat(&self) -> Option<&Property> {
+        match &self.kind {
+            Kind::Array(items) => items.iter().find_map(Node::first_repeat),
+            Kind::Object(properties) => {
+                let mut seen = HashSet::new();
+                properties.iter().filter(|property| property.name != "//").find_map(|property| {
+                    let is_new = seen.insert(&property.name);
+                    if is_new { property.value.first_repeat() } else { Some(property) }
+                })
+            }
+            _ => None,
         }
     }
 

@@ -26,6 +26,19 @@ pub fn translate(file: &Source) -> Result<Source, Diagnostic> {
     Ok(translation.out)
 }
 
+/// For a file that is all one value. Whether it is JSON at all is for its reader to say.
+pub fn check_names(file: &Source) -> Result<(), Diagnostic> {
+    document::parse(file).map_or(Ok(()), |value| check_names_in(&value, file))
+}
+
+/// Of two properties with one name, a value could keep only one. The name may be a secret.
+fn check_names_in(value: &Node, file: &Source) -> Result<(), Diagnostic> {
+    let Some(repeat) = value.first_repeat() else { return Ok(()) };
+    Err(Diagnostic::error("this object already has a property of this name")
+        .at(&file.span(repeat.range.clone()))
+        .with_hint("keep one of the two"))
+}
+
 struct Translation<'a> {
     file: &'a Source,
     out: Source,
@@ -65,6 +78,7 @@ impl Translation<'_> {
                     self.blocks(name, range, value, 0, Within::Content)?;
                 }
                 Role::Attribute(strings) => {
+                    check_names_in(value, self.file)?;
                     self.emit(&format!("{name} = "), &unquoted(range));
                     self.value(value, strings)?;
                     self.out.text.push('\n');
