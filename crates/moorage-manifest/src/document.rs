@@ -75,10 +75,7 @@ pub fn documents(file: &File) -> Result<Documents, Vec<Problem>> {
 }
 
 fn document(object: Object<'_>) -> Document {
-    let to_json = |root: &yaml::Node| match object.kind {
-        Kind::Additional => root.to_untyped_json(),
-        kind => Shape::of(kind).to_json(root),
-    };
+    let to_json = |root: &yaml::Node| Shape::of(object.kind).to_json(root);
     let json = to_json(&object.root);
     // A directive, or a last line with no end, can make a document read otherwise once cut out.
     let reads_the_same = |text: &String| {

@@ -60,11 +60,15 @@ impl Shape {
         self.fields().iter().find(|(field, _)| *field == name).map(|(_, shape)| shape)
     }
 
-    /// A scalar becomes a number or a boolean only where nothing of it is lost.
+    /// A scalar becomes a number or a boolean only where nothing of it is lost. What has no type
+    /// of its own is as Helm or kubectl gets it, so that `no` is not printed as the text "no".
     pub(crate) fn to_json(&self, node: &Node) -> Value {
+        if matches!(self, Self::Any) {
+            return node.to_untyped_json();
+        }
         let child = |key: &str| match self {
             Self::List(child) | Self::Map(child) => child,
-            _ => self.field(key).unwrap_or(&Self::Any),
+            _ => self.field(key).unwrap_or(&Self::Amount),
         };
         match &node.content {
             Content::Null | Content::Rejected => Value::Null,

@@ -81,15 +81,6 @@ impl Node {
 
     /// With no field to give its scalars a type: as kubectl and Helm would read it.
     pub fn to_untyped_json(&self) -> Value {
-        let number = |text: &str| {
-            let octal = text.strip_prefix("0o").or(text.strip_prefix('0'));
-            let whole = match text.strip_prefix("0x") {
-                Some(digits) => i64::from_str_radix(digits, 16).ok(),
-                None => octal.and_then(|digits| i64::from_str_radix(digits, 8).ok()),
-            };
-            let whole = whole.or(text.parse().ok()).map(Value::from);
-            whole.or_else(|| Number::from_f64(text.parse().ok()?).map(Value::Number))
-        };
         match &self.content {
             Content::Null | Content::Rejected => Value::Null,
             Content::List(items) => items.iter().map(Self::to_untyped_json).collect(),
@@ -105,4 +96,26 @@ impl Node {
     pub fn with(&self, content: Content) -> Self {
         Self { place: self.place.clone(), content }
     }
+}
+
+/// By YAML 1.1. A sign comes first or not at all, so `0-3` is text, and not octal for minus three.
+fn number(text: &str) -> Option<Value> {
+    let plain = text.replace('_', "");
+    let unsigned = plain.strip_prefix(['-', '+']).unwrap_or(&plain);
+    if text.starts_with('_') || !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
+        return None;
+    }
+    let (digits, base) = match unsigned.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (&unsigned[2..], 16),
+        [b'0', b'o' | b'O', ..] => (&unsigned[2..], 8),
+        [b'0', b'b' | b'B', ..] => (&unsigned[2..], 2),
+        [b'0', ..] => (unsigned, 8),
+        _ => (unsigned, 10),
+    };
+    let whole = i128::from_str_radix(digits, base).ok().filter(|_| !digits.starts_with(['-', '+']));
+    let whole = whole.map(|size| if plain.starts_with('-') { -size } else { size });
+    whole
+        .and_then(Number::from_i128)
+        .or_else(|| Number::from_f64(plain.parse().ok()?))
+        .map(Value::Number)
 }

@@ -3,7 +3,7 @@
 use moorage_manifest::{AddonSource, documents};
 use serde_json::json;
 
-use crate::sample::aws;
+use crate::sample::{Sample, aws};
 
 #[test]
 fn own_addons_are_named_after_their_source_and_follow_what_they_need() {
@@ -73,4 +73,32 @@ fn secrets_among_the_settings_are_not_shown() {
         "nodeTerminationHandler: {webhookURL: hunter2}\naddons: [{chart: a, values: {b: hunter2}}]";
     let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {b: hunter2}";
     assert!(!format!("{:?}", aws().cluster(lines).and(secret).read()).contains("hunter2"));
+}
+
+#[test]
+fn a_value_reaches_helm_as_helm_would_read_it_also_once_it_is_printed() {
+    for (written, meant) in [
+        ("0-3", json!("0-3")),
+        ("0+3", json!("0+3")),
+        ("0x-5", json!("0x-5")),
+        ("_1", json!("_1")),
+        ("inf", json!("inf")),
+        ("no", json!(false)),
+        ("'no'", json!("no")),
+        ("'0b11'", json!("0b11")),
+        ("'1_000'", json!("1_000")),
+        ("0644", json!(420)),
+        ("-0x10", json!(-16)),
+        ("0b11", json!(3)),
+        ("1_000", json!(1000)),
+        ("1.50", json!(1.5)),
+        ("18446744073709551615", json!(u64::MAX)),
+    ] {
+        let sample = aws().cluster(&format!("addons: [{{chart: a, values: {{b: {written}}}}}]"));
+        let objects = documents(&sample.file()).unwrap().documents;
+        let printed = Vec::from_iter(objects.iter().map(|object| object.to_yaml())).join("---\n");
+        for sample in [sample, Sample(printed)] {
+            assert_eq!(sample.read().cluster.addons.own[0].values["b"], meant, "{written}");
+        }
+    }
 }
