@@ -1,10 +1,10 @@
 //! The state document: the ledger and the outputs, with their secrets set apart.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt, marker::PhantomData};
 
 use moorage_core::{Address, Estate, Fields, Json, Ledger, Problem, Record, ServerId, Uid};
 use moorage_store::Store;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::Output;
 
@@ -35,13 +35,49 @@ struct Document {
     serial: u64,
     realm: Realm,
     owner: Uid,
+    #[serde(deserialize_with = "each_key_once")]
     records: BTreeMap<Address, Record>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(deserialize_with = "each_key_once")]
     estates: BTreeMap<ServerId, Estate>,
     outputs: BTreeMap<String, Output>,
     /// The name of the secret that holds the sensitive values.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     secrets: Option<String>,
+}
+
+/// A merge by hand can leave two records at one address. To keep the last would abandon a resource.
+fn each_key_once<'de, D, K, V>(deserializer: D) -> Result<BTreeMap<K, V>, D::Error>
+where
+    D: Deserializer<'de>,
+    K: Deserialize<'de> + Ord + fmt::Display,
+    V: Deserialize<'de>,
+{
+    struct Entries<K, V>(PhantomData<(K, V)>);
+
+    impl<'de, K, V> de::Visitor<'de> for Entries<K, V>
+    where
+        K: Deserialize<'de> + Ord + fmt::Display,
+        V: Deserialize<'de>,
+    {
+        type Value = BTreeMap<K, V>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a map")
+        }
+
+        fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+            let mut entries = BTreeMap::new();
+            while let Some(key) = map.next_key()? {
+                if entries.contains_key(&key) {
+                    return Err(de::Error::custom(format_args!("it has {key} twice")));
+                }
+                entries.insert(key, map.next_value()?);
+            }
+            Ok(entries)
+        }
+    }
+    deserializer.deserialize_map(Entries(PhantomData))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -90,7 +126,7 @@ impl State {
         store: &Store,
         bytes: &[u8],
     ) -> Result<(Self, Option<Stored>), Problem> {
-        let corrupt = |cause: &dyn std::fmt::Display| {
+        let corrupt = |cause: &dyn fmt::Display| {
             Problem::new(format!("the state at {store} is corrupt: {cause}")).hint(
                 "nothing was changed; put back an earlier revision from `revisions/` beside it",
             )
@@ -111,6 +147,10 @@ impl State {
         }
         let document: Document = serde_json::from_slice(bytes).map_err(|e| corrupt(&e))?;
         let Document { serial, realm, owner, records, estates, outputs, secrets, .. } = document;
+        // Counting on from there would come round to zero, which means "never written".
+        if serial > u64::MAX / 2 {
+            return Err(corrupt(&"its serial is out of range"));
+        }
         let mut state = Self { serial, realm, ledger: Ledger { owner, records, estates }, outputs };
         let Some(name) = secrets else { return Ok((state, None)) };
 
@@ -181,4 +221,37 @@ pub(crate) fn to_bytes(document: &impl Serialize) -> Vec<u8> {
 
 pub(crate) fn problem(error: moorage_store::Error) -> Problem {
     Problem::new(error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn parse(serial: u64, records: &str) -> Result<State, String> {
+        let document = format!(
+            r#"{{"format_version": 1, "serial": {serial}, "realm": "cloud", "owner": "o",
+                "outputs": {{}}, "records": {{{records}}}}}"#
+        );
+        let parsed = State::parse(&Store::in_memory(), document.as_bytes()).await;
+        parsed.map(|(state, _)| state).map_err(|problem| problem.message)
+    }
+
+    #[tokio::test]
+    async fn two_records_at_one_address_or_a_serial_with_no_next_are_corrupt() {
+        let record = r#""a.b": {"kind": "k", "id": "i", "connection": "c", "claim": "shared", "applied": {}}"#;
+        assert_eq!(parse(1, record).await.unwrap().ledger.records.len(), 1);
+        let twice = parse(1, &format!("{record},\n{record}")).await.unwrap_err();
+        assert!(twice.contains("it has a.b twice at line 3"), "{twice}");
+        assert!(parse(u64::MAX, record).await.unwrap_err().contains("serial is out of range"));
+    }
+
+    /// It takes serde_json's `float_roundtrip`. Without that, a plan would never come out empty.
+    #[tokio::test]
+    async fn a_fraction_reads_back_to_its_last_digit() {
+        let mut state = State::new(Realm::Cloud);
+        let value = (1..300).map(|n| f64::from(n) / 7.0).collect();
+        state.outputs.insert("sevenths".to_owned(), Output { value, sensitive: false });
+        let bytes = state.clone().into_bytes(None);
+        assert_eq!(State::parse(&Store::in_memory(), &bytes).await.unwrap().0, state);
+    }
 }

@@ -155,7 +155,14 @@ fn parse(text: &str) -> Result<Pins> {
             .hint("a newer moorage wrote it: upgrade moorage"));
     }
     let document: Document = serde_json::from_str(text).context("it is damaged")?;
-    Ok(document.modules.into_iter().map(|entry| (entry.request, entry.pin)).collect())
+    let mut pins = Pins::new();
+    for Entry { request, pin } in document.modules {
+        // A merge that kept both sides leaves two.
+        if pins.insert(request.clone(), pin.clone()).is_some_and(|other| other != pin) {
+            return Err(Error::new(format!("it has two pins for {}", request.address())));
+        }
+    }
+    Ok(pins)
 }
 
 fn write(path: &Path, pins: &Pins) -> io::Result<()> {

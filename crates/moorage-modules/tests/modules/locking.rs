@@ -88,6 +88,11 @@ fn a_newer_or_damaged_lock_is_refused_and_an_empty_one_is_not() {
     assert!(fault(&SAMPLE[..60]).contains("damaged"));
     assert!(fault(&SAMPLE.replace("sha256:", "sha256:../")).contains("not a digest"));
     assert!(fault(&SAMPLE.replace("\"commit\": \"", "\"commit\": \"-")).contains("not the id"));
+    let merged = SAMPLE.replace(
+        r#""source": "https://files.example/dns""#,
+        r#""source": "acme/net/google", "constraint": "~> 1.0""#,
+    );
+    assert!(fault(&merged).contains("it has two pins for acme/net/google"));
 }
 
 #[test]
