@@ -145,7 +145,7 @@ impl Client {
         let fetch = async {
             let mut items = Vec::new();
             let read = |page: Json| {
-                items.extend_from_slice(page.items(path));
+                items.extend_from_slice(page.records(path)?);
                 Ok(())
             };
             self.each_page(request, read).await?;

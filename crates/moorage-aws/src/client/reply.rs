@@ -23,6 +23,10 @@ pub(crate) trait Reply {
     /// name: `HostedZones.HostedZone`.
     fn items(&self, path: &str) -> &[Json];
 
+    /// As [`items`](Self::items), for a list in which something is looked for: one of the wrong
+    /// form must not pass for one that lacks it.
+    fn records(&self, path: &str) -> Result<&[Json], ApiError>;
+
     /// The text at `inner` of each item of a list.
     fn texts(&self, path: &str, inner: &str) -> Vec<&str> {
         self.items(path).iter().filter_map(|item| item.text(inner)).collect()
@@ -45,11 +49,31 @@ impl Reply for Json {
     fn items(&self, path: &str) -> &[Json] {
         match at(self, path) {
             Some(Json::Array(items)) => items,
-            None | Some(Json::Null) => &[],
-            Some(Json::String(text)) if text.trim().is_empty() => &[],
-            Some(only) => std::slice::from_ref(only),
+            Some(only) if !is_blank(only) => std::slice::from_ref(only),
+            _ => &[],
         }
     }
+
+    fn records(&self, path: &str) -> Result<&[Json], ApiError> {
+        let is_list = match path.split_once('.') {
+            Some((list, _)) => self.get(list).is_none_or(|it| it.is_object() || is_blank(it)),
+            None => self.get(path).is_none_or(|it| it.is_array() || is_blank(it)),
+        };
+        let is_item = if LISTS_OF_TEXT.contains(&path) { Json::is_string } else { Json::is_object };
+        let items = self.items(path);
+        if is_list && items.iter().all(is_item) {
+            return Ok(items);
+        }
+        Err(ApiError::malformed(&format!("has no list at `{path}`")))
+    }
+}
+
+/// The listings whose items are names, and not records.
+const LISTS_OF_TEXT: [&str; 2] = ["PolicyNames", "QueueUrls"];
+
+/// An empty element of XML is read as text.
+fn is_blank(json: &Json) -> bool {
+    json.is_null() || json.as_str().is_some_and(|text| text.trim().is_empty())
 }
 
 fn at<'a>(json: &'a Json, path: &str) -> Option<&'a Json> {
@@ -86,6 +110,7 @@ impl RawReply {
                         Some(result) => Some(result.take()),
                         None => (is_write || !is_wrapped).then_some(content),
                     }
+                    .filter(|result| is_write || result.is_object() || is_blank(result))
                 })
             }
         };

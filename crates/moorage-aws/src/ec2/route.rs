@@ -78,7 +78,7 @@ impl Part for Route {
         };
         // A VPN's route can have the same destination, and gives way to ours.
         let is_static = |route: &&Json| route.text("origin") != Some("EnableVgwRoutePropagation");
-        Ok(table.unwrap_or_default().items("routeSet").iter().filter(is_static).find_map(read))
+        Ok(table.unwrap_or_default().records("routeSet")?.iter().filter(is_static).find_map(read))
     }
 
     fn create(slot: &Slot<'_>, create: &Create<'_>) -> Request {

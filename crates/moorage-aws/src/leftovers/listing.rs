@@ -101,7 +101,7 @@ pub(super) async fn of_sort(
 ) -> Result<Vec<Item>, ApiError> {
     let mut items = Vec::new();
     let read = |page: Json| {
-        let listed = page.items(sort.items_path());
+        let listed = page.records(sort.items_path())?;
         let bodies: Vec<_> = match sort {
             Sort::Instance => listed.iter().flat_map(|found| found.items("instancesSet")).collect(),
             _ => listed.iter().collect(),
@@ -135,9 +135,9 @@ async fn tags_of(
     let request = Request::new(service, "DescribeTags", json!({parameter: ids}));
     match found(client.send(&request).await)? {
         Some(reply) => {
+            let all = reply.records("TagDescriptions")?;
             let tags = |id: &str| {
-                let mut all = reply.items("TagDescriptions").iter();
-                let its = all.find(|description| description.text(path) == Some(id));
+                let its = all.iter().find(|description| description.text(path) == Some(id));
                 its.map(|its| tags::decode(its.items("Tags"))).unwrap_or_default()
             };
             Ok(ids.into_iter().map(|id| (id.to_owned(), tags(id))).collect())

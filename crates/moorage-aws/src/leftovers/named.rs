@@ -150,7 +150,7 @@ pub(crate) async fn service_account_roles(client: &Client) -> Result<Vec<Role>, 
     let request = Request::new(Service::Iam, "GetAccountAuthorizationDetails", all);
     let mut roles = Vec::new();
     let read = |page: Json| {
-        roles.extend(page.items("RoleDetailList").iter().filter_map(role));
+        roles.extend(page.records("RoleDetailList")?.iter().filter_map(role));
         Ok(())
     };
     client.each_page(&request, read).await?;

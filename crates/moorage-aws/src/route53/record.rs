@@ -84,7 +84,7 @@ impl Kind for Record {
             set.text("Name").is_some_and(|other| plain_name(other) == name)
                 && set.text("Type") == Some(ty)
         };
-        Ok(page.items("ResourceRecordSets.ResourceRecordSet").iter().find(is_it).map(|set| {
+        Ok(page.records("ResourceRecordSets.ResourceRecordSet")?.iter().find(is_it).map(|set| {
             let values = set.texts("ResourceRecords.ResourceRecord", "Value");
             let fields = rows::decode(&SCHEMA, set).with(ZONE, zone).with("records", values);
             Live::new(destination(set), fields, set.clone())

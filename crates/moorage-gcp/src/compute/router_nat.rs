@@ -17,7 +17,7 @@ use super::{
     router::{ROUTER, ROUTERS},
 };
 use crate::{
-    client::{Api, ApiError, Client, Request},
+    client::{Api, ApiError, Client, Request, whole},
     deletion_policy,
     kind::Kind,
     names::{self, Collection, SUBNETWORKS},
@@ -185,7 +185,7 @@ impl Kind for RouterNat {
             freshness = Freshness::Fresh;
         }
         let Some(live) = ROUTER.get(client, &router, freshness).await? else { return Ok(None) };
-        let Some(nat) = nats_of(&live).into_iter().find(|nat| nat["name"] == name) else {
+        let Some(nat) = nats_of(&live)?.into_iter().find(|nat| nat["name"] == name) else {
             return Ok(None);
         };
         let mut fields = SCHEMA.decode(&nat).with("router", names::last_segment(router.as_str()));
@@ -273,7 +273,7 @@ async fn rewrite(
     let is_other = |live: &Live| matches!(leave, Leave::Router(ours) if *ours != live.server_id);
     let Some(live) = live.filter(|live| !is_other(live)) else { return Ok(Outcome::NoRouter) };
 
-    let before = nats_of(&live);
+    let before = nats_of(&live)?;
     let mut nats = before.clone();
     edit(&mut nats, before.iter().position(|nat| nat["name"] == name))?;
     if nats == before {
@@ -288,6 +288,6 @@ async fn rewrite(
     Ok(Outcome::Done)
 }
 
-fn nats_of(router: &Live) -> Vec<Json> {
-    router.body["nats"].as_array().cloned().unwrap_or_default()
+fn nats_of(router: &Live) -> Result<Vec<Json>, ApiError> {
+    whole(router.body.clone(), "nats")
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::service_account;
 use crate::{
-    client::{Api, ApiError, Client, Pace, Request, required_text},
+    client::{Api, ApiError, Client, Pace, Request, required_text, whole},
     compute::SUBNETWORK,
     names,
 };
@@ -100,6 +100,11 @@ impl Holder {
         let Some(body) = client.find(request, freshness).await? else { return Ok(None) };
         // A write with no etag would replace the policy whatever it holds.
         required_text(&body, "etag")?;
+        // Bindings that cannot be read would pass for none, and be written over.
+        let has_members = |binding: &Json| binding.get("members").is_none_or(Json::is_array);
+        if !whole(body.clone(), "bindings")?.iter().all(has_members) {
+            return Err(ApiError::malformed("has no list at `members`"));
+        }
         Ok(Some(Policy { server_id, body }))
     }
 
