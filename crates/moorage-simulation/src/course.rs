@@ -96,7 +96,8 @@ impl<'a> Course<'a> {
         }
         let files = self.scenario.files();
         let planned = self.perform("plan", self.run_of(&files, Command::Plan), Weather::calm());
-        Invariant::ThePlanIsEmpty.unless(finished(planned.await?)?)?;
+        let changes = finished(planned.await?)?.into_iter();
+        Invariant::ThePlanIsEmpty.unless(changes.filter(|it| !self.scenario.is_due_later(it)))?;
 
         // A destroy must also cope with what a broken apply leaves.
         if dice.chance(40) {

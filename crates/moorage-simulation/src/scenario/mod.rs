@@ -79,6 +79,11 @@ pub trait Scenario {
     /// Shows all that is there after an apply that succeeded.
     fn note_applied(&mut self, _now: &Inventory) {}
 
+    /// Whether an apply that succeeded may leave this change of a plan to the next one.
+    fn is_due_later(&self, _change: &str) -> bool {
+        false
+    }
+
     /// Changes the files. The last edit may have been carried out only in part.
     fn edit(&mut self, dice: &mut Dice) -> Step;
 

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Aws, HOSTED_ZONE, api::Api, is_record_of};
+use super::{Aws, HOSTED_ZONE, api::Api, is_record_of, tag};
 use crate::{
     backstage::Backstage,
     dice::Dice,
     inventory::{Inventory, Resource},
     scenario::{
         Step,
-        kops::{CLUSTER_LABELS, items, text},
+        kops::{CLUSTER_LABELS, Role, items, text},
     },
 };
 
@@ -61,6 +61,13 @@ impl Aws {
                 let start = dice.pick(&["group nodes", "load_balancer", "nat_gateway"]);
                 let (role, resource) = cast.pick(start, dice)?;
                 delete(cloud, resource).await;
+                if role.starts_with("group") {
+                    self.cluster.fleet.resize(group_of(resource));
+                } else if role == "load_balancer api" {
+                    // The next one has another name, which the API's certificate must hold.
+                    let members = self.cluster.groups.iter().filter(|it| it.role == Role::Master);
+                    members.for_each(|member| self.cluster.fleet.outdate(&member.name));
+                }
                 format!("someone deletes {role}")
             }
             8 => {
@@ -69,6 +76,7 @@ impl Aws {
                 let bounds = ["MinSize", "MaxSize", "DesiredCapacity"].map(|it| (it, &*size));
                 let call = Api::AutoScaling.call("UpdateAutoScalingGroup", &bounds);
                 call.with(&[("AutoScalingGroupName", group.name())]).send(cloud).await;
+                self.cluster.fleet.resize(group_of(group));
                 format!("someone pins {role} to {size}")
             }
             9 => {
@@ -79,7 +87,7 @@ impl Aws {
                     ("LaunchTemplateData.InstanceType", "r6i.large"),
                 ];
                 Api::Ec2.call("CreateLaunchTemplateVersion", &version).send(cloud).await;
-                self.cluster.outdated.extend(role.rsplit(' ').next().map(String::from));
+                self.cluster.fleet.outdate(group_of(template));
                 format!("someone adds a version to {role}")
             }
             10 => {
@@ -101,6 +109,11 @@ impl Aws {
         };
         Some(Step::new(what))
     }
+}
+
+/// The name of the group of nodes that an auto scaling group or a template is for.
+fn group_of(resource: &Resource) -> &str {
+    tag(&resource.body, "Name").and_then(|name| name.split('.').next()).unwrap_or_default()
 }
 
 /// Through the API, so that its machines, listeners or interfaces go too.

@@ -58,6 +58,11 @@ impl Scenario for Aws {
         self.others = start.iter().map(|resource| resource.id.clone()).collect();
     }
 
+    fn note_applied(&mut self, now: &Inventory) {
+        let musters = oracle::musters(self, now);
+        self.cluster.fleet.start_from(musters);
+    }
+
     fn edit(&mut self, dice: &mut Dice) -> Step {
         let (what, losses) = self.cluster.edit(dice);
         let name = self.cluster.name;
@@ -85,6 +90,7 @@ impl Scenario for Aws {
         role(resource, self.cluster.name).filter(|_| !self.others.contains(&resource.id))
     }
 
+    /// The oracle holds each group to its machines.
     fn is_transient(&self, resource: &Resource) -> bool {
         let group = tag(&resource.body, "kops.k8s.io/instancegroup");
         let is_a_workers = group.is_some_and(|group| !group.starts_with("control-"));

@@ -1,13 +1,15 @@
 //! What the account must hold once the manifests have been applied, in AWS's own terms.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::{Aws, HOSTED_ZONE, is_record_of, names_of, tag};
 use crate::{
     inventory::{Inventory, Resource},
     scenario::kops::{
-        Addon, Balancer, CLUSTER_LABELS, Cast, Cluster, Findings, GROUP_LABELS, Group, Network,
-        Role, items, text,
+        Addon, Balancer, CLUSTER_LABELS, Cast, Cluster, Findings, GROUP_LABELS, Group, Muster,
+        Network, Role, items, text,
     },
 };
 
@@ -33,8 +35,27 @@ pub fn unmet(scenario: &Aws, inventory: &Inventory) -> Vec<String> {
         oracle.check_api();
         oracle.check_permissions();
         cluster.groups.iter().for_each(|group| oracle.check_group(group));
+        cluster.fleet.check(&musters(scenario, inventory), &mut oracle.found);
     }
     oracle.found.into_lines()
+}
+
+pub fn musters(scenario: &Aws, inventory: &Inventory) -> BTreeMap<String, Muster> {
+    let cast = scenario.cast(inventory);
+    let muster = |group: &Group| {
+        let template = cast.body(&format!("launch_template {}", name_of(group)));
+        let version = &template["LatestVersionNumber"];
+        let machines = inventory.of_kind("aws.ec2.instance").filter(|machine| {
+            tag(&machine.body, "Name") == tag(template, "Name")
+                && ["pending", "running"].contains(&text(&machine.body["State"]["Name"]))
+        });
+        Muster {
+            template: format!("{} {version}", template["LaunchTemplateId"]),
+            machines: machines.map(|machine| machine.id.clone()).collect(),
+            is_uniform: *version == 1,
+        }
+    };
+    scenario.cluster.groups.iter().map(|group| (group.name.clone(), muster(group))).collect()
 }
 
 /// The name and the service account of each addon that calls AWS.
@@ -255,10 +276,6 @@ impl Oracle<'_> {
 
         let template = self.cast.body(&format!("launch_template {name}"));
         let versions = items(&template["Versions"]);
-        self.found.require(
-            versions.len() == 1 || cluster.outdated.contains(&group.name),
-            format_args!("group {name} needs an update that no edit called for"),
-        );
         let data = versions.last().map_or(&Value::Null, |last| &last["LaunchTemplateData"]);
         let mut same = |what: &str, live: Value, declared: Value| {
             self.found.same(format_args!("{what} of group {name}"), live, declared);

@@ -34,7 +34,7 @@ const DELETABLE: [&str; 5] =
 
 impl Gce {
     pub(super) async fn drift(
-        &self,
+        &mut self,
         cloud: &Backstage,
         inventory: &Inventory,
         dice: &mut Dice,
@@ -54,6 +54,9 @@ impl Gce {
                 let api = if role.starts_with("record_set") { "dns" } else { "compute" };
                 let path = format!("{api}/v1/{}", resource.id);
                 cloud.google(Method::DELETE, &path, Value::Null).await;
+                if let Some(group) = resource.body["baseInstanceName"].as_str() {
+                    self.cluster.fleet.resize(group);
+                }
                 format!("someone deletes {role}")
             }
             7..=8 => {
@@ -61,6 +64,7 @@ impl Gce {
                 let size = dice.within(0..=4);
                 let path = format!("compute/v1/{}/resize?size={size}", manager.id);
                 cloud.google(Method::POST, &path, json!({})).await;
+                self.cluster.fleet.resize(manager.body["baseInstanceName"].as_str()?);
                 format!("an autoscaler resizes {role} to {size}")
             }
             _ => {

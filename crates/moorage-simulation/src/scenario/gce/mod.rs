@@ -30,7 +30,8 @@ const REGION: &str = "regions/europe-west4";
 
 pub fn generate(dice: &mut Dice) -> Box<dyn Scenario> {
     let cluster = Cluster::generate(Cloud::Gce, dice);
-    Box::new(Gce { cluster, others: BTreeSet::new(), grantees: BTreeSet::new(), serial: 0 })
+    let (others, grantees, with_spent_templates) = Default::default();
+    Box::new(Gce { cluster, others, grantees, with_spent_templates, serial: 0 })
 }
 
 struct Gce {
@@ -39,6 +40,8 @@ struct Gce {
     others: BTreeSet<String>,
     /// Those who had a role in the project at the start.
     grantees: BTreeSet<String>,
+    /// The groups that the last finished apply left with a template that nothing uses.
+    with_spent_templates: BTreeSet<String>,
     /// Sets apart the names of what meddling makes.
     serial: u32,
 }
@@ -60,6 +63,19 @@ impl Scenario for Gce {
         let bindings = start.get(POLICY).map_or(&[][..], |it| items(&it.body["bindings"]));
         let members = bindings.iter().flat_map(|binding| items(&binding["members"]));
         self.grantees = members.map(|member| text(member).to_owned()).collect();
+    }
+
+    fn note_applied(&mut self, now: &Inventory) {
+        let musters = oracle::musters(self, now);
+        self.cluster.fleet.start_from(musters);
+        self.with_spent_templates = oracle::with_spent_templates(self, now);
+    }
+
+    /// Compute Engine chooses the machines that a shrinking group loses, so no plan can know that
+    /// it takes the last one of a template.
+    fn is_due_later(&self, change: &str) -> bool {
+        let mut groups = self.with_spent_templates.iter();
+        groups.any(|group| change.starts_with(&format!("delete group[{group:?}].template[")))
     }
 
     fn edit(&mut self, dice: &mut Dice) -> Step {
@@ -90,10 +106,10 @@ impl Scenario for Gce {
         role(resource, &self.cluster.dashed_name()).filter(|_| is_own)
     }
 
-    /// A template goes when its last machine has, which the oracle checks. A policy is listed only
-    /// while it has an entry.
+    /// The oracle holds each group to its machines and templates. A policy is listed only while it
+    /// has an entry.
     fn is_transient(&self, resource: &Resource) -> bool {
-        let group = text(&resource.body["labels"]["k8s-io-instance-group"]);
+        let group = group_of(&resource.body);
         let is_a_workers = !group.is_empty() && !group.starts_with("control-");
         is_a_workers || ["instance_template", "policy"].contains(&sort(resource))
     }
@@ -124,6 +140,10 @@ impl Scenario for Gce {
 }
 
 impl Gce {
+    fn own<'a>(&self, all: &'a Inventory, kind: &str) -> impl Iterator<Item = &'a Resource> {
+        all.of_kind(kind).filter(|resource| !self.others.contains(&resource.id))
+    }
+
     fn cast<'a>(&self, inventory: &'a Inventory) -> Cast<'a> {
         let name = self.cluster.dashed_name();
         Cast::of(inventory, &self.others, |resource| role(resource, &name))
@@ -189,6 +209,11 @@ fn grants(policy: &Value) -> impl Iterator<Item = (&str, &str)> {
 fn metadata<'a>(body: &'a Value, key: &str) -> &'a str {
     let entry = items(&body["metadata"]["items"]).iter().find(|entry| entry["key"] == key);
     entry.map_or("", |entry| text(&entry["value"]))
+}
+
+/// The group that a machine, its disk or a template's properties are labelled with.
+fn group_of(body: &Value) -> &str {
+    text(&body["labels"]["k8s-io-instance-group"])
 }
 
 fn last_segment(link: &str) -> &str {

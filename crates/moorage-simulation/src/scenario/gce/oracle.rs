@@ -1,15 +1,15 @@
 //! What the project must hold once the manifests have been applied, in Compute Engine's own terms.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::{Gce, POLICY, grants, last_segment, manager, metadata};
+use super::{Gce, POLICY, grants, group_of, last_segment, manager, metadata};
 use crate::{
     inventory::{Inventory, Resource},
     scenario::kops::{
-        Balancer, CLUSTER_LABELS, Cast, Cluster, Findings, GROUP_LABELS, Group, Network, Role,
-        items, text,
+        Balancer, CLUSTER_LABELS, Cast, Cluster, Findings, GROUP_LABELS, Group, Muster, Network,
+        Role, items, text,
     },
 };
 
@@ -28,9 +28,8 @@ struct Oracle<'a> {
 }
 
 pub fn unmet(scenario: &Gce, inventory: &Inventory) -> Vec<String> {
-    let own = |kind| inventory.of_kind(kind).filter(|it| !scenario.others.contains(&it.id));
     let (cluster, cast) = (&scenario.cluster, scenario.cast(inventory));
-    let machines = own("gcp.compute.instance").collect();
+    let machines = scenario.own(inventory, "gcp.compute.instance").collect();
     let mut oracle = Oracle { cluster, inventory, cast, machines, found: Findings::default() };
     let roles = oracle.roles();
     oracle.found.same_set("resources", oracle.cast.roles(), roles);
@@ -40,13 +39,47 @@ pub fn unmet(scenario: &Gce, inventory: &Inventory) -> Vec<String> {
         oracle.check_api();
         oracle.check_labels();
         oracle.check_grants();
-        oracle.check_templates_are_used(own("gcp.compute.instance_template"));
         cluster.groups.iter().for_each(|group| oracle.check_group(group));
+        cluster.fleet.check(&musters(scenario, inventory), &mut oracle.found);
+        for group in with_spent_templates(scenario, inventory) {
+            let is_due_later = cluster.fleet.is_resized(&group);
+            oracle.found.require(is_due_later, format_args!("a template of {group} stays unused"));
+        }
     }
     oracle.found.into_lines()
 }
 
-impl<'a> Oracle<'a> {
+pub fn musters(scenario: &Gce, inventory: &Inventory) -> BTreeMap<String, Muster> {
+    let cast = scenario.cast(inventory);
+    let muster = |group: &Group| {
+        let template = template_of(cast.body(&manager(&group.name, group.zones[0])));
+        let mut machines: Vec<_> = scenario.own(inventory, "gcp.compute.instance").collect();
+        machines.retain(|machine| group_of(&machine.body) == group.name);
+        Muster {
+            template: template.to_owned(),
+            machines: machines.iter().map(|machine| machine.body["id"].to_string()).collect(),
+            is_uniform: machines.iter().all(|machine| template_of(&machine.body) == template),
+        }
+    };
+    scenario.cluster.groups.iter().map(|group| (group.name.clone(), muster(group))).collect()
+}
+
+/// The groups that have a template which nothing uses.
+pub fn with_spent_templates(scenario: &Gce, inventory: &Inventory) -> BTreeSet<String> {
+    let users = ["gcp.compute.instance_group_manager", "gcp.compute.instance"];
+    let users = users.into_iter().flat_map(|kind| inventory.of_kind(kind));
+    let used: BTreeSet<_> = users.map(|user| template_of(&user.body)).collect();
+    let templates = scenario.own(inventory, "gcp.compute.instance_template");
+    let spent = templates.filter(|template| !used.contains(template.name()));
+    spent.map(|template| group_of(&template.body["properties"]).to_owned()).collect()
+}
+
+/// The name of the template of a manager or a machine.
+fn template_of(body: &Value) -> &str {
+    last_segment(body["instanceTemplate"].as_str().unwrap_or(metadata(body, "instance-template")))
+}
+
+impl Oracle<'_> {
     fn roles(&self) -> Vec<String> {
         let (cluster, balancer) = (self.cluster, self.cluster.balancer);
         let has_subnet = cluster.network != Network::SharedWithSubnets;
@@ -221,16 +254,6 @@ impl<'a> Oracle<'a> {
         self.found.same_set("the control plane's roles", held, ROLES_IN_THE_PROJECT);
     }
 
-    fn check_templates_are_used(&mut self, templates: impl Iterator<Item = &'a Resource>) {
-        let managers = self.cast.starting_with("instance_group_manager");
-        let current = managers.iter().map(|(_, it)| text(&it.body["instanceTemplate"]));
-        let running = self.machines.iter().map(|it| metadata(&it.body, "instance-template"));
-        let used: BTreeSet<_> = current.chain(running).map(last_segment).collect();
-        for name in templates.map(Resource::name) {
-            self.found.require(used.contains(name), format_args!("nothing uses template {name}"));
-        }
-    }
-
     fn check_group(&mut self, group: &Group) {
         let name = &group.name;
         let managers: Vec<_> =
@@ -239,23 +262,15 @@ impl<'a> Oracle<'a> {
         let fits = (group.min.into()..=group.max.into()).contains(&size);
         self.found.require(fits, format_args!("group {name} has the size {size}"));
 
-        let template = last_segment(text(&managers[0]["instanceTemplate"]));
-        let all = managers.iter().map(|it| last_segment(text(&it["instanceTemplate"])));
+        let template = template_of(managers[0]);
+        let all = managers.iter().map(|it| template_of(it));
         self.found.same_set(format_args!("templates of group {name}"), all, [template]);
         let mut templates = self.inventory.of_kind("gcp.compute.instance_template");
         let live = templates.find(|it| it.name() == template);
         self.check_template(group, live.map_or(&Value::Null, |it| &it.body["properties"]));
 
-        let is_in_group = |it: &&&Resource| it.body["labels"]["k8s-io-instance-group"] == **name;
-        let machines: Vec<_> = self.machines.iter().filter(is_in_group).collect();
-        self.found.same(format_args!("the number of machines in {name}"), machines.len(), size);
-        let is_current =
-            |it: &&&Resource| last_segment(metadata(&it.body, "instance-template")) == template;
-        let has_cause = self.cluster.outdated.contains(name);
-        self.found.require(
-            has_cause || machines.iter().all(is_current),
-            format_args!("group {name} needs an update that no edit called for"),
-        );
+        let count = self.machines.iter().filter(|it| group_of(&it.body) == name).count();
+        self.found.same(format_args!("the number of machines in {name}"), count, size);
     }
 
     fn check_template(&mut self, group: &Group, template: &Value) {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::fleet::Fleet;
 use crate::dice::Dice;
 
 /// Of the hosted zone, which is someone else's.
@@ -88,8 +89,7 @@ pub struct Cluster {
     pub has_addon_roles: bool,
     /// On AWS, a managed policy for the nodes' role.
     pub node_policy: Option<&'static str>,
-    /// The groups whose machines have been given a cause to differ from a new one.
-    pub outdated: BTreeSet<String>,
+    pub fleet: Fleet,
     /// Each name that has left the files, and if that was once, by a renaming, its successor.
     pub retired: BTreeMap<String, Option<String>>,
 }
@@ -203,7 +203,7 @@ impl Cluster {
             addons: BTreeSet::new(),
             has_addon_roles: false,
             node_policy: None,
-            outdated: BTreeSet::new(),
+            fleet: Fleet::default(),
             retired: BTreeMap::new(),
         }
     }
@@ -220,8 +220,8 @@ impl Cluster {
         self.name.replace('.', "-")
     }
 
-    pub fn outdate_all(&mut self) {
-        self.outdated.extend(self.groups.iter().map(|group| group.name.clone()));
+    pub(super) fn outdate_all(&mut self) {
+        self.groups.iter().for_each(|group| self.fleet.outdate(&group.name));
     }
 
     /// A renamed group that went, between two looks at the cloud, before its successor was there.

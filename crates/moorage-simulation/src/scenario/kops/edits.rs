@@ -68,21 +68,21 @@ impl Cluster {
             }
             1 if count > 1 => {
                 let name = self.groups.remove(at).name;
-                self.outdated.insert(name.clone());
+                self.fleet.retire(&name);
                 self.retired.insert(name.clone(), None);
                 Some((format!("remove the group {name}"), vec![Loss::Group(name)]))
             }
             2 => {
                 let new = self.free_name(dice);
                 let old = std::mem::replace(&mut self.groups[at].name, new.clone());
-                self.outdated.insert(old.clone());
+                self.fleet.retire(&old);
                 let successor = (!self.retired.contains_key(&old)).then(|| new.clone());
                 self.retired.insert(old.clone(), successor);
                 Some((format!("rename the group {old} to {new}"), vec![Loss::Group(old)]))
             }
             3 if self.has_bastion() => {
                 self.groups.retain(|group| group.role != Role::Bastion);
-                self.outdated.insert("gate".into());
+                self.fleet.retire("gate");
                 Some(("remove the bastion".into(), vec![Loss::Group("gate".into()), Loss::Bastion]))
             }
             3 => {
@@ -96,6 +96,7 @@ impl Cluster {
     fn edit_size(&mut self, dice: &mut Dice) -> Option<Edit> {
         let (at, zones) = (self.some_node_group(dice), self.some_zones(dice));
         let group = &mut self.groups[at];
+        self.fleet.resize(&group.name);
         if zones != group.zones {
             let what = format!("move the group {} to the zones {zones:?}", group.name);
             let left = std::mem::replace(&mut group.zones, zones).into_iter();
@@ -145,11 +146,12 @@ impl Cluster {
             }
             7 if is_node && !group.is_spot && self.cloud == Cloud::Aws => {
                 group.has_warm_pool ^= true;
+                self.fleet.resize(&group.name);
                 format!("warm pool {}", group.has_warm_pool)
             }
             _ => return None,
         };
-        self.outdated.insert(group.name.clone());
+        self.fleet.outdate(&group.name);
         Some((format!("give the group {} {what}", group.name), vec![]))
     }
 

@@ -3,6 +3,7 @@
 mod cluster;
 mod edits;
 mod findings;
+mod fleet;
 mod manifests;
 
 use std::collections::BTreeSet;
@@ -16,6 +17,7 @@ pub(super) use self::{
     },
     edits::Loss,
     findings::Findings,
+    fleet::Muster,
 };
 use crate::{
     dice::Dice,
