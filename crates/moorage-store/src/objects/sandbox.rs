@@ -37,9 +37,12 @@ impl HttpConnector for Sandbox {
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
             .tls_certs_only([]);
-        // A large transfer has asked for another limit, and needs none on loopback.
+        // A large upload has asked for a longer limit, and needs none on loopback. A download has
+        // asked for none, but for a limit on each silence.
         if limit(options) == limit(&ClientOptions::new()) {
             client = client.timeout(REQUEST_TIMEOUT);
+        } else if limit(options).is_none() {
+            client = client.read_timeout(REQUEST_TIMEOUT);
         }
         let built = client.build().map(HttpClient::new);
         built.map_err(|error| object_store::Error::Generic {

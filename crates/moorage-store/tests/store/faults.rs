@@ -15,6 +15,7 @@ on_backends!([gcs, s3]:
     an_abandoned_write_is_not_taken_for_someone_elses,
     a_renewal_that_hangs_does_not_stop_the_next,
     a_check_of_the_lock_that_hangs_gives_way_to_a_renewal,
+    a_download_that_hangs_is_tried_again,
     a_denied_read_is_not_an_empty_store,
     a_denied_write_is_an_error_and_may_be_repeated,
     a_lock_is_given_back_if_the_document_cannot_be_read,
@@ -96,6 +97,20 @@ async fn a_check_of_the_lock_that_hangs_gives_way_to_a_renewal(backend: Backend)
     soon(lease.write("still ours")).await.unwrap();
 
     assert!(backend.count("PUT", "lock").await > 1);
+}
+
+async fn a_download_that_hangs_is_tried_again(backend: Backend) {
+    let store = backend.open().await;
+    store.put_object("build", "bytes").await.unwrap();
+    backend.inject(json!({"method": "GET", "path": "build", "times": 1, "effect": "hang"})).await;
+    let download = tokio::spawn(async move { store.object("build").await });
+    soon(async { while backend.count("GET", "build").await == 0 {} }).await;
+
+    tokio::time::pause();
+    tokio::time::advance(Duration::from_secs(31)).await;
+    tokio::time::resume();
+
+    assert_eq!(text(soon(download).await.unwrap()), "bytes");
 }
 
 async fn a_denied_read_is_not_an_empty_store(backend: Backend) {
