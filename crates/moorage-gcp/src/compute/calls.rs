@@ -218,9 +218,10 @@ impl<T: Table> Compute<T> {
             return Ok(());
         };
         // A body that was built on an old reading may be found invalid before its fingerprint is.
+        // A disk has none, and refuses the very size that an earlier run's resize has just given it.
         if (error.fate, error.status) == (Fate::Refused, Some(400))
             && let Ok(Some(now)) = self.get(client, id, Freshness::Fresh).await
-            && now.body["fingerprint"] != live.body["fingerprint"]
+            && now.body != live.body
         {
             error.fate = Fate::Stale;
         }

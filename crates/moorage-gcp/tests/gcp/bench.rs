@@ -54,7 +54,7 @@ impl Resource {
         Self::of(model(type_name), written)
     }
 
-    fn of(model: &'static dyn Model, written: Json) -> Self {
+    pub fn of(model: &'static dyn Model, written: Json) -> Self {
         let mut fields = with_defaults(model.schema(), written);
         let problems = model.complete(&mut fields, &settings());
         assert!(problems.iter().all(|problem| problem.is_warning), "{problems:?}");

@@ -141,6 +141,23 @@ async fn a_secondary_range_of_someone_elses_survives_changes_to_ours() {
 }
 
 #[tokio::test]
+async fn growing_a_disk_that_has_just_grown_is_stale_and_not_refused() {
+    let bench = Bench::start().await;
+    let mut kinds = moorage_gcp::kops::resources().iter();
+    let model = *kinds.find(|model| model.kind().as_str() == "gcp.compute.disk").unwrap();
+    let sized =
+        |size| json!({"name": "etcd", "zone": "europe-west4-a", "type": "pd-ssd", "size": size});
+    let disk = Resource::of(model, sized(20));
+    bench.try_create(&disk).await.unwrap();
+    let outdated = bench.live(&disk).await;
+    bench.update(&mut disk.clone(), sized(30)).await;
+
+    let (next, comparison) = disk.compare(sized(30), &outdated);
+    let error = bench.try_update(&next, &outdated, &comparison).await.unwrap_err();
+    assert_eq!(error.fate, Fate::Stale, "{error}");
+}
+
+#[tokio::test]
 async fn an_update_from_an_outdated_reading_is_stale() {
     let bench = Bench::start().await;
     bench.network().await;
