@@ -5,6 +5,9 @@ use std::{process::ExitCode, time::Instant};
 use clap::Parser;
 use moorage_simulation::{Plant, Tally, Theme, campaign, catch};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Try seeds, and then see each planted fault caught
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask simulate")]

@@ -69,12 +69,11 @@ pub struct PlantedSource<'a> {
     pub plant: Option<Plant>,
 }
 
-impl Source for PlantedSource<'_> {
-    fn evaluate(&self, world: &World, goal: Goal) -> Evaluation {
+impl PlantedSource<'_> {
+    fn spoil(&self, world: &World, mut evaluation: Evaluation) -> Evaluation {
         if self.plant != Some(Plant::NoRebuild) {
-            return self.inner.evaluate(world, goal);
+            return evaluation;
         }
-        let mut evaluation = self.inner.evaluate(world, goal);
         for desired in &mut evaluation.desired {
             let Some(declared) = desired.declared.fields.get(METADATA) else { continue };
             let live = world.found_at(&desired.address).and_then(|live| live.fields.get(METADATA));
@@ -89,6 +88,16 @@ impl Source for PlantedSource<'_> {
             });
         }
         evaluation
+    }
+}
+
+impl Source for PlantedSource<'_> {
+    fn evaluate(&self, world: &World, goal: Goal) -> Evaluation {
+        self.spoil(world, self.inner.evaluate(world, goal))
+    }
+
+    fn evaluate_block(&self, world: &World, address: &Address) -> Option<Evaluation> {
+        self.inner.evaluate_block(world, address).map(|evaluation| self.spoil(world, evaluation))
     }
 
     fn moved(&self, address: &Address) -> Option<Address> {

@@ -32,13 +32,9 @@ impl Block {
         let settings = self.declared().map(|(knob, value)| (knob.path, value.to_string()));
         nest(&fixed.iter().cloned().chain(settings).collect::<Vec<_>>(), 1)
     }
-
-    pub fn resource(&self, type_name: &str, fixed: &[(&str, String)]) -> String {
-        format!("resource \"{type_name}\" \"{}\" {{\n{}}}\n", self.label, self.body(fixed))
-    }
 }
 
-fn nest(arguments: &[(&str, String)], depth: usize) -> String {
+pub fn nest(arguments: &[(&str, String)], depth: usize) -> String {
     let (indent, mut text, mut written) = ("  ".repeat(depth), String::new(), Vec::new());
     for (path, expression) in arguments {
         match path.split_once('.') {

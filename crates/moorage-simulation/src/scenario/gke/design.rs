@@ -1,6 +1,6 @@
-//! A deployment of GKE: what it is made of, and its Terraform.
+//! What a deployment of GKE is made of.
 
-use super::{block::Block, knob};
+use super::{block::Block, edits::Undo, knob};
 use crate::dice::Dice;
 
 pub const PROJECT: &str = "projects/acme-lab";
@@ -33,17 +33,33 @@ pub enum Pools {
     Prefixed,
 }
 
+/// How the firewall rules, addresses and separate pools are written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Repetition {
+    BlockByBlock,
+    ForEach,
+    Count,
+}
+
+impl Repetition {
+    pub const ALL: [Self; 3] = [Self::BlockByBlock, Self::ForEach, Self::Count];
+}
+
 pub struct Design {
     pub name: &'static str,
     /// Keeps its addresses apart from a neighbour's.
-    octet: u8,
+    pub octet: u8,
     pub location: String,
     pub pools: Pools,
+    is_autoscaled: bool,
+    pub repetition: Repetition,
     pub blocks: Vec<(Part, Block)>,
     /// Roles in the project, each for the nodes' account or else for the operators.
     pub grants: Vec<(&'static str, bool)>,
     /// Makes each name that an edit gives a new one.
     serial: u32,
+    /// How to take back the last edit.
+    pub undo: Option<Undo>,
 }
 
 impl Design {
@@ -53,9 +69,12 @@ impl Design {
             octet,
             location: format!("{REGION}{}", dice.pick(&["", "-a"])),
             pools: dice.pick(&[Pools::Inline, Pools::Separate, Pools::Separate, Pools::Prefixed]),
+            is_autoscaled: dice.chance(50),
+            repetition: dice.pick(&Repetition::ALL),
             blocks: Vec::new(),
             grants: ROLES.map(|role| (role, dice.chance(60))).into(),
             serial: 0,
+            undo: None,
         };
         design.grants.retain(|_| dice.chance(50));
         let parts = [
@@ -66,6 +85,7 @@ impl Design {
             (Part::Pool, 100),
             (Part::Pool, 40),
             (Part::Firewall, 60),
+            (Part::Firewall, 30),
             (Part::Address, 40),
             (Part::Router, 30),
         ];
@@ -89,7 +109,7 @@ impl Design {
             Part::Cluster => (self.name.to_owned(), knob::of_cluster()),
             Part::Firewall => (self.fresh_name(part), knob::of_firewall()),
             Part::Address => (self.fresh_name(part), knob::of_address()),
-            Part::Pool => (self.fresh_name(part), knob::of_pool(dice.chance(50))),
+            Part::Pool => (self.fresh_name(part), knob::of_pool(self.is_autoscaled)),
         };
         self.blocks.push((part, Block::generate(&name, knobs, dice)));
         if part == Part::Router {
@@ -137,110 +157,4 @@ impl Design {
             Part::Pool => format!("{}/nodePools/{name}", self.cluster_id()),
         }
     }
-
-    pub fn text(&self) -> String {
-        let provider = format!(
-            "provider \"google\" {{\n  project = \"acme-lab\"\n  region = \"{REGION}\"\n}}\n"
-        );
-        let blocks = self.blocks.iter().map(|(part, block)| self.resource(*part, block));
-        let grants = self.grants.iter().enumerate().map(|(index, (role, is_for_nodes))| {
-            let member = match is_for_nodes {
-                true => self.reference(Part::Account, "member"),
-                false => quoted(OPERATORS),
-            };
-            // By position, so that removing one grant gives the later ones other addresses.
-            format!(
-                "resource \"google_project_iam_member\" \"grant_{index}\" {{\n  project = \"acme-lab\"\n  role = \"{role}\"\n  member = {member}\n}}\n"
-            )
-        });
-        [provider].into_iter().chain(blocks).chain(grants).collect()
-    }
-
-    fn reference(&self, part: Part, attribute: &str) -> String {
-        match self.all(part).next() {
-            Some(block) => format!("{}.{}.{attribute}", type_name(part), block.label),
-            None => quoted(SHARED_NETWORK),
-        }
-    }
-
-    fn resource(&self, part: Part, block: &Block) -> String {
-        let name = ("name", quoted(&block.name));
-        let network = || ("network", self.reference(Part::Network, "id"));
-        let text = |path, value: &str| (path, quoted(value));
-        let raw = |path, expression: &str| (path, expression.to_owned());
-        let fixed = match part {
-            Part::Network => vec![name, raw("auto_create_subnetworks", "false")],
-            Part::Subnetwork => vec![
-                name,
-                network(),
-                text("ip_cidr_range", &format!("10.{}.0.0/20", self.octet)),
-                text("secondary_ip_range.range_name", "pods"),
-                text("secondary_ip_range.ip_cidr_range", &format!("10.{}.0.0/16", self.octet + 1)),
-            ],
-            Part::Firewall => vec![name, network(), text("allow.protocol", "icmp")],
-            Part::Address => vec![name],
-            Part::Router => vec![name, network()],
-            Part::Nat => vec![
-                name,
-                ("router", self.reference(Part::Router, "name")),
-                text("nat_ip_allocate_option", "AUTO_ONLY"),
-                text("source_subnetwork_ip_ranges_to_nat", "ALL_SUBNETWORKS_ALL_IP_RANGES"),
-            ],
-            Part::Account => vec![text("account_id", &block.name)],
-            Part::Cluster => return self.cluster(block, network()),
-            Part::Pool if self.pools == Pools::Inline => return String::new(),
-            Part::Pool => {
-                let cluster = ("cluster", self.reference(Part::Cluster, "id"));
-                [vec![cluster], self.pool_arguments(block)].concat()
-            }
-        };
-        block.resource(type_name(part), &fixed)
-    }
-
-    fn cluster(&self, block: &Block, network: (&str, String)) -> String {
-        let mut fixed = vec![
-            ("name", quoted(&block.name)),
-            ("location", quoted(&self.location)),
-            network,
-            ("subnetwork", self.reference(Part::Subnetwork, "id")),
-            ("deletion_protection", "false".to_owned()),
-            ("ip_allocation_policy.cluster_secondary_range_name", quoted("pods")),
-        ];
-        let mut inline = String::new();
-        if self.pools == Pools::Inline {
-            for pool in self.all(Part::Pool) {
-                inline +=
-                    &format!("  node_pool {{\n{}  }}\n", pool.body(&self.pool_arguments(pool)));
-            }
-        } else {
-            fixed.push(("initial_node_count", "1".to_owned()));
-            fixed.push(("remove_default_node_pool", "true".to_owned()));
-        }
-        let (type_name, body) = (type_name(Part::Cluster), block.body(&fixed));
-        format!("resource \"{type_name}\" \"{}\" {{\n{body}{inline}}}\n", block.label)
-    }
-
-    fn pool_arguments(&self, pool: &Block) -> Vec<(&'static str, String)> {
-        let naming = if self.pools == Pools::Prefixed { "name_prefix" } else { "name" };
-        let account = self.reference(Part::Account, "email");
-        vec![(naming, quoted(&pool.name)), ("node_config.service_account", account)]
-    }
-}
-
-fn type_name(part: Part) -> &'static str {
-    match part {
-        Part::Network => "google_compute_network",
-        Part::Subnetwork => "google_compute_subnetwork",
-        Part::Firewall => "google_compute_firewall",
-        Part::Address => "google_compute_address",
-        Part::Router => "google_compute_router",
-        Part::Nat => "google_compute_router_nat",
-        Part::Account => "google_service_account",
-        Part::Cluster => "google_container_cluster",
-        Part::Pool => "google_container_node_pool",
-    }
-}
-
-fn quoted(text: &str) -> String {
-    format!("\"{text}\"")
 }

@@ -1,20 +1,38 @@
 //! What a user does to the files, and what each edit allows moorage to end.
 
+use serde_json::Value;
+
 use super::{
-    design::{Design, Part, Pools, ROLES},
+    design::{Design, Part, Pools, ROLES, Repetition},
     knob::IDENTITY_SERVICE,
 };
 use crate::{dice::Dice, inventory::Resource, scenario::Step};
 
+/// By the index of a block, and of a setting in it.
+pub enum Undo {
+    Setting(usize, usize, Value),
+    Name(usize, String),
+}
+
 impl Design {
     pub fn edit(&mut self, dice: &mut Dice) -> Step {
+        // Going back on an edit that is half carried out is the hardest thing to get right.
+        match self.undo.take().filter(|_| dice.chance(35)) {
+            Some(Undo::Setting(index, setting, value)) => return self.set(index, setting, value),
+            Some(Undo::Name(index, name)) => return self.set_name(index, name),
+            None => {}
+        }
         loop {
-            let step = match dice.below(20) {
-                0..11 => Some(self.turn_knob(dice)),
+            let step = match dice.below(21) {
+                0..11 => self.turn_knob(dice),
                 11..13 => self.add_block(dice),
                 13..15 => self.remove_block(dice),
                 15..17 => self.rename(dice),
                 17 => self.relabel(dice),
+                18 => {
+                    self.repetition = dice.other(&self.repetition, &Repetition::ALL);
+                    Some(Step::new(format!("what repeats is rewritten: {:?}", self.repetition)))
+                }
                 _ => Some(self.toggle_grant(dice)),
             };
             if let Some(step) = step {
@@ -23,13 +41,22 @@ impl Design {
         }
     }
 
-    fn turn_knob(&mut self, dice: &mut Dice) -> Step {
+    fn turn_knob(&mut self, dice: &mut Dice) -> Option<Step> {
         let favoured = dice.pick(&[Some(Part::Pool), Some(Part::Cluster), None]);
-        let index = self.choose(dice, |part| favoured.is_none_or(|it| it == part));
-        let (part, block) = &mut self.blocks[index.unwrap_or_default()];
-        let setting = dice.below(block.settings.len());
+        let index = self.choose(dice, |part| favoured.is_none_or(|it| it == part))?;
+        let settings = &self.blocks[index].1.settings;
+        let immutable = settings.iter().rposition(|(knob, _)| knob.is_immutable);
+        let setting = immutable.filter(|_| dice.chance(25)).unwrap_or(dice.below(settings.len()));
+        let (knob, value) = &settings[setting];
+        let value = dice.other(value, &knob.choices);
+        Some(self.set(index, setting, value))
+    }
+
+    fn set(&mut self, index: usize, setting: usize, new: Value) -> Step {
+        let (part, block) = &mut self.blocks[index];
         let (knob, value) = &mut block.settings[setting];
-        let old = std::mem::replace(value, dice.other(value, &knob.choices));
+        let old = std::mem::replace(value, new);
+        self.undo = Some(Undo::Setting(index, setting, old.clone()));
         let step = Step::new(format!("{} of {} goes from {old} to {value}", knob.path, block.name));
         if knob.replaces(&old, value) {
             let (part, name) = (*part, block.name.clone());
@@ -64,16 +91,16 @@ impl Design {
         let index = self.choose(dice, |part| {
             [Part::Firewall, Part::Address].contains(&part) || (part == Part::Pool && is_named)
         })?;
-        let (part, old) = self.give_new_name(index);
-        let step = Step::new(format!("rename {old} to {}", self.blocks[index].1.name));
-        Some(self.ending(step, part, &old))
+        let name = self.fresh_name(self.blocks[index].0);
+        Some(self.set_name(index, name))
     }
 
-    /// Returns the old one.
-    pub fn give_new_name(&mut self, index: usize) -> (Part, String) {
-        let part = self.blocks[index].0;
-        let name = self.fresh_name(part);
-        (part, std::mem::replace(&mut self.blocks[index].1.name, name))
+    fn set_name(&mut self, index: usize, name: String) -> Step {
+        let (part, block) = &mut self.blocks[index];
+        let step = Step::new(format!("rename {} to {name}", block.name));
+        let (part, old) = (*part, std::mem::replace(&mut block.name, name));
+        self.undo = Some(Undo::Name(index, old.clone()));
+        self.ending(step, part, &old)
     }
 
     /// Another address for the same resource is no cause for anything. A prefixed pool has nothing

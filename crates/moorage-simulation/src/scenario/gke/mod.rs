@@ -5,6 +5,7 @@ mod design;
 mod edits;
 mod knob;
 mod others;
+mod text;
 
 use std::collections::BTreeSet;
 

@@ -157,7 +157,9 @@ impl Gke {
             false => json!(""),
         };
         cloud.google(Method::DELETE, &format!("compute/v1/{}", rule.id), Value::Null).await;
-        let (_, name) = self.design.give_new_name(index);
+        let fresh = self.design.fresh_name(Part::Firewall);
+        let name = std::mem::replace(&mut self.design.blocks[index].1.name, fresh);
+        self.design.undo = None;
         let id = make_firewall(cloud, &name, &stamp).await;
         self.taken.push(id.clone());
         Some(
