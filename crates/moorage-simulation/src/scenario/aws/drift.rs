@@ -1,6 +1,6 @@
 //! What people and autoscalers do to the cluster's own resources.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Aws, HOSTED_ZONE, api::Api, is_record_of, tag};
 use crate::{
@@ -9,12 +9,9 @@ use crate::{
     inventory::{Inventory, Resource},
     scenario::{
         Step,
-        kops::{CLUSTER_LABELS, Role, items, text},
+        kops::{CLUSTER_LABELS, Change, Role, items, text},
     },
 };
-
-/// The start of a role, what is done to a resource that plays it, and how.
-type Change = (&'static str, &'static str, fn(&mut Value));
 
 const CHANGES: [Change; 13] = [
     ("vpc", "turns off host names in", |vpc| vpc["EnableDnsHostnames"] = json!(false)),
@@ -44,14 +41,7 @@ impl Aws {
     ) -> Option<Step> {
         let cast = self.cast(inventory);
         let what = match dice.below(12) {
-            0..=3 => {
-                let (start, verb, change) = dice.pick(&CHANGES);
-                let (role, resource) = cast.pick(start, dice)?;
-                let mut body = resource.body.clone();
-                change(&mut body);
-                cloud.put(&resource.id, body);
-                format!("someone {verb} {role}")
-            }
+            0..=3 => cast.tamper(cloud, &CHANGES, dice)?,
             4..=5 => {
                 let (role, resource) = cast.pick(dice.pick(&REMOVABLE), dice)?;
                 cloud.remove(&resource.id);

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::{
     Files, Scenario, Step,
-    kops::{Addon, Cast, Cloud, Cluster, Loss, Network, items, newcomers, text},
+    kops::{Addon, Cast, Cloud, Cluster, Loss, Network, items, making, text},
 };
 use crate::{
     backstage::Backstage,
@@ -81,9 +81,7 @@ impl Scenario for Aws {
             4 => (self.imitate(cloud, &before, dice).await?, true),
             _ => return self.drift(cloud, &before, dice).await,
         };
-        let made = newcomers(&before, &cloud.inventory());
-        self.others.extend(made.clone());
-        Some(Step::new(what).with_foreign(made.into_iter().filter(|_| is_foreign)))
+        Some(making(what, is_foreign, (&before, &cloud.inventory()), &mut self.others))
     }
 
     fn role(&self, resource: &Resource) -> Option<String> {

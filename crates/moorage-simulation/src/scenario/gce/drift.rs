@@ -8,11 +8,8 @@ use crate::{
     backstage::Backstage,
     dice::Dice,
     inventory::Inventory,
-    scenario::{Scenario, Step},
+    scenario::{Scenario, Step, kops::Change},
 };
-
-/// The start of a role, what is done to a resource that plays it, and how.
-type Change = (&'static str, &'static str, fn(&mut Value));
 
 const CHANGES: [Change; 9] = [
     ("firewall ssh", "opens", |rule| rule["sourceRanges"] = json!(["203.0.113.0/24"])),
@@ -41,14 +38,7 @@ impl Gce {
     ) -> Option<Step> {
         let cast = self.cast(inventory);
         let what = match dice.below(10) {
-            0..=3 => {
-                let (start, verb, change) = dice.pick(&CHANGES);
-                let (role, resource) = cast.pick(start, dice)?;
-                let mut body = resource.body.clone();
-                change(&mut body);
-                cloud.put(&resource.id, body);
-                format!("someone {verb} {role}")
-            }
+            0..=3 => cast.tamper(cloud, &CHANGES, dice)?,
             4..=6 => {
                 let (role, resource) = cast.pick(dice.pick(&DELETABLE), dice)?;
                 let api = if role.starts_with("record_set") { "dns" } else { "compute" };

@@ -19,7 +19,9 @@ pub(super) use self::{
     findings::Findings,
     fleet::Muster,
 };
+use super::Step;
 use crate::{
+    backstage::Backstage,
     dice::Dice,
     inventory::{Inventory, Resource},
 };
@@ -32,11 +34,21 @@ pub(super) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// The ids of what has appeared.
-pub(super) fn newcomers(before: &Inventory, after: &Inventory) -> Vec<String> {
-    let new = after.iter().filter(|resource| before.get(&resource.id).is_none());
-    new.map(|resource| resource.id.clone()).collect()
+/// The step of having made all that appeared between two inventories, none of it moorage's work.
+pub(super) fn making(
+    what: String,
+    is_foreign: bool,
+    (before, after): (&Inventory, &Inventory),
+    others: &mut BTreeSet<String>,
+) -> Step {
+    let made = after.iter().filter(|resource| before.get(&resource.id).is_none());
+    let made: Vec<_> = made.map(|resource| resource.id.clone()).collect();
+    others.extend(made.clone());
+    Step::new(what).with_foreign(made.into_iter().filter(|_| is_foreign))
 }
+
+/// The start of a role, what is done to a resource that plays it, and how.
+pub(super) type Change = (&'static str, &'static str, fn(&mut Value));
 
 /// The resources that moorage made for a cluster, each with the part that it plays.
 pub(super) struct Cast<'a>(Vec<(String, &'a Resource)>);
@@ -74,5 +86,15 @@ impl<'a> Cast<'a> {
     pub fn pick(&self, start: &str, dice: &mut Dice) -> Option<(&str, &'a Resource)> {
         let fitting = self.starting_with(start);
         (!fitting.is_empty()).then(|| dice.pick(&fitting))
+    }
+
+    /// Makes one of the `changes` by hand, and says which.
+    pub fn tamper(&self, cloud: &Backstage, changes: &[Change], dice: &mut Dice) -> Option<String> {
+        let (start, verb, change) = dice.pick(changes);
+        let (role, resource) = self.pick(start, dice)?;
+        let mut body = resource.body.clone();
+        change(&mut body);
+        cloud.put(&resource.id, body);
+        Some(format!("someone {verb} {role}"))
     }
 }
