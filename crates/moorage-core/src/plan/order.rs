@@ -128,7 +128,13 @@ impl Planner<'_> {
                     graph.require(graph.makes[address], remove)?;
                     remove
                 }
-                // The make step deletes it behind a stand-in, or waits out a deletion under way.
+                // What it holds may have to be replaced between its end and its successor.
+                Some(Decision::Create(_)) => {
+                    let wait = graph.add(address, Work::Vacate(Cause::Edited));
+                    graph.require(wait, graph.makes[address])?;
+                    wait
+                }
+                // The make step deletes it behind a stand-in.
                 Some(_) => graph.makes[address],
                 None => graph.add(address, Work::Remove),
             };

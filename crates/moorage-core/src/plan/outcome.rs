@@ -165,7 +165,8 @@ pub enum Work {
     Keep,
     /// Create or update the desired resource. Only with a cause may that replace it.
     Make { cause: Option<Cause>, parts: BTreeSet<Address> },
-    /// Delete what is at a desired address, so that its replacement can be made.
+    /// Delete what is at a desired address, so that its replacement can be made. If the plan
+    /// has no cause to replace it, it is being deleted already, and this only waits.
     Vacate(Cause),
     /// Delete what is recorded at an address that nothing desires.
     Remove,

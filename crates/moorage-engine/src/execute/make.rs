@@ -102,7 +102,10 @@ impl Run<'_> {
         address: &Address,
         cause: &Cause,
     ) -> Result<(), Vec<Problem>> {
-        if self.is_confirmed(address, cause).await? {
+        if self.plan.cause_of(address).is_none() {
+            // Someone began its deletion. Should that fail, nobody has agreed to another.
+            self.inspect(address).await?;
+        } else if self.is_confirmed(address, cause).await? {
             self.remove(address).await?;
         }
         Ok(())

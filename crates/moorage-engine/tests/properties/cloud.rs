@@ -8,7 +8,7 @@ use std::{
 
 use async_trait::async_trait;
 use moorage_core::{
-    ConnectionName, Fields, Json, KindName, Live, ResourceId, ServerId, Token, Uid,
+    ConnectionName, Fields, Json, KindName, Live, Phase, ResourceId, ServerId, Token, Uid,
 };
 use moorage_engine::{Cloud, CloudError, Connector, Create, Delete, Fate, Read, Update};
 use serde_json::json;
@@ -27,6 +27,8 @@ pub struct Contents {
     pub cut: Option<(usize, CancellationToken)>,
     /// The next create comes too early, and its token is bound to that outcome.
     pub is_unready: bool,
+    /// Something that is being deleted, and how many more reads will find it.
+    pub dying: Option<(ResourceId, usize)>,
     failed_token: Option<Token>,
     made: u32,
 }
@@ -104,10 +106,17 @@ impl Cloud for Toy {
     async fn read(&self, request: &Read<'_>) -> Result<Option<Live>, CloudError> {
         // Lets other steps run in between, as a network would.
         tokio::task::yield_now().await;
-        let contents = self.contents();
+        let contents = &mut *self.contents();
+        let mut phase = Phase::Ready;
+        match contents.dying.take_if(|(id, _)| id == request.id) {
+            Some((id, 0)) => _ = contents.things.remove(&id),
+            Some((id, reads)) => (contents.dying, phase) = (Some((id, reads - 1)), Phase::Deleting),
+            None => {}
+        }
         let found =
             contents.things.iter().find(|(id, it)| [id, &it.asked_as].contains(&request.id));
         Ok(found.map(|(id, Thing { body, server_id, stamp, .. })| Live {
+            phase,
             stamp: stamp.clone(),
             assigned: (id != request.id).then(|| id.clone()),
             ..Live::new(server_id.clone(), SCHEMA.decode(body), body.clone())

@@ -8,7 +8,7 @@ mod kinds;
 
 use std::collections::BTreeSet;
 
-use moorage_core::{Action, Mode, Model, Mutability, ResourceId, json_at};
+use moorage_core::{Action, Address, Fields, Mode, Model, Mutability, ResourceId, json_at};
 use proptest::{
     prelude::*,
     strategy::ValueTree,
@@ -47,6 +47,26 @@ fn a_create_that_came_too_early_is_sent_again_under_a_new_token() {
     deployment.cloud.contents().is_unready = true;
     deployment.apply(&files);
     assert_eq!(live_ids(&deployment), declared_ids(&files));
+}
+
+#[test]
+fn a_network_is_replaced_between_a_cluster_that_is_being_deleted_and_its_successor() {
+    let with_image = |image: &str| {
+        let block = |kind: Kind, fields: Fields| {
+            let address = Address::new(format!("{kind:?}"));
+            Block { address, kind, fields: fields.with("name", "n") }
+        };
+        Files(vec![
+            block(Kind::Network, Fields::new().with("image", image)),
+            block(Kind::Cluster, Fields::new().with("parent", "Network/n")),
+        ])
+    };
+    let (deployment, after) = (Deployment::of(&with_image("a")), with_image("b"));
+    deployment.cloud.contents().dying = Some((id_of(&after.0[1]), 2));
+
+    let writes = deployment.apply(&after);
+    assert_eq!(deleted(&writes), [&id_of(&after.0[0])]);
+    assert_eq!(live_ids(&deployment), declared_ids(&after));
 }
 
 proptest! {
