@@ -230,10 +230,13 @@ pub(super) async fn get(
 /// IAM may deny access to an account that was deleted. Only its project's list tells that from a
 /// lack of permission.
 async fn is_unlisted(client: &Client, id: &ResourceId) -> bool {
-    let (collection, email) = id.as_str().rsplit_once('/').unwrap_or_default();
+    let (collection, name) = id.as_str().rsplit_once('/').unwrap_or_default();
     let request = Request::get(Api::Iam, collection).query("pageSize", "100");
-    let is_another =
-        |account: &Json| account["email"].as_str().is_some_and(|e| !e.eq_ignore_ascii_case(email));
+    // An account is named by either.
+    let is_another = |account: &Json| {
+        let differs = |key| account[key].as_str().is_some_and(|it| !it.eq_ignore_ascii_case(name));
+        differs("email") && differs("uniqueId")
+    };
     client.list(request, "accounts").await.is_ok_and(|accounts| accounts.iter().all(is_another))
 }
 

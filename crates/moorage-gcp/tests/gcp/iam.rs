@@ -77,7 +77,7 @@ async fn a_new_account_that_one_read_shows_and_the_next_does_not_is_waited_for()
 
 #[tokio::test]
 async fn an_account_that_iam_denies_is_gone_only_if_its_project_does_not_list_it() {
-    let listing = |email| ok(json!({"accounts": [{"email": email}]}));
+    let listing = |email| ok(json!({"accounts": [{"email": email, "uniqueId": "1"}]}));
     for (listed, is_gone) in
         [(listing("a@b"), true), (listing(EMAIL), false), (denied_or_missing(), false)]
     {
@@ -89,6 +89,21 @@ async fn an_account_that_iam_denies_is_gone_only_if_its_project_does_not_list_it
             Err(error) => assert!(!is_gone && error.message.contains("denied"), "{error}"),
         }
     }
+}
+
+#[tokio::test]
+async fn a_grant_on_a_denied_account_that_is_listed_by_its_number_is_not_gone() {
+    let listed = ok(json!({"accounts": [{"email": EMAIL, "uniqueId": "107"}]}));
+    let script = Script::start([denied_or_missing(), listed]).await;
+    let bench = Bench::at(&script.url, &settings()).await;
+    let written = json!({
+        "service_account_id": "projects/acme-prod/serviceAccounts/107",
+        "role": "roles/iam.serviceAccountUser",
+        "member": "user:ada@example.com",
+    });
+    let grant = Resource::new("google_service_account_iam_member", written);
+    let error = bench.try_read(&grant, None, Freshness::Fresh).await.unwrap_err();
+    assert!(error.message.contains("denied"), "{error}");
 }
 
 #[tokio::test]
