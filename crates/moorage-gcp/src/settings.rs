@@ -42,7 +42,7 @@ pub fn settings() -> &'static Schema {
             text("billing_project"),
             text("request_timeout").check(|value| problem_with(value, parse_timeout)),
             text("request_reason"),
-            Field::new("default_labels", Type::Map).check(crate::labels::check),
+            Field::new("default_labels", Type::Map),
             Field::new("add_terraform_attribution_label", Type::Bool).check(|value| {
                 let why = "must be false: moorage does not label what it makes as Terraform's";
                 value.as_bool()?.then(|| why.to_owned())
