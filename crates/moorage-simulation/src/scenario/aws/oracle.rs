@@ -45,9 +45,10 @@ pub fn musters(scenario: &Aws, inventory: &Inventory) -> BTreeMap<String, Muster
     let muster = |group: &Group| {
         let template = cast.body(&format!("launch_template {}", name_of(group)));
         let version = &template["LatestVersionNumber"];
+        // A warm pool's machines stop, and are not lost by that.
         let machines = inventory.of_kind("aws.ec2.instance").filter(|machine| {
             tag(&machine.body, "Name") == tag(template, "Name")
-                && ["pending", "running"].contains(&text(&machine.body["State"]["Name"]))
+                && !["shutting-down", "terminated"].contains(&text(&machine.body["State"]["Name"]))
         });
         Muster {
             template: format!("{} {version}", template["LaunchTemplateId"]),
