@@ -42,6 +42,7 @@ pub struct Configuration {
     pub(crate) files: Files,
     pub(crate) graph: Graph,
     cache: Cache,
+    warnings: Vec<Diagnostic>,
 }
 
 impl Configuration {
@@ -49,7 +50,9 @@ impl Configuration {
     pub fn load(files: Files) -> Result<Self, Vec<Diagnostic>> {
         let mut report = Report::default();
         match limits::with_parser_stack(|| Graph::load(&files, &mut report)) {
-            Some(graph) => Ok(Configuration { files, graph, cache: Cache::default() }),
+            Some(graph) => {
+                Ok(Self { files, graph, cache: Cache::default(), warnings: report.finish() })
+            }
             None => Err(report.finish()),
         }
     }
@@ -100,12 +103,13 @@ impl Configuration {
     }
 
     /// Gathers the root module's variables and checks their types. Returns them with any
-    /// warnings. `validation` blocks are checked by [`evaluate`](Self::evaluate).
+    /// warnings about the files. `validation` blocks are checked by [`evaluate`](Self::evaluate).
     pub fn variables(
         &self,
         inputs: &Inputs,
     ) -> Result<(Variables, Vec<Diagnostic>), Vec<Diagnostic>> {
-        limits::with_parser_stack(|| variables::gather(self, inputs))
+        let (variables, warnings) = limits::with_parser_stack(|| variables::gather(self, inputs))?;
+        Ok((variables, [self.warnings.clone(), warnings].concat()))
     }
 
     /// Evaluates what `goal` needs, each declaration once.

@@ -142,7 +142,11 @@ impl<'a> Gathering<'a> {
             .map_err(|cause| Diagnostic::error(format!("cannot read {path}: {cause}")))
             .and_then(|bytes| Source::decode(path, &bytes))
             .and_then(|source| {
-                if path.ends_with(".json") { json_offers(&source) } else { native_offers(&source) }
+                if !path.ends_with(".json") {
+                    return native_offers(&source);
+                }
+                syntax::json::warn_if_blank(&source, &mut self.report);
+                json_offers(&source)
             });
         let entries = self.report.accept(entries);
         self.unreadable |= entries.is_none();

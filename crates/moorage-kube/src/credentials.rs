@@ -30,7 +30,14 @@ pub(crate) fn of_settings(settings: &Fields, reach: Reach) -> Result<Config, Api
     }
     let own_cluster = (reach == Reach::Anywhere).then(|| Config::incluster().ok()).flatten();
     own_cluster.ok_or_else(|| {
-        ApiError::local("the `kubernetes` provider has neither a `host` nor a `config_path`")
+        let has_files =
+            settings.contains_key("config_path") || settings.contains_key("config_paths");
+        ApiError::local(match has_files {
+            true => {
+                "the `kubernetes` provider has no `host`, and its kubeconfig leads to no server"
+            }
+            false => "the `kubernetes` provider has neither a `host` nor a `config_path`",
+        })
     })
 }
 

@@ -95,7 +95,8 @@ impl Subject {
         // A pipe is in no folder that could hold a state.
         let is_file = fs::canonicalize(path).is_ok_and(|real| real.is_file());
         let folder = path.parent().filter(|folder| is_file && *folder != Path::new(""));
-        Ok(Self::Manifests { folder: folder.unwrap_or(Path::new(".")).into(), files: vec![file] })
+        let folder = folder.unwrap_or(Path::new(".")).into();
+        Ok(Self::Manifests { folder, files: manifests::items(file) })
     }
 
     /// For the commands that need the state, and no more of the files than says where it is.

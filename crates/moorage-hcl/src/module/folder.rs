@@ -27,9 +27,8 @@ pub fn parse(
     let names = file_names(files, folder)?;
     let (mut primary, mut overriding) = (Vec::new(), Vec::new());
     for (name, is_override) in &names {
-        let Some((source, body)) = report.accept(parse_file(files, &folder.join(name))) else {
-            continue;
-        };
+        let parsed = parse_file(files, &folder.join(name), report);
+        let Some((source, body)) = report.accept(parsed) else { continue };
         for attribute in body.attributes() {
             let message = format!("`{}` is set outside any block", attribute.key.as_str());
             report.push(Diagnostic::error(message).at(&source.span_of(&attribute.key)));
@@ -65,12 +64,17 @@ fn file_names(files: &Files, folder: &Folder) -> Result<Vec<(String, bool)>, Str
         .ok_or("it holds no .tf file".into())
 }
 
-fn parse_file(files: &Files, file: &Folder) -> Result<(Source, Body), Diagnostic> {
+fn parse_file(
+    files: &Files,
+    file: &Folder,
+    report: &mut Report,
+) -> Result<(Source, Body), Diagnostic> {
     let name = file.name();
     let bytes = (files.read(&file.path()))
         .map_err(|cause| Diagnostic::error(format!("cannot read {name}: {cause}")))?;
     let mut source = Source::decode(&name, &bytes)?;
     if name.ends_with(".json") {
+        syntax::json::warn_if_blank(&source, report);
         source = syntax::json::translate(&source)?;
     }
     let body = syntax::parse_body(&source)?;

@@ -109,6 +109,16 @@ fn errors_point_into_the_json() {
 }
 
 #[test]
+fn a_blank_json_file_is_named_in_a_warning() {
+    let project =
+        Project::new(&[("a.tf.json", ""), ("b.tf.json", "{}"), ("c.auto.tfvars.json", "\n")]);
+    let (_, warnings) = project.load().unwrap().variables(&Default::default()).unwrap();
+    let messages: Vec<_> = warnings.into_iter().map(|warning| warning.message).collect();
+    let names = ["a.tf.json", "c.auto.tfvars.json"];
+    assert_eq!(messages, names.map(|name| format!("{name} is empty, and so sets nothing")));
+}
+
+#[test]
 fn an_empty_file_and_one_with_a_byte_order_mark_load() {
     for text in ["", "{}", "\u{feff}{\r\n}\r\n"] {
         assert_eq!(project(text).errors(), [""; 0]);

@@ -67,8 +67,9 @@ pub fn public_key(path: &Path) -> Result<String> {
     let in_home = path.strip_prefix("~").ok().zip(std::env::home_dir());
     let path = in_home.map_or(path.to_owned(), |(rest, home)| home.join(rest));
     let File { name, bytes } = manifests::read_file(&path)?;
-    let text = String::from_utf8_lossy(&bytes);
-    let text = text.trim_start_matches('\u{feff}').trim();
+    let text = moorage_terraform::decode_text(&bytes);
+    let text = text.unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned());
+    let text = text.trim();
     // Said without the text, which an error in the manifest would quote.
     if text.contains("PRIVATE KEY") || text.lines().count() != 1 {
         return Err(Problem::new(format!("{name} is not one SSH public key"))

@@ -12,6 +12,7 @@ use moorage_manifest::File;
 use crate::{Result, render::Console, saved_plan::SavedPlan};
 
 const TERRAFORM_ENDINGS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
+const MANIFEST_ENDINGS: [&str; 3] = ["yaml", "yml", "json"];
 
 /// Generous, so that a manifest with a mistake in it gets an error and is not passed over.
 pub fn is_manifest(bytes: &[u8]) -> bool {
@@ -40,16 +41,23 @@ pub fn files_in(folder: &Path, console: &Console) -> Result<Vec<File>> {
     }
     let (mut files, mut passed_over) = (Vec::new(), Vec::new());
     for path in paths {
-        let is_yaml = ends_in(&path, ".yaml") || ends_in(&path, ".yml");
-        if is_yaml || ends_in(&path, ".json") {
-            let file = read_file(&path)?;
-            if is_manifest(&file.bytes) {
-                files.push(file);
-            } else if is_yaml {
-                let message = format!("{} has no kOps object, and is not read", file.name);
-                passed_over.push(Problem::new(message));
-            }
+        let written = path.extension().unwrap_or_default().to_string_lossy();
+        let ending = written.to_lowercase();
+        if !MANIFEST_ENDINGS.contains(&ending.as_str()) {
+            continue;
         }
+        let file = read_file(&path)?;
+        let why = match is_manifest(&file.bytes) {
+            true if written == ending => {
+                files.extend(items(file));
+                continue;
+            }
+            true => format!("does not end in .{ending}"),
+            // A folder holds much other JSON.
+            false if ending == "json" && !file.bytes.trim_ascii().is_empty() => continue,
+            false => "has no kOps object".to_owned(),
+        };
+        passed_over.push(Problem::new(format!("{} {why}, and is not read", file.name)));
     }
     if !files.is_empty() {
         console.warn(&passed_over);
@@ -87,7 +95,7 @@ pub fn read_given(paths: &[PathBuf], console: &Console) -> Result<Vec<File>> {
 }
 
 /// `get -o json` prints several objects as a list, each of which is a file here.
-fn items(file: File) -> Vec<File> {
+pub fn items(file: File) -> Vec<File> {
     let Ok(items) = serde_json::from_slice::<Vec<Json>>(&file.bytes) else { return vec![file] };
     let item = |(index, item)| File::new(format!("{}[{index}]", file.name), format!("{item:#}\n"));
     items.into_iter().enumerate().map(item).collect()

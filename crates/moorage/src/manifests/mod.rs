@@ -11,7 +11,7 @@ use std::{collections::BTreeMap, fmt};
 
 pub use clusters::Clusters;
 pub use editor::Edit;
-pub use files::{files_in, is_manifest, read_file, read_given};
+pub use files::{files_in, is_manifest, items, read_file, read_given};
 use moorage_core::{Mode, Problem};
 use moorage_manifest::{Document, File, Kind, Manifests};
 pub use rewrite::{rewrite, yaml};

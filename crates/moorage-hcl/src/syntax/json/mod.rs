@@ -10,7 +10,7 @@ use hcl_edit::parser;
 
 use super::Source;
 use super::prescan::{self, Grammar};
-use crate::{Diagnostic, limits};
+use crate::{Diagnostic, diagnostic::Report, limits};
 use document::{Kind, Node, Property};
 use roles::{Role, Strings, Within};
 
@@ -24,6 +24,14 @@ pub fn translate(file: &Source) -> Result<Source, Diagnostic> {
         }
     }
     Ok(translation.out)
+}
+
+/// A blank file is what a generator leaves when it fails, and all that it declared would go.
+pub fn warn_if_blank(file: &Source, report: &mut Report) {
+    if file.text.trim().is_empty() {
+        let warning = Diagnostic::warning(format!("{} is empty, and so sets nothing", file.name()));
+        report.push(warning.with_hint("if that is meant, write `{}` in it"));
+    }
 }
 
 /// For a file that is all one value. Whether it is JSON at all is for its reader to say.

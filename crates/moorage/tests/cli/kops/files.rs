@@ -21,6 +21,24 @@ fn a_folder_is_all_of_its_manifests_and_names_the_other_yaml() {
 }
 
 #[test]
+fn a_folder_names_a_blank_json_file_and_a_manifest_whose_ending_is_in_capitals() {
+    let site = Site::manifest("gce");
+    site.write("blank.json", "");
+    site.write("package.json", "{}");
+    site.write("group.YAML", SPARE_GROUP);
+    let run = site.run("graph").succeeds().never_says("package.json").never_says("spare");
+    run.says("blank.json has no kOps object").says("group.YAML does not end in .yaml");
+}
+
+#[test]
+fn the_list_that_get_prints_as_json_plans_like_its_manifests() {
+    let site = Site::manifest("gce");
+    site.apply();
+    site.write("all.json", site.run(&format!("get all -o json --name {NAME}")).succeeds().stdout);
+    site.run("plan all.json --detailed-exitcode").succeeds();
+}
+
+#[test]
 fn a_folder_with_tf_files_stays_terraform() {
     let site = Site::manifest("gce");
     site.write("main.tf", "output \"a\" {\n  value = 1\n}\n");
