@@ -3,6 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
+use bytes::Bytes;
+use http::Request;
 use moorage_core::{Catalogue, Consent, Ledger, Mode, Options, Problem};
 use moorage_engine::{Command, Engine, Evaluation, Journal, Realm, Shell, Source, State};
 use moorage_kops::Kops;
@@ -41,7 +43,29 @@ pub fn empty_sandbox() -> Arc<Direct> {
     Direct::open(&Default::default()).expect("a sandbox with no folder opens").into()
 }
 
+pub fn resource_ids(sandbox: &Direct) -> Vec<String> {
+    let request =
+        Request::get("/_sandbox/resources").body(Bytes::new()).expect("it is well formed");
+    let (reply, _) = sandbox.answer(request).expect("no fault is injected");
+    let resources: Vec<Json> = serde_json::from_slice(reply.body()).expect("it is a list");
+    resources.iter().filter_map(|resource| resource["id"].as_str()).map(str::to_owned).collect()
+}
+
 impl Deployment {
+    /// What an undisturbed destroy leaves, such as a key ring.
+    pub fn undeletable(self) -> &'static [String] {
+        static LEFT: [OnceLock<Vec<String>>; 3] = [const { OnceLock::new() }; 3];
+        let cycle = async {
+            let (sandbox, store) = (empty_sandbox(), Store::in_memory());
+            let relay = Relay::to(&sandbox).await;
+            for mode in [Mode::Apply, Mode::Destroy] {
+                self.run(&relay, &store, mode).await.expect("a sample comes and goes");
+            }
+            resource_ids(&sandbox)
+        };
+        LEFT[self as usize].get_or_init(|| block_on(cycle))
+    }
+
     pub fn site(self) -> &'static Site {
         static SITES: [OnceLock<Site>; 3] = [const { OnceLock::new() }; 3];
         SITES[self as usize].get_or_init(|| block_on(self.set_up()).expect("a sample applies"))

@@ -6,7 +6,9 @@ mod harm;
 mod relay;
 
 pub use call::Call;
-pub use deployment::{AWS_CLUSTER, Deployment, EVERY_KIND, GCE_CLUSTER, Site, empty_sandbox};
+pub use deployment::{
+    AWS_CLUSTER, Deployment, EVERY_KIND, GCE_CLUSTER, Site, empty_sandbox, resource_ids,
+};
 pub use harm::{Harm, endless_page};
 pub use relay::Relay;
 

@@ -17,17 +17,17 @@ use crate::Target;
 const REFUSED: &str = "(refused)";
 
 pub const TARGETS: [Target; 11] = [
-    Target { name: "expressions", cases: 5_000, case: expressions::case },
-    Target { name: "terraform-files", cases: 500, case: terraform_files::case },
-    Target { name: "manifests", cases: 1_000, case: manifests::case },
-    Target { name: "addons", cases: 1_000, case: addons::case },
-    Target { name: "state", cases: 100, case: state::case },
-    Target { name: "terraform-state", cases: 3_000, case: terraform_documents::state },
-    Target { name: "terraform-plan", cases: 1_000, case: terraform_documents::plan },
-    Target { name: "google-replies", cases: 500, case: replies::of_google },
-    Target { name: "aws-replies", cases: 500, case: replies::of_aws },
+    Target { name: "expressions", cases: 50_000, case: expressions::case },
+    Target { name: "terraform-files", cases: 5_000, case: terraform_files::case },
+    Target { name: "manifests", cases: 5_000, case: manifests::case },
+    Target { name: "addons", cases: 5_000, case: addons::case },
+    Target { name: "state", cases: 1_000, case: state::case },
+    Target { name: "terraform-state", cases: 10_000, case: terraform_documents::state },
+    Target { name: "terraform-plan", cases: 5_000, case: terraform_documents::plan },
+    Target { name: "google-replies", cases: 2_000, case: replies::of_google },
+    Target { name: "aws-replies", cases: 2_000, case: replies::of_aws },
     Target { name: "endless-pages", cases: 4, case: replies::endless },
-    Target { name: "runs", cases: 5, case: replies::in_a_run },
+    Target { name: "runs", cases: 100, case: replies::in_a_run },
 ];
 
 pub fn target(name: &str) -> Option<Target> {

@@ -8,7 +8,9 @@ use moorage_store::Store;
 use crate::{
     Case, Reception, Verdict,
     case::alike,
-    cloud::{Call, Deployment, Harm, Relay, Site, block_on, empty_sandbox, endless_page},
+    cloud::{
+        Call, Deployment, Harm, Relay, Site, block_on, empty_sandbox, endless_page, resource_ids,
+    },
 };
 
 pub fn of_google(case: &mut Case) -> Verdict {
@@ -93,15 +95,19 @@ pub fn endless(case: &mut Case) -> Verdict {
     })
 }
 
-/// An apply and a destroy in which any reply may be spoiled, those to writes among them.
+/// An apply and a destroy in which any reply may be spoiled, those to writes among them. Unless a
+/// reply has lied, a last destroy that succeeds must leave no more than an undisturbed one does.
 pub fn in_a_run(case: &mut Case) -> Verdict {
     let deployment = *case.pick(&[Deployment::Gke, Deployment::Gce, Deployment::Aws]);
+    let (may_lie, undeletable) = (case.one_in(2), deployment.undeletable());
     let mut case = case.clone();
     block_on(async {
-        let (relay, store) = (Relay::to(&empty_sandbox()).await, Store::in_memory());
+        let (sandbox, store) = (empty_sandbox(), Store::in_memory());
+        let relay = Relay::to(&sandbox).await;
         relay.tamper(move |request, reply| {
             if case.one_in(if request.starts_with("GET") { 60 } else { 25 }) {
-                Harm::any(&mut case).inflict(&mut case, reply);
+                let harm = if may_lie { Harm::any(&mut case) } else { Harm::Unreadable };
+                harm.inflict(&mut case, reply);
                 case.show(&format!("{request}: {}", reply.status()), reply.body());
             }
         });
@@ -111,6 +117,13 @@ pub fn in_a_run(case: &mut Case) -> Verdict {
             done => done,
         };
         let destroyed = deployment.run(&relay, &store, Mode::Destroy).await;
+        relay.tamper(|_, _| {});
+        if !may_lie && deployment.run(&relay, &store, Mode::Destroy).await.is_ok() {
+            let left = resource_ids(&sandbox);
+            if let Some(id) = left.iter().find(|id| !undeletable.contains(id)) {
+                return Err(format!("a destroy has succeeded, and left {id}"));
+            }
+        }
         relay.check_requests().map(|()| Reception::of(&applied.and(destroyed)))
     })
 }
