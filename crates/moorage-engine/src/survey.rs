@@ -37,6 +37,14 @@ pub struct Survey<'a> {
 }
 
 impl Survey<'_> {
+    /// Frees the rest on another thread, since for a large plan that takes a tenth of the time.
+    pub fn into_plan(self) -> Plan {
+        let rest = (self.evaluation, self.world);
+        // If no thread starts, it is freed here.
+        _ = std::thread::Builder::new().spawn(move || drop(rest));
+        self.plan
+    }
+
     /// The outputs that an apply would add, drop or change. A sensitive value's change does not
     /// count, since an access token is new in every run.
     pub fn changed_outputs(&self, recorded: &BTreeMap<String, Output>) -> Vec<String> {

@@ -15,7 +15,11 @@ use moorage_core::{
 };
 use moorage_engine::{CloudError, Evaluation, Question, World};
 
-use crate::{boot::Hosting, depot, term::Term};
+use crate::{
+    boot::{Hosting, keys::LastKeys},
+    depot,
+    term::Term,
+};
 
 /// The address of the record that stands for the cluster as a whole.
 pub(crate) const CLUSTER: &str = "cluster";
@@ -27,6 +31,7 @@ pub(crate) struct Graph<'a> {
     pub world: &'a World,
     /// Without it, machines get no script.
     pub hosting: Option<&'a Hosting>,
+    pub last_keys: Option<&'a LastKeys>,
     /// The version that workers and addons stay with, while the control plane is being upgraded.
     pub held_version: Option<Version>,
     catalogue: &'a Catalogue,
@@ -199,6 +204,7 @@ impl<'a> Graph<'a> {
         Self {
             world,
             hosting: None,
+            last_keys: None,
             held_version: None,
             catalogue,
             data_sources,
@@ -266,11 +272,14 @@ impl<'a> Graph<'a> {
             Some(id) => self.world.live(&address, id),
             None => self.world.live_at(&address),
         };
-        let mut values = live.map(|live| live.fields.clone()).unwrap_or_default();
-        values.extend(model.predict(&desired.declared.fields));
-        values.extend(desired.declared.fields.clone());
+        let (declared, predicted) =
+            (&desired.declared.fields, model.predict(&desired.declared.fields));
+        let layers = live.map(|live| &live.fields).into_iter().chain([&predicted, declared]);
+        let recorded =
+            layers.flat_map(|it| it.iter()).filter(|(path, _)| model.schema().records(path));
+        let mut values = Fields::new();
+        values.extend(recorded.map(|(path, value)| (path.clone(), value.clone())));
         self.evaluation.desired.push(desired);
-        values.retain(|path, _| model.schema().records(path));
         let handle = Handle { address, id, values: values.into() };
         self.handles.insert(handle.address.clone(), handle.clone());
         handle

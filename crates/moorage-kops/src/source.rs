@@ -11,6 +11,7 @@ use moorage_manifest::{Cloud, File, KubernetesVersion, Manifests};
 use crate::{
     Hosting, Inside,
     addons::Addons,
+    boot::keys::LastKeys,
     depot::kinds,
     graph::{CLUSTER, Graph},
 };
@@ -64,12 +65,19 @@ pub struct Kops {
     files: Vec<File>,
     hosting: Option<Hosting>,
     addons: Option<Addons>,
+    last_keys: LastKeys,
 }
 
 impl Kops {
     /// It declares nothing inside the cluster, so an apply of it must be cloud-only.
     pub fn new(manifests: Manifests) -> Self {
-        Self { manifests, files: Vec::new(), hosting: None, addons: None }
+        Self {
+            manifests,
+            files: Vec::new(),
+            hosting: None,
+            addons: None,
+            last_keys: LastKeys::default(),
+        }
     }
 
     /// From now on its machines boot from the store, which a [`Depot`](crate::Depot) must serve.
@@ -95,6 +103,7 @@ impl Kops {
     fn declare_cloud<'a>(&'a self, world: &'a World, focus: Option<&'a Address>) -> Graph<'a> {
         let mut graph = Graph::new(world, &CATALOGUE, &DATA_SOURCES, focus);
         graph.hosting = self.hosting.as_ref();
+        graph.last_keys = Some(&self.last_keys);
         self.manifests.warnings.iter().for_each(|warning| graph.warn(warning.clone()));
         match *self.manifests.cluster.cloud {
             Cloud::Aws => crate::aws::declare(&mut graph, &self.manifests),

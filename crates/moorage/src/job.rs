@@ -1,10 +1,13 @@
 //! A plan to show or to carry out, whichever command asked for it.
 
+use std::cell::Cell;
+
 use moorage_addons::Renderer;
 use moorage_core::{Address, Consent, Mode, Options, Plan, Problem};
 use moorage_engine::{Journal, State, Survey};
 use moorage_gcp::Google;
 use moorage_rollout::Evacuation;
+use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -39,6 +42,8 @@ pub struct Job {
     pub restraint: Option<Problem>,
     /// The way to the API, if the groups that go are to be drained.
     draining: Option<(Route, Global)>,
+    /// The state, if it was read to find that way. A preview takes it.
+    opening_state: Cell<Option<State>>,
 }
 
 pub struct Preview {
@@ -83,6 +88,7 @@ impl Job {
         global: &Global,
     ) -> Result<Self> {
         let (mut charts, mut restraint) = (None, options.cloud_only.then(cloud_only_warning));
+        let state = OnceCell::new();
         let cluster = input.manifests().map(|set| set.name().to_owned());
         if let Some(cluster) =
             cluster.filter(|_| options.mode == Mode::Apply && !options.cloud_only)
@@ -91,7 +97,8 @@ impl Job {
             if !options.targets.is_empty() && !options.targets.iter().any(is_for_addons) {
                 options.cloud_only = true;
             } else {
-                match admin::connection(&deployment, &cluster, route, global).await? {
+                let state = state.get_or_try_init(|| deployment.read_state());
+                match admin::connection_in(state, &deployment, &cluster, route, global).await? {
                     Ok(connection) => {
                         let inside = inside::through(connection, global)?;
                         charts = Some(inside.renderer.clone());
@@ -120,6 +127,7 @@ impl Job {
             charts,
             restraint,
             draining,
+            opening_state: state.into_inner().into(),
         })
     }
 
@@ -176,7 +184,10 @@ impl Job {
     /// Only reads, so it takes no lock.
     pub async fn preview(&self, consent: &Consent, console: &Console) -> Result<Preview> {
         self.warn_of_circumstances(console).await;
-        let state = self.deployment.read_state().await?;
+        let state = match self.opening_state.take() {
+            Some(state) => state,
+            None => self.deployment.read_state().await?,
+        };
         console.warn(self.lack_of(&state).as_slice());
         let clouds = self.clouds().await?;
         let connectors = clouds.connectors();
@@ -185,7 +196,7 @@ impl Job {
         let stop = interrupt::watch()?;
         let survey = stop.run_until_cancelled(survey).await.ok_or_else(interrupt::problem)??;
         let (_, is_pending) = show(&survey, &state, consent, console);
-        let plan = survey.plan;
+        let plan = survey.into_plan();
         let losses = self.input.losses(&plan);
         console.warn(&[losses.warnings, losses.refusals].concat());
         console.document(render::json::plan(&plan, &plan.changes, &console.warnings()));

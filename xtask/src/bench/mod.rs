@@ -1,5 +1,6 @@
 //! Measurements of a release build against the sandbox, and the targets that they must meet.
 
+mod addons;
 mod audit;
 mod critical_path;
 mod crowd;
@@ -24,6 +25,8 @@ enum Subject {
     Apply,
     /// An audit of 5,000 resources and of 50,000
     Audit,
+    /// A plan of the installed addons of --folder, beside their first plan
+    Addons,
 }
 
 #[derive(Args)]
@@ -34,7 +37,7 @@ pub struct Options {
     /// Measure this moorage binary, and build none
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
-    /// Measure only the plan of this folder, with its local modules
+    /// Measure only the plan of this folder, with its local modules or charts
     #[arg(long, value_name = "DIR", conflicts_with = "clusters")]
     folder: Option<PathBuf>,
     /// Measure only fleets of so many GKE clusters [default: 1,10,100 to plan; 1,10 and a kOps
@@ -74,8 +77,8 @@ pub fn run(options: &Options) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "the benchmark reads memory from Linux's /proc");
     let subject = options.subject.or(options.folder.as_ref().map(|_| Subject::Plan));
     ensure!(
-        options.folder.is_none() || subject == Some(Subject::Plan),
-        "--folder is for the benchmark of a plan"
+        options.folder.is_none() || matches!(subject, Some(Subject::Plan | Subject::Addons)),
+        "--folder is for the benchmark of a plan, or of addons"
     );
     let binary = match &options.binary {
         Some(path) => path.canonicalize().with_context(|| format!("no {}", path.display()))?,
@@ -84,6 +87,11 @@ pub fn run(options: &Options) -> Result<()> {
     if subject == Some(Subject::Audit) {
         ensure!(options.clusters.is_empty(), "--clusters is not for the benchmark of an audit");
         return audit::run(&binary, options.runs);
+    }
+    if subject == Some(Subject::Addons) {
+        let folder = options.folder.as_ref().context("the benchmark of addons needs --folder")?;
+        tools::install()?;
+        return addons::run(&binary, folder, options.runs);
     }
     let with_peer = !options.no_peer;
     if with_peer {

@@ -17,9 +17,17 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn start(moorage: &Path, operation_time: Duration) -> Result<Self> {
+        Self::serve(moorage, &format!("--operation-time={}", operation_time.as_millis()))
+    }
+
+    /// `programs` is the folder of etcd and the control plane.
+    pub fn with_kubernetes(moorage: &Path, programs: &Path) -> Result<Self> {
+        Self::serve(moorage, &format!("--kubernetes={}", programs.display()))
+    }
+
+    fn serve(moorage: &Path, flag: &str) -> Result<Self> {
         let mut server = Command::new(moorage)
-            .args(["sandbox", "serve", "--port", "0"])
-            .arg(format!("--operation-time={}", operation_time.as_millis()))
+            .args(["sandbox", "serve", "--port", "0", flag])
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .spawn()

@@ -48,6 +48,7 @@ impl Addons {
     pub fn declare(&self, graph: &mut Graph, manifests: &Manifests) {
         graph.add_connection(KUBERNETES, self.inside.connection.clone());
         graph.add_connection(CHARTS, Fields::new());
+        self.renderings.anticipate(graph.world);
         // Absent while the cloud's model waits for an answer, or has refused to go on.
         let Some(cluster) = graph.handle(crate::graph::CLUSTER) else { return };
         if !access::is_proved(graph, manifests) {
@@ -63,7 +64,7 @@ impl Addons {
         for addon in &addons {
             let rendering = self.renderings.of(graph, &self.inside.renderer, addon, &cluster_wide);
             let Some(rendering) = rendering else { continue };
-            cluster_wide.clone_from(&rendering.cluster_wide);
+            cluster_wide.extend(rendering.cluster_wide.iter().cloned());
             let needed = addon.needs.iter().filter_map(|name| working.get(name.as_str()));
             let needed: Vec<_> = needed.flatten().cloned().collect();
             let installer =

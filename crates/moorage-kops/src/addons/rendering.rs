@@ -4,18 +4,20 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     io::{Read, Write},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+    thread,
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use moorage_addons::{Addon, Origin, Renderer};
 use moorage_core::{Fields, Json, Problem};
+use moorage_engine::World;
 use moorage_kube::{ObjectId, fold, object_fields};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CHARTS,
+    CHARTS, installed_addons,
     inventory::Inventory,
     phase::{Phase, defined_by},
     rendering_address,
@@ -36,19 +38,48 @@ pub(super) type ClusterWide = BTreeSet<(String, String)>;
 
 pub(super) struct Rendering {
     recipe: String,
-    /// Those that earlier addons define, and then those with its own.
-    given: ClusterWide,
+    files: Option<String>,
+    /// The kinds of its objects that earlier addons define to have no namespace.
+    unscoped: ClusterWide,
+    /// Those that it defines.
     pub cluster_wide: ClusterWide,
     pub packed: String,
     pub parent: Fields,
     pub phases: BTreeMap<Phase, Vec<(ObjectId, Fields)>>,
 }
 
+type ByName = BTreeMap<String, Arc<Rendering>>;
+
 /// A run evaluates many times, and a rendering can be megabytes.
 #[derive(Default)]
-pub(super) struct Renderings(Mutex<BTreeMap<String, Arc<Rendering>>>);
+pub(super) struct Renderings {
+    known: Mutex<ByName>,
+    /// Those in the ledger, which may be out of date.
+    recorded: Arc<OnceLock<ByName>>,
+    unpacking: OnceLock<()>,
+}
 
 impl Renderings {
+    /// Starts to unpack what the ledger has, to be done by the time that the cloud is read.
+    pub fn anticipate(&self, world: &World) {
+        self.unpacking.get_or_init(|| {
+            let names = installed_addons(world.recorded()).into_keys();
+            let stored =
+                names.filter_map(|it| Some((it.to_owned(), stored(world, it)?.to_owned())));
+            let (stored, recorded) = (Vec::from_iter(stored), self.recorded.clone());
+            let open = |(name, packed): (String, String)| {
+                let contents = unpack(&packed)?;
+                let rendering =
+                    Rendering::new(&name, packed, contents, &ClusterWide::new()).ok()?;
+                Some((name, Arc::new(rendering)))
+            };
+            // Should it not start, each is unpacked when it is needed.
+            _ = thread::Builder::new().spawn(move || {
+                _ = recorded.get_or_init(|| stored.into_iter().filter_map(open).collect())
+            });
+        });
+    }
+
     /// `None` until it is rendered, and with the apply stopped if it cannot be.
     pub fn of(
         &self,
@@ -66,19 +97,24 @@ impl Renderings {
                 Problem::new(message).hint("run from the folder that has it").at(&addon.place),
             );
         }
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(rendering) =
-            known.get(name).filter(|it| it.recipe == recipe && it.given == *given)
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(rendering) = known.get(name).filter(|it| it.recipe == recipe && it.suits(given))
         {
             return Some(rendering.clone());
         }
         let files = renderer.files_digest(&addon.recipe);
-        let stored = graph.world.last_applied(&rendering_address(name));
-        let stored = stored.and_then(|fields| fields.text("_contents"));
         // Leaving out --chart-dir is no reason to render again.
-        let is_current =
-            |it: &Contents| it.recipe == recipe && (files.is_none() || it.files == files);
-        let (packed, contents) = match stored.zip(stored.and_then(unpack).filter(is_current)) {
+        let is_current = |its_recipe: &str, its_files: &Option<String>| {
+            its_recipe == recipe && (files.is_none() || *its_files == files)
+        };
+        let recorded = self.recorded.get_or_init(ByName::new).get(name);
+        if let Some(it) = recorded.filter(|it| is_current(&it.recipe, &it.files) && it.suits(given))
+        {
+            return Some(known.entry(name.clone()).insert_entry(it.clone()).get().clone());
+        }
+        let stored = stored(graph.world, name);
+        let unpacked = stored.and_then(unpack).filter(|it| is_current(&it.recipe, &it.files));
+        let (packed, contents) = match stored.zip(unpacked) {
             Some((packed, contents)) => (packed.to_owned(), contents),
             None => {
                 let question =
@@ -96,7 +132,7 @@ impl Renderings {
                 (pack(&contents), contents)
             }
         };
-        let rendering = Rendering::new(name, packed, contents, given.clone());
+        let rendering = Rendering::new(name, packed, contents, given);
         let rendering =
             rendering.map_err(|problem| graph.cannot_apply(problem.at(&addon.place))).ok()?;
         Some(known.entry(name.clone()).insert_entry(Arc::new(rendering)).get().clone())
@@ -107,8 +143,8 @@ impl Rendering {
     fn new(
         name: &str,
         packed: String,
-        Contents { recipe, objects, .. }: Contents,
-        given: ClusterWide,
+        Contents { recipe, files, objects }: Contents,
+        given: &ClusterWide,
     ) -> Result<Self, Problem> {
         let malformed = || {
             Problem::new(format!(
@@ -117,10 +153,12 @@ impl Rendering {
         };
         let (inventory, defined) = (Inventory::of(name), defined_by(&objects));
         let mut phases: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        let unscoped = objects.iter().filter(|object| object["spec"]["scope"] == "Cluster");
-        let cluster_wide = &defined_by(unscoped) | &given;
+        let cluster_wide = defined_by(objects.iter().filter(|it| it["spec"]["scope"] == "Cluster"));
+        let mut unscoped = ClusterWide::new();
         for mut object in objects {
-            if ObjectId::of(&object).is_some_and(|id| given.contains(&(id.group, id.kind))) {
+            if let Some(kind) = ObjectId::of(&object).and_then(|id| given.get(&(id.group, id.kind)))
+            {
+                unscoped.insert(kind.clone());
                 object["metadata"].as_object_mut().ok_or_else(malformed)?.remove("namespace");
             }
             let id = ObjectId::of(&object)
@@ -132,13 +170,26 @@ impl Rendering {
         let parent = inventory.parent(phases.values().flatten().map(|(id, _)| id));
         Ok(Self {
             recipe,
-            given,
+            files,
+            unscoped,
             cluster_wide,
             packed,
             parent: object_fields(parent).ok_or_else(malformed)?,
             phases,
         })
     }
+
+    /// Whether it would come out the same with `given`.
+    fn suits(&self, given: &ClusterWide) -> bool {
+        let has = |(group, kind): &&(String, String)| {
+            self.phases.values().flatten().any(|(id, _)| id.is(group, kind))
+        };
+        given.iter().filter(has).eq(&self.unscoped)
+    }
+}
+
+fn stored<'w>(world: &'w World, name: &str) -> Option<&'w str> {
+    world.last_applied(&rendering_address(name))?.text("_contents")
 }
 
 fn pack(contents: &Contents) -> String {

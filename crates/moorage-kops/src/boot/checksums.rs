@@ -25,7 +25,9 @@ pub(super) fn find(
         let key = without_password(&download.url);
         let recorded = (graph.world.recorded())
             .find_map(|(_, applied)| applied.get("_checksums")?.as_map()?.text(&key));
-        match recorded.map_or_else(|| published(graph, download, place), |it| Ok(Some(it.into()))) {
+        match recorded
+            .map_or_else(|| published(graph, realm, download, place), |it| Ok(Some(it.into())))
+        {
             Ok(found) => checksums.extend(found.map(|digest| (download.url.clone(), digest))),
             Err(Lack::Because(problem)) if realm == Realm::Sandbox => graph.warn(problem),
             Err(Lack::Because(Problem { message, hint, .. })) => {
@@ -41,11 +43,12 @@ pub(super) fn find(
 /// `None` if a run in the sandbox may not ask.
 fn published(
     graph: &mut Graph,
+    realm: Realm,
     download: &Download,
     place: &Place,
 ) -> Result<Option<String>, Lack> {
     let mut failure = None;
-    for url in &download.checksum_urls {
+    for url in download.checksum_urls.iter().filter(|url| depot::may_fetch(realm, url)) {
         let question = Block::new(kinds::PUBLISHED, sha256(url.as_bytes()), place);
         let question = question.through(depot::CONNECTION).set("url", url);
         let cause = match graph.answer(question).ok_or(Lack::Pending)? {

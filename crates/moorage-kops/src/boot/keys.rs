@@ -1,6 +1,8 @@
 //! A cluster's keys. They are made once and live among the state's secrets. What the control plane
 //! reads is a copy, so an apply can put it back.
 
+use std::sync::{Mutex, PoisonError};
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use moorage_core::{
     Address, Claim, ConnectionName, Fields, Ledger, Model, Place, Problem, Record, ResourceId,
@@ -20,6 +22,23 @@ pub(crate) struct Keys {
     authorities: Handle,
     /// Signs service account tokens.
     pub signing: Handle,
+}
+
+/// The keys' fields, and the document that they gave. To parse them takes milliseconds, and a run
+/// evaluates for each of its steps.
+#[derive(Default)]
+pub(crate) struct LastKeys(Mutex<Option<([Fields; 2], Value)>>);
+
+impl LastKeys {
+    fn of(&self, parts: [Fields; 2]) -> Value {
+        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        last.take_if(|(known, _)| *known != parts);
+        let (_, document) = last.get_or_insert_with(|| {
+            let keys = assemble(&parts[0], &parts[1]);
+            (parts, keys.map_or(Value::Unknown, |keys| keys.to_json().into()))
+        });
+        document.clone()
+    }
 }
 
 impl Keys {
@@ -45,9 +64,9 @@ impl Keys {
     }
 
     /// All of them, as the control plane reads them.
-    pub(super) fn document(&self) -> Term {
-        let keys = assemble(self.authorities.values(), self.signing.values());
-        let mut document = Term::from(keys.map_or(Value::Unknown, |keys| keys.to_json().into()));
+    pub(super) fn document(&self, graph: &Graph) -> Term {
+        let parts = [&self.authorities, &self.signing].map(|handle| handle.values().clone());
+        let mut document = Term::from(graph.last_keys.unwrap_or(&LastKeys::default()).of(parts));
         document.needs.extend([&self.authorities, &self.signing].map(|it| it.address.clone()));
         document
     }

@@ -186,6 +186,7 @@ impl<'a> Supplies<'a> {
             .set("etcd", shelf.url(&layout::etcd(uid)))
             .set("backups", shelf.url(layout::BACKUPS));
         let folder = graph.resource(folder);
+        let document = order.keys.document(graph);
         let mut object = |address, key: String, content: Term| {
             let object = Block::new(kinds::OBJECT, address, place)
                 .through(depot::CONNECTION)
@@ -195,7 +196,7 @@ impl<'a> Supplies<'a> {
                 .set("content", content);
             graph.resource(object)
         };
-        let keys = object("store.keys", layout::keys(uid), order.keys.document());
+        let keys = object("store.keys", layout::keys(uid), document);
         let roster = Roster::new(manifests, uid, order.roster).to_json();
         let roster =
             object(ROSTER, layout::roster(uid), (&*String::from_utf8_lossy(&roster)).into());

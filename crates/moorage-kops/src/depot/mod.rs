@@ -17,8 +17,8 @@ use moorage_core::{
 use moorage_engine::{Cloud, CloudError, Connector, Create, Delete, Fate, Read, Realm, Update};
 use moorage_store::{Location, Store};
 
-pub(crate) use self::builds::architecture_in;
 use self::{builds::Builds, published::Publishers};
+pub(crate) use self::{builds::architecture_in, published::may_fetch};
 
 pub(crate) const CONNECTION: &str = "store";
 

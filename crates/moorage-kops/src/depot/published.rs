@@ -19,14 +19,19 @@ pub(super) struct Publishers {
     client: OnceLock<Result<Client, String>>,
 }
 
+/// A run in the sandbox stays on loopback.
+pub(crate) fn may_fetch(realm: Realm, url: &str) -> bool {
+    realm == Realm::Cloud || Reach::LoopbackOnly.admits(url)
+}
+
 impl Publishers {
     pub fn new(realm: Realm) -> Self {
         Self { realm, client: OnceLock::new() }
     }
 
-    /// A run in the sandbox stays on loopback, and gets no `text` from elsewhere.
+    /// There is no `text` of what may not be fetched.
     pub async fn fetch(&self, url: &str) -> Result<Fields, CloudError> {
-        if self.realm == Realm::Sandbox && !Reach::LoopbackOnly.admits(url) {
+        if !may_fetch(self.realm, url) {
             return Ok(Fields::new());
         }
         let client = self.client.get_or_init(|| self.connect().map_err(explain));

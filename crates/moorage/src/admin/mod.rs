@@ -3,7 +3,10 @@
 
 mod stand_in;
 
-use std::time::{Duration, SystemTime};
+use std::{
+    borrow::Borrow,
+    time::{Duration, SystemTime},
+};
 
 use moorage_core::{Fields, Problem};
 use moorage_engine::{Realm, State};
@@ -40,7 +43,7 @@ pub async fn connection(
 
 /// As [`connection`], for any state. It is awaited only if the kubeconfig does not suffice.
 pub async fn connection_in(
-    state: impl Future<Output = Result<State>>,
+    state: impl Future<Output = Result<impl Borrow<State>>>,
     deployment: &Deployment,
     cluster: &str,
     route: &Route,
@@ -52,7 +55,7 @@ pub async fn connection_in(
             return Err(Problem::new(message).hint("leave out --use-kubeconfig").into());
         }
         let server = route.api_server.as_deref();
-        let api = Api::in_state(&state.await?, deployment, cluster, server).await?;
+        let api = Api::in_state(state.await?.borrow(), deployment, cluster, server).await?;
         return match api.and_then(Api::if_served) {
             Ok(api) => Ok(Ok(api.context(api.login("moorage", OWN_LIFETIME)?).settings())),
             Err(why) => Ok(Err(why)),
@@ -61,7 +64,7 @@ pub async fn connection_in(
     // What `export kubeconfig` wrote yesterday must not lock moorage out today.
     let has_expired = |pem: &str| moorage_pki::expiry(pem).is_ok_and(|end| end < SystemTime::now());
     if lacks_login(&settings, has_expired)
-        && let Ok(api) = Api::in_state(&state.await?, deployment, cluster, None).await?
+        && let Ok(api) = Api::in_state(state.await?.borrow(), deployment, cluster, None).await?
     {
         settings.extend(api.login("moorage", OWN_LIFETIME)?.settings());
     }

@@ -1,10 +1,15 @@
-//! Listings that the reads before a plan share: a hundred objects take a request for each kind.
+//! A plan reads hundreds of objects, so it lists each kind once in place of asking for each.
+//!
+//! The listings come from the server's cache, which spares it decoding every object from etcd. A
+//! cache may lag, so it is believed only where it shows an object as we last applied it. No write
+//! rests on it: each step reads for itself.
 
 use std::{
     collections::BTreeMap,
     sync::{Arc, Mutex, PoisonError},
 };
 
+use futures::future::join;
 use moorage_core::Json;
 use tokio::sync::OnceCell;
 
@@ -13,33 +18,76 @@ use crate::{ClusterApi, Collection};
 
 /// What every member of an ApplySet has, which keeps the listing small in a large cluster.
 const MEMBERS: &str = "applyset.kubernetes.io/part-of";
+/// What the ConfigMap that is an ApplySet's parent has instead.
+const PARENTS: &str = "applyset.kubernetes.io/id";
 
-type ByName = BTreeMap<String, Json>;
+type ByName = Mutex<BTreeMap<String, Json>>;
 
-/// By API version, kind and namespace.
+/// By API version, kind, namespace and label.
 #[derive(Default)]
-pub(crate) struct Census(Mutex<BTreeMap<[String; 3], Arc<OnceCell<ByName>>>>);
+pub(crate) struct Census(Mutex<BTreeMap<[String; 4], Arc<OnceCell<ByName>>>>);
 
 impl Census {
-    /// The object's metadata. `None` proves nothing: it may have lost its label, or the listing
-    /// may have been refused.
+    /// The object's metadata, once. `None` proves nothing: it may have lost its label, its kind may
+    /// have an unusual plural, or the listing may have been refused.
     pub(super) async fn find(
         &self,
         api: &ClusterApi,
-        collection: &Collection,
+        version: &str,
         id: &ObjectId,
     ) -> Option<Json> {
-        let key = [collection.api_version.to_string(), id.kind.clone(), id.namespace.clone()];
+        let among = |label| self.among(label, api, version, id);
+        if !id.is("", "ConfigMap") {
+            return among(MEMBERS).await;
+        }
+        let (member, parent) = join(among(MEMBERS), among(PARENTS)).await;
+        member.or(parent)
+    }
+
+    async fn among(
+        &self,
+        label: &str,
+        api: &ClusterApi,
+        version: &str,
+        id: &ObjectId,
+    ) -> Option<Json> {
+        let key = [version, &id.kind, &id.namespace, label].map(str::to_owned);
         let listing = {
             let mut listings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
             listings.entry(key).or_default().clone()
         };
         let list = || async {
-            let path = collection.within(&id.namespace).query("labelSelector", MEMBERS);
-            let objects = api.list_at(path.metadata_of_each()).await.unwrap_or_default();
+            let collection = Collection {
+                api_version: version.to_owned().into(),
+                plural: usual_plural(&id.kind).into(),
+                is_namespaced: !id.namespace.is_empty(),
+            };
+            let path = collection.within(&id.namespace).query("labelSelector", label);
+            let objects = api.list_cached(path.metadata_of_each()).await.unwrap_or_default();
             let named = |it: Json| Some((it["metadata"]["name"].as_str()?.to_owned(), it));
-            objects.into_iter().filter_map(named).collect()
+            Mutex::new(objects.into_iter().filter_map(named).collect())
         };
-        listing.get_or_init(list).await.get(&id.name).cloned()
+        listing.get_or_init(list).await.lock().ok()?.remove(&id.name)
+    }
+}
+
+/// To ask would take a request for each API version, before any listing could begin.
+fn usual_plural(kind: &str) -> String {
+    let kind = kind.to_lowercase();
+    match kind.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{stem}ies"),
+        _ if kind.ends_with('s') => kind + "es",
+        _ => kind + "s",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_usual_plurals_are_kubernetess_own() {
+        let plurals = ["CSIDriver", "StorageClass", "NetworkPolicy", "Gateway"].map(usual_plural);
+        assert_eq!(plurals, ["csidrivers", "storageclasses", "networkpolicies", "gateways"]);
     }
 }

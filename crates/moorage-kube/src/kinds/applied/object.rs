@@ -122,23 +122,14 @@ impl Model for Object {
 impl Kind for Object {
     async fn read(&self, via: &Connection, read: &Read<'_>) -> Result<Option<Live>, CloudError> {
         let (api, id) = (&via.api, ObjectId::parse(read.id.as_str())?);
-        let version = read.recorded.and_then(|recorded| recorded.text(API_VERSION));
-        let Some(collection) = id.locate(api, version).await? else { return Ok(None) };
         let is_survey = read.freshness == Freshness::Survey;
-        let listed = match is_survey && read.recorded.is_some() {
-            true => via.census.find(api, &collection, &id).await,
-            false => None,
+        let listed = match read.recorded.filter(|_| is_survey) {
+            Some(recorded) => listed_as_recorded(via, &id, recorded).await,
+            None => None,
         };
-        let reply = match listed {
-            Some(listed) => Ok(listed),
-            None => api.get(&id.path_in(&collection).metadata()).await,
-        };
-        let body = match reply {
-            // A kind whose definition has just gone gets a bare 404.
-            Err(error) if error.code() == Some(404) && !error.is_not_found() => {
-                return Ok(api.check_is_there().await.map(|()| None)?);
-            }
-            reply => found(reply)?,
+        let body = match listed {
+            Some(listed) => Some(listed),
+            None => fetch(api, &id, read.recorded.and_then(|it| it.text(API_VERSION))).await?,
         };
         let Some(body) = body else { return Ok(None) };
         if uid_of(&body).is_empty() {
@@ -200,6 +191,28 @@ impl Kind for Object {
             api.merge(id.path_in(&collection), &restamping(stamp)).await?;
         }
         Ok(())
+    }
+}
+
+async fn listed_as_recorded(via: &Connection, id: &ObjectId, recorded: &Fields) -> Option<Json> {
+    let listed = via.census.find(&via.api, recorded.text(API_VERSION)?, id).await?;
+    let is_as_applied = listed["metadata"]["annotations"][DIGEST_KEY] == recorded.text(DIGEST)?;
+    (is_as_applied && !is_terminating(&listed)).then_some(listed)
+}
+
+/// Its metadata, if it is there.
+async fn fetch(
+    api: &ClusterApi,
+    id: &ObjectId,
+    version: Option<&str>,
+) -> Result<Option<Json>, ApiError> {
+    let Some(collection) = id.locate(api, version).await? else { return Ok(None) };
+    match api.get(&id.path_in(&collection).metadata()).await {
+        // A kind whose definition has just gone gets a bare 404.
+        Err(error) if error.code() == Some(404) && !error.is_not_found() => {
+            api.check_is_there().await.map(|()| None)
+        }
+        reply => found(reply),
     }
 }
 
