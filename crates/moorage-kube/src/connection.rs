@@ -9,18 +9,26 @@ use regex::Regex;
 
 use crate::{
     ClusterApi, Reach, credentials,
-    kinds::{self, Kind},
+    kinds::{self, Currency, Kind},
     settings::patterns,
 };
 
 /// Connects to clusters. Connecting makes no request.
 pub struct Kubernetes {
     reach: Reach,
+    listings: Currency,
 }
 
 impl Kubernetes {
     pub fn new(reach: Reach) -> Self {
-        Self { reach }
+        Self { reach, listings: Currency::Latest }
+    }
+
+    /// For a plan that is only shown. It lists addons' objects from the server's cache, which is
+    /// much the cheaper, and may not have the very latest change.
+    #[must_use]
+    pub fn for_preview(self) -> Self {
+        Self { listings: Currency::Cached, ..self }
     }
 
     /// A client for the cluster that a connection's settings lead to.
@@ -57,7 +65,7 @@ impl Connector for Kubernetes {
         };
         Ok(Arc::new(Connection {
             api: self.api(settings)?,
-            census: kinds::Census::default(),
+            census: kinds::Census::new(self.listings),
             ignored_annotations: ignored("ignore_annotations")?,
             ignored_labels: ignored("ignore_labels")?,
         }))

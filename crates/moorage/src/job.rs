@@ -189,7 +189,8 @@ impl Job {
             None => self.deployment.read_state().await?,
         };
         console.warn(self.lack_of(&state).as_slice());
-        let clouds = self.clouds().await?;
+        let mut clouds = self.clouds().await?;
+        clouds.kubernetes = clouds.kubernetes.for_preview();
         let connectors = clouds.connectors();
         let survey = self.input.engine(&connectors).survey(&state.ledger, &self.options);
         // Dropping the survey ends the programs that its data sources started.
@@ -204,6 +205,8 @@ impl Job {
     }
 
     pub async fn apply(mut self, consent: &Consent, yes: bool, console: &Console) -> Result<()> {
+        // It was read without the lock.
+        self.opening_state.take();
         self.warn_of_circumstances(console).await;
         let stop = interrupt::watch()?;
         let operation = match self.options.mode {

@@ -96,7 +96,7 @@ pub fn endless(case: &mut Case) -> Verdict {
 }
 
 /// An apply and a destroy in which any reply may be spoiled, those to writes among them. Unless a
-/// reply has lied, a last destroy that succeeds must leave no more than an undisturbed one does.
+/// reply has lied, a last destroy must succeed, and leave no more than if none had been.
 pub fn in_a_run(case: &mut Case) -> Verdict {
     let deployment = *case.pick(&[Deployment::Gke, Deployment::Gce, Deployment::Aws]);
     let (may_lie, undeletable) = (case.one_in(2), deployment.undeletable());
@@ -118,7 +118,14 @@ pub fn in_a_run(case: &mut Case) -> Verdict {
         };
         let destroyed = deployment.run(&relay, &store, Mode::Destroy).await;
         relay.tamper(|_, _| {});
-        if !may_lie && deployment.run(&relay, &store, Mode::Destroy).await.is_ok() {
+        if !may_lie {
+            let destroy = async || deployment.run(&relay, &store, Mode::Destroy).await;
+            // In hastened time, a request may time out.
+            if destroy().await.is_err() {
+                destroy()
+                    .await
+                    .map_err(|errors| format!("an undisturbed destroy fails: {errors:?}"))?;
+            }
             let left = resource_ids(&sandbox);
             if let Some(id) = left.iter().find(|id| !undeletable.contains(id)) {
                 return Err(format!("a destroy has succeeded, and left {id}"));

@@ -221,7 +221,7 @@ impl<T: Table> Compute<T> {
         // A disk has none, and refuses the very size that an earlier run's resize has just given it.
         if (error.fate, error.status) == (Fate::Refused, Some(400))
             && let Ok(Some(now)) = self.get(client, id, Freshness::Fresh).await
-            && now.body != live.body
+            && version_of(&now.body) != version_of(&live.body)
         {
             error.fate = Fate::Stale;
         }
@@ -324,4 +324,9 @@ fn stamp_into<T: Table>(body: &mut Json, owner: &Uid) {
     }
     let written = body["description"].as_str().unwrap_or_default();
     body["description"] = stamp::add_to_description(written, owner, DESCRIPTION_LIMIT).into();
+}
+
+/// What changes with each write. A body with a fingerprint may also change by itself.
+fn version_of(body: &Json) -> &Json {
+    body.get("fingerprint").unwrap_or(body)
 }

@@ -204,3 +204,18 @@ fn unpack(packed: &str) -> Option<Contents> {
     GzDecoder::new(&BASE64_STANDARD.decode(packed).ok()?[..]).read_to_end(&mut json).ok()?;
     serde_json::from_slice(&json).ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One that no longer opened would be rendered again, with new certificates.
+    #[test]
+    fn a_rendering_opens_as_it_is_stored() {
+        let stored = "H4sIAAAAAAACAxWKOw6AIBAF7/JqGlsOYWljLFZck1V+AbQh3N21e29mOgo7yQyLMsHgFM8VNj7e\
+                      G6T9Ytf0rh2UZeFSJUVN3z+9JR66ZwpcMzlWFLjRQY1gO6Jy1YQxtvEBezE6XGcAAAA=";
+        let Contents { recipe, files, objects } = unpack(stored).unwrap();
+        assert_eq!((recipe.as_str(), files), ("r1", None));
+        assert_eq!(objects[0]["metadata"]["name"], "a");
+    }
+}

@@ -121,16 +121,6 @@ impl ClusterApi {
         }
     }
 
-    /// What the server's cache has, which may be a moment old. A server with no cache may send a
-    /// part of it.
-    pub(crate) async fn list_cached(&self, path: Path) -> Result<Vec<Json>, ApiError> {
-        let path = path.query("resourceVersion", "0").query("limit", PAGE_SIZE);
-        match self.get(&path).await?.get_mut("items").map(Json::take) {
-            Some(Json::Array(items)) => Ok(items),
-            _ => Ok(Vec::new()),
-        }
-    }
-
     pub(crate) async fn get(&self, path: &Path) -> Result<Json, ApiError> {
         self.send(Method::GET, path, None).await
     }

@@ -9,8 +9,8 @@ mod object;
 
 use std::sync::LazyLock;
 
-pub(crate) use applied::Census;
 pub(crate) use applied::list;
+pub(crate) use applied::{Census, Currency};
 pub use applied::{ObjectId, applied_kinds, fold, hindrance, listing, object_fields};
 use async_trait::async_trait;
 pub use entry::annotation_of;

@@ -1,5 +1,6 @@
 //! The client and the kinds, against scripted servers on loopback.
 
+mod census;
 mod client;
 mod drain;
 mod kubeconfig;

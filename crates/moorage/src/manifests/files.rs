@@ -6,8 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use moorage_core::{Json, Problem};
+use moorage_core::Problem;
 use moorage_manifest::File;
+use moorage_terraform::decode_text;
+use serde_json::value::RawValue;
 
 use crate::{Result, render::Console, saved_plan::SavedPlan};
 
@@ -46,7 +48,11 @@ pub fn files_in(folder: &Path, console: &Console) -> Result<Vec<File>> {
         if !MANIFEST_ENDINGS.contains(&ending.as_str()) {
             continue;
         }
-        let file = read_file(&path)?;
+        let file = match read_file(&path) {
+            Err(_) if written != ending => continue,
+            file => file?,
+        };
+        let is_blank = || decode_text(&file.bytes).is_some_and(|text| text.trim().is_empty());
         let why = match is_manifest(&file.bytes) {
             true if written == ending => {
                 files.extend(items(file));
@@ -54,7 +60,7 @@ pub fn files_in(folder: &Path, console: &Console) -> Result<Vec<File>> {
             }
             true => format!("does not end in .{ending}"),
             // A folder holds much other JSON.
-            false if ending == "json" && !file.bytes.trim_ascii().is_empty() => continue,
+            false if ending == "json" && !is_blank() => continue,
             false => "has no kOps object".to_owned(),
         };
         passed_over.push(Problem::new(format!("{} {why}, and is not read", file.name)));
@@ -94,10 +100,16 @@ pub fn read_given(paths: &[PathBuf], console: &Console) -> Result<Vec<File>> {
     Ok(files.into_iter().flat_map(items).collect())
 }
 
-/// `get -o json` prints several objects as a list, each of which is a file here.
+/// `get -o json` prints several objects as a list, each of which is a file here, with its own text
+/// on its own lines.
 pub fn items(file: File) -> Vec<File> {
-    let Ok(items) = serde_json::from_slice::<Vec<Json>>(&file.bytes) else { return vec![file] };
-    let item = |(index, item)| File::new(format!("{}[{index}]", file.name), format!("{item:#}\n"));
+    let text = decode_text(&file.bytes).unwrap_or_default();
+    let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(&text) else { return vec![file] };
+    let item = |(index, item): (usize, &RawValue)| {
+        let start = item.get().as_ptr().addr() - text.as_ptr().addr();
+        let earlier_lines = "\n".repeat(text[..start].matches('\n').count());
+        File::new(format!("{}[{index}]", file.name), format!("{earlier_lines}{item}\n"))
+    };
     items.into_iter().enumerate().map(item).collect()
 }
 

@@ -1,8 +1,4 @@
 //! A plan reads hundreds of objects, so it lists each kind once in place of asking for each.
-//!
-//! The listings come from the server's cache, which spares it decoding every object from etcd. A
-//! cache may lag, so it is believed only where it shows an object as we last applied it. No write
-//! rests on it: each step reads for itself.
 
 use std::{
     collections::BTreeMap,
@@ -23,11 +19,24 @@ const PARENTS: &str = "applyset.kubernetes.io/id";
 
 type ByName = Mutex<BTreeMap<String, Json>>;
 
-/// By API version, kind, namespace and label.
-#[derive(Default)]
-pub(crate) struct Census(Mutex<BTreeMap<[String; 4], Arc<OnceCell<ByName>>>>);
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Currency {
+    Latest,
+    /// What the server has in memory, which spares it decoding each object from etcd.
+    Cached,
+}
+
+pub(crate) struct Census {
+    currency: Currency,
+    /// By API version, kind, namespace and label.
+    listings: Mutex<BTreeMap<[String; 4], Arc<OnceCell<ByName>>>>,
+}
 
 impl Census {
+    pub(crate) fn new(currency: Currency) -> Self {
+        Self { currency, listings: Mutex::default() }
+    }
+
     /// The object's metadata, once. `None` proves nothing: it may have lost its label, its kind may
     /// have an unusual plural, or the listing may have been refused.
     pub(super) async fn find(
@@ -53,7 +62,7 @@ impl Census {
     ) -> Option<Json> {
         let key = [version, &id.kind, &id.namespace, label].map(str::to_owned);
         let listing = {
-            let mut listings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
             listings.entry(key).or_default().clone()
         };
         let list = || async {
@@ -62,8 +71,11 @@ impl Census {
                 plural: usual_plural(&id.kind).into(),
                 is_namespaced: !id.namespace.is_empty(),
             };
-            let path = collection.within(&id.namespace).query("labelSelector", label);
-            let objects = api.list_cached(path.metadata_of_each()).await.unwrap_or_default();
+            let mut path = collection.within(&id.namespace).query("labelSelector", label);
+            if self.currency == Currency::Cached {
+                path = path.query("resourceVersion", "0");
+            }
+            let objects = api.list_at(path.metadata_of_each()).await.unwrap_or_default();
             let named = |it: Json| Some((it["metadata"]["name"].as_str()?.to_owned(), it));
             Mutex::new(objects.into_iter().filter_map(named).collect())
         };

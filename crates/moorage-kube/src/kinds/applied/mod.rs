@@ -9,7 +9,7 @@ mod managers;
 mod object;
 mod readiness;
 
-pub(crate) use census::Census;
+pub(crate) use census::{Census, Currency};
 pub use folding::fold;
 pub use id::ObjectId;
 pub(crate) use listing::list;

@@ -194,6 +194,7 @@ impl Kind for Object {
     }
 }
 
+/// A listing may lag, or be of another kind, so it is believed only where it agrees with the record.
 async fn listed_as_recorded(via: &Connection, id: &ObjectId, recorded: &Fields) -> Option<Json> {
     let listed = via.census.find(&via.api, recorded.text(API_VERSION)?, id).await?;
     let is_as_applied = listed["metadata"]["annotations"][DIGEST_KEY] == recorded.text(DIGEST)?;

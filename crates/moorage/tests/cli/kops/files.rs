@@ -23,7 +23,7 @@ fn a_folder_is_all_of_its_manifests_and_names_the_other_yaml() {
 #[test]
 fn a_folder_names_a_blank_json_file_and_a_manifest_whose_ending_is_in_capitals() {
     let site = Site::manifest("gce");
-    site.write("blank.json", "");
+    site.write("blank.json", "\u{feff}");
     site.write("package.json", "{}");
     site.write("group.YAML", SPARE_GROUP);
     let run = site.run("graph").succeeds().never_says("package.json").never_says("spare");
@@ -36,6 +36,11 @@ fn the_list_that_get_prints_as_json_plans_like_its_manifests() {
     site.apply();
     site.write("all.json", site.run(&format!("get all -o json --name {NAME}")).succeeds().stdout);
     site.run("plan all.json --detailed-exitcode").succeeds();
+
+    let text = site.read("all.json").replace(r#""minSize": 2"#, r#""minSize": 1, "minSize": 2"#);
+    let line = 1 + text.lines().position(|line| line.contains(r#"1, "minSize""#)).unwrap();
+    site.write("all.json", format!("\u{feff}{text}"));
+    site.run("plan all.json").refuses().says("twice").says(&format!("]:{line}:"));
 }
 
 #[test]
