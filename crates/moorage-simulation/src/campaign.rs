@@ -33,8 +33,8 @@ pub fn campaign(
     });
 }
 
-/// The report of the first seed on which `plant` shows its symptom. Only seeds about the kind of cluster on
-/// which the original fault was met are tried.
+/// The report of the first seed on which `plant` shows its symptom. Only seeds about the kind of
+/// cluster on which the original fault was met are tried.
 pub fn catch(plant: Plant, seeds: Range<u64>) -> Option<Report> {
     let seeds = seeds.filter(|seed| Theme::of(*seed) == plant.theme());
     let mut reports = seeds.map(|seed| Trial { seed, plant: Some(plant), traces: false }.run());

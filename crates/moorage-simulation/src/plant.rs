@@ -181,14 +181,14 @@ impl Cloud for PlantedCloud {
             && request.kind.as_str() == "gcp.container.cluster"
             && !fields.contains_key(READ_ONLY_PORT)
         {
-            fields.set(READ_ONLY_PORT, "FALSE");
+            fields.set(READ_ONLY_PORT, false);
         }
         Ok(live)
     }
 
     async fn create(&self, request: &Create<'_>) -> Result<(), CloudError> {
         let mut fields = request.fields.clone();
-        let is_false = fields.get(READ_ONLY_PORT) == Some(&Value::from("FALSE"));
+        let is_false = fields.get(READ_ONLY_PORT) == Some(&Value::Bool(false));
         if self.plant == Plant::FalseIsAValue && is_false {
             fields.remove(READ_ONLY_PORT);
         }

@@ -29,6 +29,8 @@ pub struct Stage {
     pub ticker: Ticker,
     /// Whether the runs are to seem to be on one machine, where each can tell if another is alive.
     is_one_machine: bool,
+    /// Whether GKE is as it was before it closed the kubelet's read-only port by default.
+    leaves_port_unset: bool,
     lag: Duration,
     began: Instant,
     /// Every request and fault, if they are wanted.
@@ -60,6 +62,7 @@ impl Stage {
             cloud: Backstage::open(&options),
             ticker: Ticker::default(),
             is_one_machine: dice.chance(50),
+            leaves_port_unset: dice.chance(70),
             lag,
             began: Instant::now(),
             trace: traces.then(RefCell::default),
@@ -117,8 +120,33 @@ impl Stage {
                 self.note_aws_lag(&reply);
                 reply
             }
+            _ if self.leaves_port_unset
+                && request.method() == Method::POST
+                && request.uri().path().ends_with("/clusters") =>
+            {
+                self.serve_old_cluster(request)
+            }
             _ => self.cloud.send(request),
         }
+    }
+
+    /// Makes a cluster that has no default for the port, unless the request gives one.
+    fn serve_old_cluster(&self, request: Request<Bytes>) -> Response<Bytes> {
+        const DEFAULTS: &str = "/nodePoolDefaults/nodeConfigDefaults";
+        const KUBELET: &str = "nodeKubeletConfig";
+        let sent = json_of(request.body())["cluster"].take();
+        let reply = self.cloud.send(request);
+        if reply.status().is_success() && sent.pointer(&format!("{DEFAULTS}/{KUBELET}")).is_none() {
+            let inventory = self.cloud.inventory();
+            let mut clusters = inventory.of_kind("gcp.container.cluster");
+            let mut made =
+                clusters.find(|it| it.name() == sent["name"]).expect("it was made").clone();
+            if let Some(Value::Object(defaults)) = made.body.pointer_mut(DEFAULTS) {
+                defaults.remove(KUBELET);
+            }
+            self.cloud.put(&made.id, made.body);
+        }
+        reply
     }
 
     /// The sandbox makes AWS's reads lag. A refusal of an id that does exist shows when one did.

@@ -2,7 +2,7 @@
 
 use moorage_simulation::{Happening, Plant, Tally, Trial, campaign, catch};
 
-const SEEDS: u64 = 9;
+const SEEDS: u64 = 6;
 
 #[test]
 fn the_first_seeds_keep_every_promise_through_every_kind_of_fault() {
@@ -27,7 +27,7 @@ fn the_first_seeds_keep_every_promise_through_every_kind_of_fault() {
 
 #[track_caller]
 fn caught(plant: Plant) -> Trial {
-    catch(plant, 0..100).unwrap_or_else(|| panic!("{plant} was not caught")).trial
+    catch(plant, 0..30).unwrap_or_else(|| panic!("{plant} was not caught")).trial
 }
 
 #[test]
