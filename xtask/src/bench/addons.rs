@@ -17,6 +17,8 @@ const QUIET: Duration = Duration::from_secs(15);
 
 /// `folder` has `cluster.yaml`, `charts/`, and perhaps `resources.json` for the sandbox to start with.
 pub fn run(binary: &Path, folder: &Path, runs: u16) -> Result<()> {
+    // A copy would lack each chart's `.helmignore`.
+    let charts = std::path::absolute(folder.join("charts"))?;
     let (folder, tools) = (copy_tree(folder)?, kubernetes_bin()?);
     let sandbox = Sandbox::with_kubernetes(binary, &tools)?;
     if let Ok(resources) = fs::read(folder.path().join("resources.json")) {
@@ -24,7 +26,7 @@ pub fn run(binary: &Path, folder: &Path, runs: u16) -> Result<()> {
     }
     let time = |words: &[&str], helm: &Path| -> Result<f64> {
         let mut moorage = Command::new(binary);
-        moorage.args(words).args(["cluster.yaml", "--chart-dir=charts"]);
+        moorage.args(words).args(["cluster.yaml", "--chart-dir"]).arg(&charts);
         moorage.arg(format!("--sandbox={}", sandbox.url()));
         moorage.current_dir(&folder).stdin(Stdio::null()).env_clear().env("MOORAGE_HELM", helm);
         let start = Instant::now();
