@@ -33,6 +33,10 @@ pub trait Cloud: Send + Sync {
     /// `Ok(None)` only when the server says that it is not there.
     async fn read(&self, request: &Read<'_>) -> Result<Option<Live>, CloudError>;
 
+    /// Goes beside a survey's read of a part of a cluster. What is known of that cluster may tell
+    /// what the read will need next, which saves a round trip.
+    async fn read_ahead(&self, _kind: &KindName, _id: &ResourceId, _cluster: &Traits) {}
+
     async fn create(&self, request: &Create<'_>) -> Result<(), CloudError>;
 
     async fn update(&self, request: &Update<'_>) -> Result<(), CloudError>;

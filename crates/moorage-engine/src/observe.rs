@@ -126,7 +126,15 @@ impl<'a> Observer<'a> {
         let read = async |(id, target, freshness): (&ResourceId, &Target, Freshness)| {
             let Target { kind, connection, record, .. } = *target;
             let cloud = connections.get(connection, kind).await?;
-            Ok((id.clone(), read_with_record(&*cloud, kind, id, record, freshness).await?))
+            let container = record.filter(|it| !it.delete_sent).and_then(|it| it.within.as_ref());
+            let ahead = async {
+                if let Some(estate) = ledger.estates.values().find(|it| Some(&it.id) == container) {
+                    cloud.read_ahead(kind, id, &estate.traits).await;
+                }
+            };
+            let (live, ()) =
+                join(read_with_record(&*cloud, kind, id, record, freshness), ahead).await;
+            Ok((id.clone(), live?))
         };
         let (reads, answers) =
             join(join_all(to_read.into_iter().map(read)), connections.ask(questions)).await;

@@ -8,7 +8,7 @@ use std::{
 use async_trait::async_trait;
 use http::{HeaderMap, HeaderValue};
 use moorage_core::{
-    ConnectionName, Fields, KindName, Live, Proof, Scope, Sighting, Traits, Value,
+    ConnectionName, Fields, KindName, Live, Proof, ResourceId, Scope, Sighting, Traits, Value,
     inventory::Inventory,
 };
 use moorage_engine::{
@@ -164,6 +164,10 @@ impl Cloud for Client {
             Err(error) if is_new && is_for_disabled_api(&error) => Ok(None),
             reading => reading,
         }
+    }
+
+    async fn read_ahead(&self, _: &KindName, id: &ResourceId, cluster: &Traits) {
+        crate::container::read_ahead(self, id, cluster).await;
     }
 
     async fn create(&self, request: &Create<'_>) -> Result<(), CloudError> {

@@ -21,6 +21,7 @@ mod tests;
 mod version;
 
 pub use beta::needs_beta;
+pub(crate) use pool::wire::read_ahead;
 
 use crate::kind::{Kind, LookUp};
 

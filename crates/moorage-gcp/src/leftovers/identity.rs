@@ -165,9 +165,17 @@ pub(crate) fn volume_disk(handle: &str) -> Identity {
     Identity::new(format!("volume disk {}", last_segment(handle)))
 }
 
+const NODE_GROUP: &str = "node group ";
+
 /// From the link to a node pool's group, or to the group's manager.
 pub(crate) fn node_group(link: &str) -> Identity {
-    Identity::new(format!("node group {}", group_id(link)))
+    Identity::new(format!("{NODE_GROUP}{}", group_id(link)))
+}
+
+/// The group's manager, if `identity` is a [`node_group`].
+pub(crate) fn manager_in(identity: &Identity) -> Option<String> {
+    let group = identity.as_str().strip_prefix(NODE_GROUP)?;
+    Some(group.replace("/instanceGroups/", "/instanceGroupManagers/"))
 }
 
 /// A likeness, from the same link: anyone's load balancer can point at a group's nodes.

@@ -27,6 +27,16 @@ fn every_spelling_of_the_metadata_that_gke_adds_is_the_same() {
 }
 
 #[test]
+fn a_plan_asks_for_a_pools_groups_before_its_cluster_has_answered() {
+    let site = Site::case("no-rebuild");
+    site.apply();
+    site.cloud.inject(json!({"path": "/clusters/apps-europe-west4$", "effect": "hang"}));
+    let mut plan = site.moorage("plan").spawn();
+    plan.wait_until(|run| run.requests().iter().any(|it| it.path.contains("GroupManagers/gke-")));
+    plan.kill();
+}
+
+#[test]
 fn a_key_that_the_server_adds_later_is_no_difference() {
     let site = Site::case("no-rebuild");
     site.apply();

@@ -1,20 +1,23 @@
 //! What the table alone cannot say about a pool's create request and its reply.
 
-use futures::future::try_join_all;
-use moorage_core::{Fields, Json, Live, Phase, ServerId, json_at};
+use futures::future::{join_all, try_join_all};
+use moorage_core::{Fields, Json, Live, Phase, ResourceId, ServerId, Traits, json_at};
 use moorage_engine::Freshness;
 
 use super::TABLE;
 use crate::{
     client::{Api, ApiError, Client, Request, required_text},
     container::{calls::phase, change::items_at, ids::PoolId},
-    names::relative,
+    leftovers::identity,
+    names::{last_segment, relative},
 };
 
 /// Where the body of a live pool holds its cluster's `nodeConfigDefaults`.
 pub(super) const CLUSTER_DEFAULTS: &str = "clusterDefaults";
 /// Where it holds the number of its nodes in all zones together.
 pub(in crate::container) const TOTAL_SIZE: &str = "totalSize";
+/// A pool with more groups on record has been replaced, and most of them are gone.
+const MOST_GUESSES: usize = 6;
 
 pub(in crate::container) fn create_body(fields: &Fields) -> Json {
     let mut body = TABLE.create_body(fields);
@@ -65,4 +68,25 @@ pub(in crate::container) async fn add_size(
         live.body[TOTAL_SIZE] = total.into();
     }
     Ok(())
+}
+
+/// Asks for the groups that the pool `id` has had, for [`add_size`] to find among the survey's
+/// replies. Only the cluster's reply says which it has now, so a wrong guess costs only a request.
+pub(crate) async fn read_ahead(client: &Client, id: &ResourceId, cluster: &Traits) {
+    let Ok(pool) = PoolId::of(id) else { return };
+    let managers = cluster.identities.iter().filter_map(identity::manager_in);
+    let managers: Vec<_> = managers.filter(|manager| is_named_for(pool, manager)).collect();
+    if managers.len() <= MOST_GUESSES {
+        let read = |it: &String| client.find(Request::get(Api::Compute, it), Freshness::Survey);
+        join_all(managers.iter().map(read)).await;
+    }
+}
+
+/// A group is `gke-CLUSTER-POOL-HASH-grp`, with either name perhaps cut short.
+fn is_named_for(pool: PoolId, manager: &str) -> bool {
+    let names = last_segment(manager).strip_prefix("gke-").and_then(|it| it.rsplitn(3, '-').nth(2));
+    let names = names.unwrap_or_default();
+    names.match_indices('-').any(|(at, _)| {
+        pool.cluster.name.starts_with(&names[..at]) && pool.name.starts_with(&names[at + 1..])
+    })
 }
