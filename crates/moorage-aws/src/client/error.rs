@@ -114,7 +114,8 @@ impl ApiError {
                 let text = one_line(&String::from_utf8_lossy(body));
                 let text: String = text.chars().take(EXCERPT).collect();
                 let message = format!("the reply (HTTP {status}) is not from an AWS API: {text}");
-                Self::new(Origin::Stranger, fate, message)
+                // Whatever stands between may have passed the request on.
+                Self::new(Origin::Stranger, Fate::Unknown, message)
             }
         };
         // These may come with a server error's status, though nothing has been done.
@@ -311,6 +312,11 @@ mod tests {
             let error = error(400, body);
             assert_eq!((error.code(), &*error.message, error.fate), ("C", "m", Fate::Refused));
         }
+    }
+
+    #[test]
+    fn a_request_that_a_stranger_answers_may_have_landed() {
+        assert_eq!(error(404, "<html>Not Found</html>").fate, Fate::Unknown);
     }
 
     #[test]

@@ -100,7 +100,9 @@ impl ApiError {
             let words = text.split(|c: char| c.is_whitespace() || c.is_control());
             let text = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
             let text: String = text.chars().take(EXCERPT).collect();
-            Self::new(Origin::Stranger, fate, format!("the reply is not from a Google API: {text}"))
+            // Whatever stands between may have passed the request on.
+            let message = format!("the reply is not from a Google API: {text}");
+            Self::new(Origin::Stranger, Fate::Unknown, message)
         };
         parsed.status = Some(status);
         parsed.message = format!("{} (HTTP {status})", parsed.message.trim_end_matches([':', ' ']));

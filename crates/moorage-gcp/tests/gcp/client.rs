@@ -156,6 +156,12 @@ async fn a_write_with_no_token_is_repeated_after_throttling_but_not_after_a_serv
 }
 
 #[tokio::test]
+async fn a_write_that_a_stranger_answers_may_have_landed() {
+    let (bench, _script) = scripted([(404, "<html>Not Found</html>".to_owned())]).await;
+    assert_eq!(bench.try_create(&network()).await.unwrap_err().fate, Fate::Unknown);
+}
+
+#[tokio::test]
 async fn a_write_waits_for_other_operations_on_its_network_or_in_its_project() {
     let too_many = json!({"error": {
         "code": 403, "message": "Quota on concurrent operations exceeded",
