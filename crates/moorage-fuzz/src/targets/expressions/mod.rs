@@ -58,16 +58,32 @@ pub fn case(case: &mut Case) -> Verdict {
     if let Ok(body) = &probed {
         let printed = |name| value(body, name).revealed().to_string();
         alike("after JSON, it", &printed("encoded"), &printed("after_json"))?;
-        alike("after YAML, it", &printed("encoded"), &printed("after_yaml"))?;
+        // As in OpenTofu, this key merges even in quotes.
+        if !value(body, "plain").revealed().to_string().contains("\"<<\"") {
+            alike("after YAML, it", &printed("encoded"), &printed("after_yaml"))?;
+        }
         if plain.contains("var.") {
-            check_foresight(&configuration, body)?;
+            check_foresight(&plain, &configuration, body)?;
         }
     }
     Ok(Reception::of(&probed))
 }
 
-fn check_foresight(configuration: &Configuration, actual: &Body) -> Result<(), String> {
-    let json = |body: &Body| value(body, "plain").to_json().map(|json| json.to_string());
+/// An unknown has no type. Where types are made to agree, a number may yet become text, and a
+/// clash that `try` would catch may yet show.
+fn check_foresight(
+    written: &str,
+    configuration: &Configuration,
+    actual: &Body,
+) -> Result<(), String> {
+    let unifies = [" ? ", "coalesce(", "setproduct("].iter().any(|it| written.contains(it));
+    if unifies && written.contains("try(") {
+        return Ok(());
+    }
+    let json = |body: &Body| {
+        let text = value(body, "plain").to_json()?.to_string();
+        Some(if unifies { text.replace('"', "") } else { text })
+    };
     let foreseen = probe(configuration, &Variables::unknown(configuration));
     match (foreseen.ok().as_ref().and_then(json), json(actual)) {
         (Some(foreseen), Some(actual)) => alike("with unknown variables, it", &actual, &foreseen),
