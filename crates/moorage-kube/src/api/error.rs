@@ -8,6 +8,8 @@ use moorage_engine::{CloudError, Fate};
 
 /// Of a reply that is not from Kubernetes, an error repeats this many characters.
 const EXCERPT: usize = 200;
+/// What the API server itself says of a kind that it does not serve.
+const NO_SUCH_ROUTE: &str = "404 page not found";
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
@@ -81,6 +83,8 @@ impl ApiError {
             let text = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
             let text: String = text.chars().take(EXCERPT).collect();
             let message = format!("the reply is not from a Kubernetes API: {text} (HTTP {code})");
+            // Whatever stands between may have passed the request on.
+            let fate = if text == NO_SUCH_ROUTE { fate } else { Fate::Unknown };
             return Self { message, fate, origin: Origin::Stranger(code) };
         }
         let said = status["message"].as_str().or(status["reason"].as_str());
@@ -162,5 +166,16 @@ impl From<ApiError> for CloudError {
             None
         };
         Self { message: error.message, hint: hint.map(str::to_owned), fate: error.fate }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_that_a_stranger_answers_may_have_landed() {
+        assert_eq!(ApiError::from_reply(404, b"<html>Not Found</html>").fate, Fate::Unknown);
+        assert_eq!(ApiError::from_reply(404, b"404 page not found\n").fate, Fate::Refused);
     }
 }
