@@ -71,7 +71,7 @@ pub(in crate::container) async fn add_size(
 }
 
 /// Asks for the groups that the pool `id` has had, for [`add_size`] to find among the survey's
-/// replies. Only the cluster's reply says which it has now, so a wrong guess costs only a request.
+/// replies. Only the cluster's reply says which it has now, so a wrong guess costs only its wait.
 pub(crate) async fn read_ahead(client: &Client, id: &ResourceId, cluster: &Traits) {
     let Ok(pool) = PoolId::of(id) else { return };
     let managers = cluster.identities.iter().filter_map(identity::manager_in);
