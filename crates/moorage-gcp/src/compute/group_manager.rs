@@ -31,7 +31,7 @@ const MOST_NAMED: usize = 10;
 pub(super) struct GroupManager;
 
 /// The manager of the instance group at `link`. The two have one name.
-pub(super) fn of_group(link: &str) -> ResourceId {
+pub(crate) fn of_group(link: &str) -> ResourceId {
     ResourceId::new(relative(link).replacen("/instanceGroups/", "/instanceGroupManagers/", 1))
 }
 

@@ -21,7 +21,7 @@ mod table;
 mod target_pool;
 
 pub(crate) use calls::members;
-pub(crate) use group_manager::MACHINES;
+pub(crate) use group_manager::{MACHINES, of_group as manager_of_group};
 pub(crate) use network::NETWORK;
 pub(crate) use subnetwork::SUBNETWORK;
 use table::{Change, Compute, Link, PATCH, Stamp, Table};

@@ -173,9 +173,8 @@ pub(crate) fn node_group(link: &str) -> Identity {
 }
 
 /// The group's manager, if `identity` is a [`node_group`].
-pub(crate) fn manager_in(identity: &Identity) -> Option<String> {
-    let group = identity.as_str().strip_prefix(NODE_GROUP)?;
-    Some(group.replace("/instanceGroups/", "/instanceGroupManagers/"))
+pub(crate) fn manager_in(identity: &Identity) -> Option<moorage_core::ResourceId> {
+    identity.as_str().strip_prefix(NODE_GROUP).map(crate::compute::manager_of_group)
 }
 
 /// A likeness, from the same link: anyone's load balancer can point at a group's nodes.

@@ -87,17 +87,17 @@ pub fn read_given(paths: &[PathBuf], console: &Console) -> Result<Vec<File>> {
         if path == Path::new("-") {
             let mut bytes = Vec::new();
             std::io::stdin().read_to_end(&mut bytes).map_err(|e| unreadable("stdin", &e))?;
-            files.push(File::new("stdin", bytes));
+            files.extend(items(File::new("stdin", bytes)));
         } else if path.is_dir() {
             files.extend(files_in(path, console)?);
         } else if path.to_string_lossy().contains("://") && !path.exists() {
             let problem = Problem::new(format!("-f reads no URL, and got {}", path.display()));
             return Err(problem.hint("fetch it yourself, and pipe it to `-f -`").into());
         } else {
-            files.push(read_file(path)?);
+            files.extend(items(read_file(path)?));
         }
     }
-    Ok(files.into_iter().flat_map(items).collect())
+    Ok(files)
 }
 
 /// `get -o json` prints several objects as a list, each of which is a file here, with its own text

@@ -75,9 +75,11 @@ pub(in crate::container) async fn add_size(
 pub(crate) async fn read_ahead(client: &Client, id: &ResourceId, cluster: &Traits) {
     let Ok(pool) = PoolId::of(id) else { return };
     let managers = cluster.identities.iter().filter_map(identity::manager_in);
-    let managers: Vec<_> = managers.filter(|manager| is_named_for(pool, manager)).collect();
+    let managers: Vec<_> = managers.filter(|it| is_named_for(pool, it.as_str())).collect();
     if managers.len() <= MOST_GUESSES {
-        let read = |it: &String| client.find(Request::get(Api::Compute, it), Freshness::Survey);
+        let read = |it: &ResourceId| {
+            client.find(Request::get(Api::Compute, it.as_str()), Freshness::Survey)
+        };
         join_all(managers.iter().map(read)).await;
     }
 }
