@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Blocker, Decision, Fate, Planner};
+use super::{Blocker, Decision, Fate, Held, Planner};
 use crate::{Address, Live, Nature, Phase, Record, ResourceId, Tie, Verdict};
 
 impl Planner<'_> {
@@ -101,13 +101,19 @@ impl Planner<'_> {
             sighting.holds.iter().for_each(|held| blocks(&sighting.id, held, "it is not ours"));
         }
         let staying_ids: BTreeSet<_> = staying.iter().map(|(_, record, _)| &record.id).collect();
+        // The read of something doomed waits for its end, so what it held may have been read sooner.
+        let just_gone = self.ledger.records.iter().filter(|(address, record)| {
+            record.delete_sent && matches!(self.held.get(*address), Some(Held::Missing))
+        });
+        let just_gone: BTreeSet<_> = just_gone.map(|(_, record)| &record.id).collect();
         // What is half made or half deleted already has nothing in it to save.
         let is_whole = |record: &Record, live: &Live| {
             record.token().is_none() && live.phase != Phase::Deleting
         };
         let going = going.iter().filter(|(_, r, _)| !self.model(&r.kind).stays_while_held());
         for (_, record, live) in going.filter(|(_, record, live)| is_whole(record, live)) {
-            let holders = live.holders.iter().filter(|id| !staying_ids.contains(id));
+            let holders = live.holders.iter();
+            let holders = holders.filter(|id| !staying_ids.contains(id) && !just_gone.contains(id));
             holders.for_each(|holder| blocks(holder, &record.id, "it is not ours"));
         }
         blockers.into_iter().map(|((id, holds), because)| Blocker { id, holds, because }).collect()

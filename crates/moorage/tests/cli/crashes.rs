@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     harness::{Cloud, Site},
-    snippets::{NETWORK, NETWORK_ID},
+    snippets::{NETWORK, NETWORK_AND_SUBNETWORK, NETWORK_ID},
 };
 
 const APPLY: &str = "apply --yes";
@@ -192,6 +192,20 @@ fn a_delete_that_a_killed_run_began_does_not_undo_the_next_apply() {
     site.apply();
     thread::sleep(operation_time);
     assert_eq!(site.cloud.ids(), [NETWORK_ID]);
+}
+
+/// The network is read while it still lists the subnetwork, whose own read waits for its end.
+#[test]
+fn what_a_killed_run_was_deleting_is_not_in_the_way_of_the_next() {
+    let site = Site::with(NETWORK_AND_SUBNETWORK).with_operation_time(Duration::from_secs(3));
+    site.apply();
+    site.cloud.inject(json!({"method": "DELETE", "nth": 1, "effect": "hang"}));
+    let mut destroy = site.moorage(DESTROY).spawn();
+    destroy.wait_for_writes(1);
+    destroy.kill();
+
+    site.run(DESTROY).succeeds().never_says("blocker");
+    assert_eq!(site.cloud.ids(), [""; 0]);
 }
 
 #[test]
