@@ -163,7 +163,8 @@ impl Bucket {
         let objects = listing.map_err(|error| self.error("list", key, &error))?.objects;
         let entries = objects.into_iter().map(|meta| Entry {
             name: meta.location.filename().unwrap_or_default().into(),
-            modified: Timestamp::from_second(meta.last_modified.timestamp()).unwrap_or_default(),
+            modified: Timestamp::from_millisecond(meta.last_modified.timestamp_millis())
+                .unwrap_or_default(),
             size: meta.size,
         });
         Ok(entries.collect())
