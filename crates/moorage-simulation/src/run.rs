@@ -1,7 +1,10 @@
 //! One run of moorage, wired as the binary wires it, with `--cloud-only`, `--delete-data` and
 //! consent to whatever the plan asks.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use moorage_aws::Aws;
 use moorage_core::{Address, Catalogue, Consent, Mode, Options, Plan, Problem};
@@ -75,7 +78,9 @@ impl Run<'_> {
 
         let google = Google::new(moorage_gcp::Target::Sandbox { url: url.clone() });
         let google = PlantedConnector { inner: google, plant: self.plant };
-        let aws = Aws::new(moorage_aws::Target::Sandbox { url });
+        // As patient as on AWS itself, since operations here can take minutes.
+        let (lag, release) = (Duration::from_secs(10), Duration::from_secs(600));
+        let aws = Aws::new(moorage_aws::Target::Sandbox { url }).with_patience(lag, release);
         let kubernetes = Kubernetes::new(Reach::LoopbackOnly);
         let local = Local::new(folder.path().to_owned());
         let depot =

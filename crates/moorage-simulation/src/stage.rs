@@ -55,7 +55,8 @@ pub struct Stage {
 impl Stage {
     pub fn set(mut dice: Dice, traces: bool) -> Self {
         let lag = Duration::from_millis(dice.pick(&[0, 500, 1500]));
-        let operation_time = Duration::from_millis(dice.pick(&[0, 300, 2000, 8000]));
+        // The longest outlasts a lease, so that the next run meets what a killed one began.
+        let operation_time = Duration::from_millis(dice.pick(&[0, 300, 2000, 8000, 120_000]));
         let options =
             Options::default().with_operation_time(operation_time).with_consistency_lag(lag);
         Self {
