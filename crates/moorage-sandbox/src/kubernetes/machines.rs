@@ -21,7 +21,7 @@ pub struct Machine {
 
 /// A bastion is no node, and is left out.
 pub fn of(world: &World, cluster: &str) -> Vec<Machine> {
-    let on_aws = world.aws.inventory().into_iter().filter_map(|it| on_aws(&it["body"], cluster));
+    let on_aws = world.aws.list("").filter_map(|(_, body)| on_aws(body, cluster));
     let on_google = world.google.stored().filter_map(|(id, body)| on_google(id, body, cluster));
     on_aws.chain(on_google).collect()
 }

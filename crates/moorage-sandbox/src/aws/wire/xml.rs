@@ -62,34 +62,61 @@ pub fn element(name: &str, content: &str) -> String {
 }
 
 pub fn text(name: &str, content: &str) -> String {
-    element(name, &partial_escape(content).replace('\r', "&#13;"))
+    let mut out = Writer::default();
+    out.text(name, content);
+    out.0
 }
 
 /// The members of `value` that the schema knows, as elements.
 pub fn members(schema: &Schema, shape: &str, value: &Value) -> String {
-    let in_body = schema.members(shape).iter().filter(|it| it.location == Location::Body);
-    in_body.map(|it| encode(schema, &it.kind, &it.wire, it.item, &value[it.name])).collect()
+    let mut out = Writer::default();
+    out.members(schema, shape, value);
+    out.0
 }
 
-fn encode(schema: &Schema, kind: &Type, name: &str, item: &str, value: &Value) -> String {
-    match (kind, value) {
-        (_, Value::Null) | (Type::NotSimulated, _) => String::new(),
-        (Type::Shape(shape), _) => element(name, &members(schema, shape, value)),
-        (Type::List(kind), _) => {
-            let items = value.as_array().into_iter().flatten();
-            element(name, &items.map(|it| encode(schema, kind, item, item, it)).collect::<String>())
+#[derive(Default)]
+struct Writer(String);
+
+impl Writer {
+    fn element(&mut self, name: &str, content: impl FnOnce(&mut Self)) {
+        self.0.extend(["<", name, ">"]);
+        content(self);
+        self.0.extend(["</", name, ">"]);
+    }
+
+    fn text(&mut self, name: &str, content: &str) {
+        self.element(name, |out| out.0 += &partial_escape(content).replace('\r', "&#13;"));
+    }
+
+    fn members(&mut self, schema: &Schema, shape: &str, value: &Value) {
+        for it in schema.members(shape).iter().filter(|it| it.location == Location::Body) {
+            self.value(schema, &it.kind, &it.wire, it.item, &value[it.name]);
         }
-        (Type::Map(kind), _) => {
-            let entry = |(key, value): (&String, _)| {
-                element("entry", &(text("key", key) + &encode(schema, kind, "value", item, value)))
-            };
-            element(name, &entries(value).map(entry).collect::<String>())
+    }
+
+    fn value(&mut self, schema: &Schema, kind: &Type, name: &str, item: &str, value: &Value) {
+        match (kind, value) {
+            (_, Value::Null) | (Type::NotSimulated, _) => {}
+            (Type::Shape(shape), _) => self.element(name, |out| out.members(schema, shape, value)),
+            (Type::List(kind), _) => self.element(name, |out| {
+                for it in value.as_array().into_iter().flatten() {
+                    out.value(schema, kind, item, item, it);
+                }
+            }),
+            (Type::Map(kind), _) => self.element(name, |out| {
+                for (key, value) in entries(value) {
+                    out.element("entry", |out| {
+                        out.text("key", key);
+                        out.value(schema, kind, "value", item, value);
+                    });
+                }
+            }),
+            (Type::Time, Value::String(time)) => {
+                self.text(name, &format!("{:.3}", time.parse::<Timestamp>().unwrap_or_default()));
+            }
+            (_, Value::String(content)) => self.text(name, content),
+            _ => self.text(name, &value.to_string()),
         }
-        (Type::Time, Value::String(time)) => {
-            text(name, &format!("{:.3}", time.parse::<Timestamp>().unwrap_or_default()))
-        }
-        (_, Value::String(content)) => text(name, content),
-        _ => text(name, &value.to_string()),
     }
 }
 
