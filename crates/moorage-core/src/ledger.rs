@@ -143,8 +143,9 @@ impl Record {
 
     /// The applied and generated values, once the resource is known to have been made.
     pub fn values(&self) -> Option<Fields> {
-        let values = self.applied.clone().into_iter().chain(self.generated.clone());
-        self.token().is_none().then(|| values.collect())
+        let values = self.generated.clone().into_iter();
+        let with = |all: Fields, (path, value)| all.with(path, value);
+        self.token().is_none().then(|| values.fold(self.applied.clone(), with))
     }
 
     /// Takes the ids of `live`, which has been proved to be what this records. A failed create

@@ -5,6 +5,7 @@ use std::{
     collections::BTreeMap,
     fmt,
     ops::{Deref, DerefMut},
+    sync::Arc,
 };
 
 use serde::{Deserialize, Deserializer, Serialize};
@@ -163,9 +164,11 @@ impl<T: Into<Value>> From<Vec<T>> for Value {
 }
 
 /// Values by the dotted input path of their row, as in `node_config.machine_type`.
+///
+/// Clones share their entries until one is changed: a plan holds several copies of the ledger.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Fields(BTreeMap<String, Value>);
+pub struct Fields(Arc<BTreeMap<String, Value>>);
 
 impl Fields {
     pub fn new() -> Self {
@@ -173,7 +176,7 @@ impl Fields {
     }
 
     pub fn set(&mut self, path: impl Into<String>, value: impl Into<Value>) {
-        self.0.insert(path.into(), value.into());
+        self.insert(path.into(), value.into());
     }
 
     #[must_use]
@@ -226,13 +229,13 @@ impl Deref for Fields {
 
 impl DerefMut for Fields {
     fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.0
+        Arc::make_mut(&mut self.0)
     }
 }
 
 impl<K: Into<String>> FromIterator<(K, Value)> for Fields {
     fn from_iter<I: IntoIterator<Item = (K, Value)>>(entries: I) -> Self {
-        Self(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+        Self(Arc::new(entries.into_iter().map(|(key, value)| (key.into(), value)).collect()))
     }
 }
 
@@ -241,6 +244,6 @@ impl IntoIterator for Fields {
     type IntoIter = std::collections::btree_map::IntoIter<String, Value>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
+        Arc::unwrap_or_clone(self.0).into_iter()
     }
 }

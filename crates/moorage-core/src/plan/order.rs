@@ -65,10 +65,16 @@ impl Planner<'_> {
         let mut graph = Graph::default();
         self.add_makes(&mut graph)?;
         self.add_deletions(&mut graph)?;
-        self.free_names_and_holds(&mut graph)?;
+        // Most plans delete nothing, and are spared the passes that only place a deletion.
+        let deletes = !graph.deletions.is_empty();
+        if deletes {
+            self.free_names_and_holds(&mut graph)?;
+        }
         self.add_sweeps(&mut graph)?;
-        self.add_preferences(&mut graph);
-        self.order_around_updates(&mut graph);
+        if deletes {
+            self.add_preferences(&mut graph);
+            self.order_around_updates(&mut graph);
+        }
         Ok(graph.into_steps())
     }
 

@@ -52,7 +52,12 @@ impl Planner<'_> {
             declared.filter_map(|(a, real)| Some((a.clone(), standing(real)?))).collect();
 
         let (kept, notes, gates) = (self.kept(), self.notes(), self.gates());
-        let mut ledger = self.ledger.clone();
+        let empty_estates = self.empty_estates();
+        let mut unlisted = self.scopes();
+        unlisted.retain(|scope, _| !self.inputs.listings.contains_key(scope));
+        let ending_clusters =
+            self.endings().into_iter().filter_map(|ending| ending.alive).collect();
+        let mut ledger = self.ledger;
         ledger.records.retain(|address, record| {
             match (self.exits.get(address), &self.held[address]) {
                 (Some(Exit::Forget { .. }), _) => false,
@@ -63,11 +68,7 @@ impl Planner<'_> {
                 _ => true,
             }
         });
-        self.empty_estates().iter().for_each(|cluster| _ = ledger.estates.remove(cluster));
-        let mut unlisted = self.scopes();
-        unlisted.retain(|scope, _| !self.inputs.listings.contains_key(scope));
-        let ending_clusters =
-            self.endings().into_iter().filter_map(|ending| ending.alive).collect();
+        empty_estates.iter().for_each(|cluster| _ = ledger.estates.remove(cluster));
         let swept = self.leftovers.iter().filter(|leftover| leftover.fate == Fate::Deleted);
         let leftovers = swept.map(|l| (l.sighting.id.clone(), l.cluster.clone())).collect();
         let skips_blocked = self.inputs.options.skip_blocked;

@@ -32,7 +32,7 @@ impl Field {
                 in_any_order(ours, theirs, |a, b| schema.block_is_met(a, b))
             }
             _ => match (self.canonical, ty) {
-                (Some(canonical), _) => canonical(declared) == canonical(live),
+                (Some(canonical), _) => declared == live || canonical(declared) == canonical(live),
                 (None, Type::Enum(_)) => match (declared.as_text(), live.as_text()) {
                     (Some(ours), Some(theirs)) => ours.eq_ignore_ascii_case(theirs),
                     _ => false,
