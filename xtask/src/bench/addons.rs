@@ -16,7 +16,7 @@ const LEAST_TIMES_FASTER: f64 = 10.0;
 const QUIET: Duration = Duration::from_secs(15);
 
 /// `folder` has `cluster.yaml`, `charts/`, and perhaps `resources.json` for the sandbox to start with.
-pub fn run(binary: &Path, folder: &Path, runs: u16) -> Result<()> {
+pub fn run(binary: &Path, folder: &Path, state: Option<&str>, runs: u16) -> Result<()> {
     // A copy would lack each chart's `.helmignore`.
     let charts = std::path::absolute(folder.join("charts"))?;
     let (folder, tools) = (copy_tree(folder)?, kubernetes_bin()?);
@@ -28,6 +28,7 @@ pub fn run(binary: &Path, folder: &Path, runs: u16) -> Result<()> {
         let mut moorage = Command::new(binary);
         moorage.args(words).args(["cluster.yaml", "--chart-dir"]).arg(&charts);
         moorage.arg(format!("--sandbox={}", sandbox.url()));
+        moorage.args(state.map(|state| format!("--state={state}")));
         moorage.current_dir(&folder).stdin(Stdio::null()).env_clear().env("MOORAGE_HELM", helm);
         let start = Instant::now();
         programs::output(&mut moorage)?;

@@ -40,6 +40,9 @@ pub struct Options {
     /// Measure only the plan of this folder, with its local modules or charts
     #[arg(long, value_name = "DIR", conflicts_with = "clusters")]
     folder: Option<PathBuf>,
+    /// For addons: the state's store, such as a bucket of resources.json [default: beside the files]
+    #[arg(long, value_name = "URL")]
+    state: Option<String>,
     /// Measure only fleets of so many GKE clusters [default: 1,10,100 to plan; 1,10 and a kOps
     /// cluster to apply]
     #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = value_parser!(u16).range(1..))]
@@ -80,6 +83,10 @@ pub fn run(options: &Options) -> Result<()> {
         options.folder.is_none() || matches!(subject, Some(Subject::Plan | Subject::Addons)),
         "--folder is for the benchmark of a plan, or of addons"
     );
+    ensure!(
+        options.state.is_none() || subject == Some(Subject::Addons),
+        "--state is for the benchmark of addons"
+    );
     let binary = match &options.binary {
         Some(path) => path.canonicalize().with_context(|| format!("no {}", path.display()))?,
         None => programs::build_release(None)?,
@@ -91,7 +98,7 @@ pub fn run(options: &Options) -> Result<()> {
     if subject == Some(Subject::Addons) {
         let folder = options.folder.as_ref().context("the benchmark of addons needs --folder")?;
         tools::install()?;
-        return addons::run(&binary, folder, options.runs);
+        return addons::run(&binary, folder, options.state.as_deref(), options.runs);
     }
     let with_peer = !options.no_peer;
     if with_peer {
