@@ -61,6 +61,11 @@ pub trait Model: Send + Sync {
         false
     }
 
+    /// Whether its cloud can start to read it before the cluster that it is in has been found.
+    fn is_anticipated(&self) -> bool {
+        false
+    }
+
     /// The order of a replacement under a new name.
     fn succession(&self, _fields: &Fields) -> Succession {
         Succession::DeleteFirst

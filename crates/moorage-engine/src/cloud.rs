@@ -37,6 +37,10 @@ pub trait Cloud: Send + Sync {
     /// what the read will need next, which saves a round trip.
     async fn read_ahead(&self, _kind: &KindName, _id: &ResourceId, _cluster: &Traits) {}
 
+    /// Says that a survey will make this read, if the cluster that it goes to proves to be there.
+    /// The cloud may start on it meanwhile. Nothing waits for that, and it cannot fail.
+    fn anticipate(&self, _request: &Read<'_>) {}
+
     async fn create(&self, request: &Create<'_>) -> Result<(), CloudError>;
 
     async fn update(&self, request: &Update<'_>) -> Result<(), CloudError>;

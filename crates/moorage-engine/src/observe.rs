@@ -5,14 +5,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use futures::future::{join, join_all};
+use futures::future::{FutureExt, join, join_all, try_join};
 use moorage_core::{
     Claim, ConnectionName, Json, KindName, Ledger, Live, Mode, Options, Phase, Problem, Record,
     ResourceId, Standing,
 };
 
 use crate::{
-    Engine, Evaluation, Freshness, Goal, World, cloud::read_with_record, connections::Connections,
+    Engine, Evaluation, Freshness, Goal, Read, World, cloud::read_with_record,
+    connections::Connections,
 };
 
 pub(crate) struct Observer<'a> {
@@ -41,6 +42,14 @@ enum Approach {
     Assume,
 }
 
+/// What came of one turn of reading.
+enum Learnt {
+    Nothing,
+    /// Only what no evaluation depends on.
+    Unheeded,
+    News,
+}
+
 impl<'a> Observer<'a> {
     pub fn new(engine: Engine<'a>, ledger: &Ledger) -> Self {
         let (connections, world) = (Connections::new(engine.connectors), World::new(ledger));
@@ -60,31 +69,63 @@ impl<'a> Observer<'a> {
                 return Err(evaluation.errors);
             }
             self.connections.learn(&evaluation);
-            // A connection's settings may come from what another reads. Only when nothing else
-            // is left to try does their lack count.
-            let learnt = match self.find_out(&evaluation, ledger, options, false).await {
-                Ok(false) => self.find_out(&evaluation, ledger, options, true).await,
-                learnt => learnt,
-            };
-            match learnt {
+            match self.await_news(&evaluation, ledger, options).await {
                 Ok(true) => {}
                 _ if !evaluation.errors.is_empty() => return Err(evaluation.errors),
-                _ => return learnt.map(|_| evaluation),
+                learnt => return learnt.map(|_| evaluation),
             }
         }
     }
 
-    /// Reads all that is named and not yet read. False if there was nothing.
+    /// Reads until `evaluation` may be out of date. False if nothing is left to read before that.
+    async fn await_news(
+        &mut self,
+        evaluation: &Evaluation,
+        ledger: &Ledger,
+        options: &Options,
+    ) -> Result<bool, Vec<Problem>> {
+        let mut last_resort = false;
+        loop {
+            last_resort = match self.find_out(evaluation, ledger, options, last_resort).await? {
+                Learnt::News => return Ok(true),
+                Learnt::Unheeded => {
+                    debug_assert!(self.would_repeat(evaluation), "the source heeds it after all");
+                    false
+                }
+                Learnt::Nothing if last_resort => return Ok(false),
+                // A connection's settings may come from what another reads. Only when nothing else
+                // is left to try does their lack count.
+                Learnt::Nothing => true,
+            };
+        }
+    }
+
+    fn would_repeat(&self, evaluation: &Evaluation) -> bool {
+        let again = self.engine.source.evaluate(&self.world, Goal::Everything);
+        let [first, second] = [evaluation, &again].map(|it| {
+            let desired = it.desired.iter();
+            let desired =
+                desired.map(|it| (&it.address, &it.id, &it.declared.fields, &it.depends_on));
+            let problems = [&it.errors, &it.undecided, &it.warnings];
+            (Vec::from_iter(desired), &it.connections, &it.outputs, problems)
+        });
+        // A source may remember an answer, and so ask less.
+        first == second && again.questions.iter().all(|it| evaluation.questions.contains(it))
+    }
+
+    /// Reads all that is named and not yet read.
     async fn find_out(
         &mut self,
         evaluation: &Evaluation,
         ledger: &Ledger,
         options: &Options,
         last_resort: bool,
-    ) -> Result<bool, Vec<Problem>> {
+    ) -> Result<Learnt, Vec<Problem>> {
         let Self { engine, connections, world, looked_into } = self;
-        let (all, before) = (targets(evaluation, ledger, world, options), world.observed.len());
-        let mut to_read = Vec::new();
+        let all = targets(evaluation, ledger, world, options);
+        // The connections of whatever this turn observes.
+        let mut heard = BTreeSet::new();
+        let (mut to_read, mut to_come) = (Vec::new(), Vec::new());
         for (&id, target) in &all {
             let Some(model) = engine.catalogue.get(target.kind) else { continue };
             let is_reachable = connections.is_known(target.connection);
@@ -108,21 +149,29 @@ impl<'a> Observer<'a> {
                     looked_into.insert(id.clone());
                     to_read.push((id, target, Freshness::Fresh));
                 }
-                _ if is_observed => {}
+                _ if is_observed => continue,
                 Approach::Read => to_read.push((id, target, Freshness::Survey)),
-                Approach::Later => {}
+                Approach::Later => {
+                    let may_go_in = options.mode == Mode::Apply && !options.cloud_only;
+                    let is_likely = may_go_in && is_reachable && model.is_anticipated();
+                    to_come.extend(target.record.filter(|_| is_likely));
+                    continue;
+                }
                 Approach::Absent => _ = world.observed.insert(id.clone(), None),
                 Approach::Assume => {
                     _ = world.observed.insert(id.clone(), target.record.and_then(as_recorded))
                 }
             }
+            heard.insert(target.connection);
+        }
+        for record in to_come {
+            anticipate(connections, record).await;
         }
         let mut questions = evaluation.questions.clone();
         questions.retain(|q| {
             world.answer(q).is_none() && (last_resort || connections.is_known(&q.connection))
         });
 
-        let has_read = !to_read.is_empty();
         let read = async |(id, target, freshness): (&ResourceId, &Target, Freshness)| {
             let Target { kind, connection, record, .. } = *target;
             let cloud = connections.get(connection, kind).await?;
@@ -136,35 +185,34 @@ impl<'a> Observer<'a> {
                 join(read_with_record(&*cloud, kind, id, record, freshness), ahead).await;
             Ok((id.clone(), live?))
         };
-        let (reads, answers) =
-            join(join_all(to_read.into_iter().map(read)), connections.ask(questions)).await;
-
-        let mut errors: Vec<Problem> = Vec::new();
-        for read in reads {
-            match read {
-                Ok((id, live)) => world.observe(id, live),
-                Err(problem) if errors.contains(&problem) => {}
-                Err(problem) => errors.push(problem),
-            }
-        }
-        if !errors.is_empty() {
-            return Err(errors);
-        }
+        // Bad credentials are told at once, though a look-up may still wait for a silent API.
+        let reads = join_all(to_read.into_iter().map(read)).map(all_or_errors);
+        let (reads, answers) = try_join(reads, connections.ask(questions).map(Ok)).await?;
+        reads.into_iter().for_each(|(id, live)| world.observe(id, live));
         // What was read inside a container while that was being deleted is gone with it.
         for record in ledger.records.values() {
             let container = record.within.as_ref().and_then(|id| world.observed.get(id));
-            if matches!(container, Some(None)) {
-                world.observed.insert(record.id.clone(), None);
+            if matches!(container, Some(None))
+                && !matches!(world.observed.insert(record.id.clone(), None), Some(None))
+            {
+                heard.insert(&record.connection);
             }
         }
         let answers = answers?;
-        let learnt = has_read || world.observed.len() > before || !answers.is_empty();
+        let learnt = if !answers.is_empty() || heard.iter().any(|it| engine.source.heeds(world, it))
+        {
+            Learnt::News
+        } else if heard.is_empty() {
+            Learnt::Nothing
+        } else {
+            Learnt::Unheeded
+        };
         world.answers.extend(answers.into_iter().map(|answer| (answer.0.address.clone(), answer)));
         Ok(learnt)
     }
 }
 
-/// A cluster's API is not asked about what is to go with the cluster: it may be down.
+/// Nothing waits for a cluster's API to tell of what is to go with the cluster: it may be down.
 fn approach(
     target: &Target,
     all: &BTreeMap<&ResourceId, Target>,
@@ -194,6 +242,29 @@ fn approach(
         // Its cluster does not exist yet. The executor reads before it creates.
         (false, false) if target.record.is_none() || cluster.is_some() => Approach::Assume,
         (false, false) => Approach::Read,
+    }
+}
+
+/// Each error is told once, however many reads met it.
+fn all_or_errors<T>(results: Vec<Result<T, Problem>>) -> Result<Vec<T>, Vec<Problem>> {
+    let (mut all, mut errors) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(one) => all.push(one),
+            Err(problem) if errors.contains(&problem) => {}
+            Err(problem) => errors.push(problem),
+        }
+    }
+    if errors.is_empty() { Ok(all) } else { Err(errors) }
+}
+
+/// Whatever is wrong with the connection is told by the read itself, if it comes to that.
+async fn anticipate(connections: &Connections<'_>, record: &Record) {
+    let Record { kind, id, connection, .. } = record;
+    if let Ok(cloud) = connections.get(connection, kind).await {
+        let (token, values) = (record.token(), record.values());
+        let (recorded, freshness) = (values.as_ref(), Freshness::Survey);
+        cloud.anticipate(&Read { kind, id, token, recorded, freshness });
     }
 }
 

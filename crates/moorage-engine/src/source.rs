@@ -22,6 +22,11 @@ pub trait Source: Send + Sync {
         None
     }
 
+    /// Whether what is read of a resource through `connection` can change an evaluation.
+    fn heeds(&self, _world: &World, _connection: &ConnectionName) -> bool {
+        true
+    }
+
     /// Where the files say that what was recorded at `address` is now.
     fn moved(&self, _address: &Address) -> Option<Address> {
         None

@@ -4,13 +4,14 @@ use std::sync::LazyLock;
 
 use async_trait::async_trait;
 use moorage_blueprint::Version;
-use moorage_core::{Address, Catalogue, DataSource, Ledger};
+use moorage_core::{Address, Catalogue, ConnectionName, DataSource, Ledger};
 use moorage_engine::{Command, Evaluation, Goal, Shell, Source, State, World};
 use moorage_manifest::{Cloud, File, KubernetesVersion, Manifests};
 
 use crate::{
     Hosting, Inside,
-    addons::Addons,
+    addons::{Addons, CHARTS, KUBERNETES},
+    adopted::Terms,
     boot::keys::LastKeys,
     depot::kinds,
     graph::{CLUSTER, Graph},
@@ -123,7 +124,7 @@ fn at_version(manifests: &Manifests, Version { minor, patch, pre_release }: Vers
 
 impl Source for Kops {
     fn evaluate(&self, world: &World, goal: Goal) -> Evaluation {
-        if let Some(terms) = crate::adopted::Terms::of(world.records()) {
+        if let Some(terms) = Terms::of(world.records()) {
             let (mut graph, addons) =
                 (Graph::new(world, &CATALOGUE, &DATA_SOURCES, None), &self.addons);
             crate::adopted::declare(
@@ -148,6 +149,12 @@ impl Source for Kops {
             addons.declare(&mut graph, held.as_ref().unwrap_or(&self.manifests));
         }
         graph.finish()
+    }
+
+    /// Addons follow from their charts, and nothing takes a value from one's objects. An adopted
+    /// cluster declares only what it has not lost.
+    fn heeds(&self, world: &World, connection: &ConnectionName) -> bool {
+        ![KUBERNETES, CHARTS].contains(&connection.as_str()) || Terms::of(world.records()).is_some()
     }
 
     fn has_conditions(&self) -> bool {

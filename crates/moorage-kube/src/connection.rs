@@ -39,7 +39,7 @@ impl Kubernetes {
 
 /// One `provider "kubernetes"` block.
 pub(crate) struct Connection {
-    pub api: ClusterApi,
+    pub api: Arc<ClusterApi>,
     pub census: kinds::Census,
     pub ignored_annotations: Vec<Regex>,
     pub ignored_labels: Vec<Regex>,
@@ -63,9 +63,10 @@ impl Connector for Kubernetes {
             let patterns = settings.get(path).map_or(Ok(Vec::new()), patterns);
             patterns.map_err(|why| refusal(format!("`{path}` {why}")))
         };
+        let api = Arc::new(self.api(settings)?);
         Ok(Arc::new(Connection {
-            api: self.api(settings)?,
-            census: kinds::Census::new(self.listings),
+            census: kinds::Census::new(api.clone(), self.listings),
+            api,
             ignored_annotations: ignored("ignore_annotations")?,
             ignored_labels: ignored("ignore_labels")?,
         }))
@@ -80,6 +81,12 @@ impl Cloud for Connection {
             live.fields.extend(kinds::whereabouts(recorded));
         }
         Ok(live)
+    }
+
+    fn anticipate(&self, request: &Read<'_>) {
+        if let Some(kind) = kinds::named(request.kind) {
+            kind.anticipate(self, request);
+        }
     }
 
     async fn create(&self, request: &Create<'_>) -> Result<(), CloudError> {

@@ -101,18 +101,29 @@ impl Subject {
 
     /// For the commands that need the state, and no more of the files than says where it is.
     pub fn home(&self, global: &Global, console: &Console) -> Result<Home> {
-        let of_cluster = |folder: &Path, name: String| {
-            Ok(Home { root: Root::of_clusters(global, folder)?, section: Section::Cluster(name) })
+        let of_cluster = |name: String| {
+            Ok(Home {
+                root: Root::of_clusters(global, self.folder())?,
+                section: Section::Cluster(name),
+            })
         };
         match self {
             Self::Terraform(folder) => {
                 Home::of_terraform(global, folder, || folder::backend_of(folder, console))
             }
-            Self::Manifests { folder, files } => {
-                of_cluster(folder, manifests::cluster_in(files, global, console)?)
+            Self::Manifests { files, .. } => {
+                of_cluster(manifests::cluster_in(files, global, console)?)
             }
-            Self::Stored(name) => of_cluster(Path::new("."), name.clone()),
+            Self::Stored(name) => of_cluster(name.clone()),
             Self::SavedPlan(file) => Err(only_for_apply(file)),
+        }
+    }
+
+    /// What a store is beside, unless it is named.
+    fn folder(&self) -> &Path {
+        match self {
+            Self::Terraform(folder) | Self::Manifests { folder, .. } => folder,
+            Self::Stored(_) | Self::SavedPlan(_) => Path::new("."),
         }
     }
 
@@ -143,7 +154,7 @@ impl Subject {
         let stored = match stored {
             Some(stored) => stored,
             None => {
-                let Home { root, .. } = self.home(global, console)?;
+                let root = Root::of_clusters(global, self.folder())?;
                 Clusters::at(global, root).await?.read(set.name()).await?
             }
         };

@@ -1,7 +1,8 @@
 //! Charts and manifests on this machine.
 
 use std::{
-    fs, io,
+    fs,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
@@ -44,30 +45,34 @@ impl Local {
     pub fn in_chart_dir(folder: &Path, recipe: &Recipe) -> Result<Self, CloudError> {
         let Recipe { name, version, origin, .. } = recipe;
         let chart = if let Origin::Chart { chart, .. } = origin { chart } else { name };
-        // The last is what `helm pull` calls it.
-        let names =
-            [name.clone(), format!("{name}-{version}.tgz"), format!("{chart}-{version}.tgz")];
-        match names.iter().map(|name| folder.join(name)).find(|path| path.exists()) {
+        match entry_in(folder, name, chart, version) {
             Some(path) => Self::at(&path),
             None => Err(refusal(format!("--chart-dir {} has nothing for it", folder.display()))
                 .hint(format!("see that {}", layout(recipe)))),
         }
     }
 
-    pub fn digest(&self) -> io::Result<String> {
+    pub fn root(&self) -> &Path {
         let (Self::Chart(root) | Self::Manifests(root)) = self;
-        let mut digest = Sha256::new();
+        root
+    }
+
+    pub fn digest(&self) -> io::Result<String> {
+        let root = self.root();
+        let (mut digest, mut bytes) = (Sha256::new(), Vec::new());
         for file in files_under(root, DEEPEST)? {
             digest.update(Sha256::digest(
                 file.strip_prefix(root).unwrap_or(&file).as_os_str().as_encoded_bytes(),
             ));
-            digest.update(Sha256::digest(fs::read(&file)?));
+            bytes.clear();
+            fs::File::open(&file)?.read_to_end(&mut bytes)?;
+            digest.update(Sha256::digest(&bytes));
         }
         Ok(hex::encode(&digest.finalize()[..8]))
     }
 
     pub fn texts(&self) -> Result<Vec<Text>, CloudError> {
-        let (Self::Chart(root) | Self::Manifests(root)) = self;
+        let root = self.root();
         let is_manifest = |file: &PathBuf| {
             let has_objects = file
                 .extension()
@@ -81,6 +86,12 @@ impl Local {
         let files = files_under(root, DEEPEST).map_err(|error| unreadable(root, &error))?;
         files.into_iter().filter(is_manifest).map(read).collect()
     }
+}
+
+pub(super) fn entry_in(folder: &Path, name: &str, chart: &str, version: &str) -> Option<PathBuf> {
+    // The last is what `helm pull` calls it.
+    let names = [name.into(), format!("{name}-{version}.tgz"), format!("{chart}-{version}.tgz")];
+    names.iter().map(|name| folder.join(name)).find(|path| path.exists())
 }
 
 /// In order, and without the hidden ones.

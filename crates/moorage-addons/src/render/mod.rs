@@ -7,7 +7,12 @@ mod local;
 mod objects;
 mod patch;
 
-use std::{ffi::OsString, path::PathBuf, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
 
 use futures::future::try_join_all;
 use moorage_core::Json;
@@ -34,16 +39,36 @@ pub struct Options {
 pub struct Renderer {
     options: Options,
     permits: Arc<Semaphore>,
+    /// Of the local files that were read ahead, by their root, until they are asked for.
+    digests: Arc<Mutex<BTreeMap<PathBuf, String>>>,
 }
 
 impl Renderer {
     pub fn new(options: Options) -> Self {
-        Self { options, permits: Arc::new(Semaphore::new(MOST_AT_ONCE)) }
+        Self { options, permits: Arc::new(Semaphore::new(MOST_AT_ONCE)), digests: Arc::default() }
     }
 
     /// Of the files on this machine that `recipe` would be rendered from, if there are any.
     pub fn files_digest(&self, recipe: &Recipe) -> Option<String> {
-        self.local(recipe).ok()??.digest().ok()
+        let local = self.local(recipe).ok()??;
+        let ready = self.digests().remove(local.root());
+        ready.or_else(|| local.digest().ok())
+    }
+
+    /// Does the work of [`files_digest`](Self::files_digest) before the recipe is known, for an
+    /// addon that `--chart-dir` has under its own name.
+    pub fn read_ahead(&self, name: &str, version: &str) {
+        let folder = self.options.chart_dir.as_deref();
+        let entry = folder.and_then(|folder| local::entry_in(folder, name, name, version));
+        if let Some(Ok(local)) = entry.map(|path| Local::at(&path))
+            && let Ok(digest) = local.digest()
+        {
+            self.digests().insert(local.root().into(), digest);
+        }
+    }
+
+    fn digests(&self) -> MutexGuard<'_, BTreeMap<PathBuf, String>> {
+        self.digests.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub async fn render(&self, recipe: &Recipe) -> Result<Vec<Json>, CloudError> {

@@ -23,6 +23,7 @@ pub struct Toy(Arc<Mutex<Contents>>);
 pub struct Contents {
     pub things: BTreeMap<ResourceId, Thing>,
     pub writes: Vec<Write>,
+    pub anticipated: Vec<ResourceId>,
     /// After this many more writes, the last goes unanswered and the run is told to stop.
     pub cut: Option<(usize, CancellationToken)>,
     /// The next create comes too early, and its token is bound to that outcome.
@@ -121,6 +122,10 @@ impl Cloud for Toy {
             assigned: (id != request.id).then(|| id.clone()),
             ..Live::new(server_id.clone(), SCHEMA.decode(body), body.clone())
         }))
+    }
+
+    fn anticipate(&self, request: &Read<'_>) {
+        self.contents().anticipated.push(request.id.clone());
     }
 
     async fn create(

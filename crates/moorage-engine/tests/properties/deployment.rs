@@ -58,6 +58,15 @@ impl Deployment {
     }
 
     pub fn run(&self, source: &dyn Source, mode: Mode, go: Go) -> Result<Plan, Vec<Problem>> {
+        self.run_with(source, &Options { mode, ..Options::default() }, go)
+    }
+
+    pub fn run_with(
+        &self,
+        source: &dyn Source,
+        options: &Options,
+        go: Go,
+    ) -> Result<Plan, Vec<Problem>> {
         let stop = CancellationToken::new();
         self.cloud.contents().writes.clear();
         self.cloud.contents().cut =
@@ -66,12 +75,11 @@ impl Deployment {
         let connectors: [&dyn Connector; 1] = [&self.cloud];
         let shell = &Files(Vec::new());
         let engine = Engine { catalogue: &catalogue, connectors: &connectors, source, shell };
-        let options = Options { mode, ..Options::default() };
         self.runtime.block_on(async {
             let journal = Journal::open(&self.store, Some(Realm::Sandbox), "test").await?;
             let ledger = journal.state().ledger.clone();
             let result = async {
-                let survey = engine.survey(&ledger, &options).await?;
+                let survey = engine.survey(&ledger, options).await?;
                 let gated = survey.plan.gates.iter().filter(|_| go != Go::Unasked);
                 let gated: BTreeSet<_> = gated.map(|gate| gate.address.clone()).collect();
                 if go != Go::PlanOnly {

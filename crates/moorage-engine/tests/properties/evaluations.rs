@@ -1,8 +1,8 @@
-//! How often an apply evaluates the files.
+//! How often a run evaluates the files.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use moorage_core::{Address, Fields, Mode};
+use moorage_core::{Address, ConnectionName, Fields, Mode};
 use moorage_engine::{Evaluation, Goal, Source, World};
 
 use crate::{
@@ -27,8 +27,20 @@ impl Source for Counted {
     }
 }
 
-/// For a network, and so many clusters that cannot be evaluated until it has an id.
-fn evaluations(clusters: usize) -> usize {
+/// Says that nothing that is read can change it.
+struct Heedless(Files);
+
+impl Source for Heedless {
+    fn evaluate(&self, world: &World, goal: Goal) -> Evaluation {
+        self.0.evaluate(world, goal)
+    }
+
+    fn heeds(&self, _: &World, _: &ConnectionName) -> bool {
+        false
+    }
+}
+
+fn network_with(clusters: usize) -> Files {
     let block = |kind, address: String, fields: Fields| Block {
         fields: fields.with("name", address.as_str()),
         address: Address::new(address),
@@ -37,7 +49,13 @@ fn evaluations(clusters: usize) -> usize {
     let inside = Fields::new().with("parent", "Network/network");
     let mut blocks = vec![block(Kind::Network, "network".into(), Fields::new())];
     blocks.extend((0..clusters).map(|n| block(Kind::Cluster, format!("c[{n}]"), inside.clone())));
-    let source = Counted { files: Files(blocks).server_named(), evaluations: AtomicUsize::new(0) };
+    Files(blocks)
+}
+
+/// For clusters that cannot be evaluated until their network has an id.
+fn evaluations(clusters: usize) -> usize {
+    let source =
+        Counted { files: network_with(clusters).server_named(), evaluations: AtomicUsize::new(0) };
 
     let deployment = Deployment::empty();
     deployment.run(&source, Mode::Apply, Go::Asked).unwrap();
@@ -48,4 +66,20 @@ fn evaluations(clusters: usize) -> usize {
 #[test]
 fn twenty_instances_of_a_block_take_no_more_evaluations_than_one() {
     assert_eq!(evaluations(20), evaluations(1));
+}
+
+#[test]
+fn what_the_files_do_not_heed_is_still_read_and_compared() {
+    let deployment = Deployment::of(&network_with(2));
+    deployment.cloud.contents().things.retain(|id, _| id.as_str() != "Cluster/c[1]");
+    let plan = deployment.run(&Heedless(network_with(2)), Mode::Apply, Go::PlanOnly).unwrap();
+    assert_eq!(Vec::from_iter(plan.changes.iter().map(|it| it.address.as_str())), ["c[1]"]);
+}
+
+#[test]
+#[cfg(debug_assertions)]
+#[should_panic(expected = "heeds it after all")]
+fn files_that_wrongly_claim_to_heed_nothing_are_found_out_in_tests() {
+    let files = network_with(1).server_named();
+    _ = Deployment::of(&files).run(&Heedless(files), Mode::Apply, Go::PlanOnly);
 }

@@ -1,5 +1,5 @@
-//! Three invented kinds with one row of every sort: a network, a cluster that holds it, and a
-//! pool within the cluster.
+//! Invented kinds with one row of every sort: a network, a cluster that holds it, a pool within
+//! the cluster, and an object that is reached through the cluster's API.
 
 use std::sync::LazyLock;
 
@@ -13,9 +13,10 @@ pub enum Kind {
     Network,
     Cluster,
     Pool,
+    Object,
 }
 
-pub static KINDS: [Kind; 3] = [Kind::Network, Kind::Cluster, Kind::Pool];
+pub static KINDS: [Kind; 4] = [Kind::Network, Kind::Cluster, Kind::Pool, Kind::Object];
 
 pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     let patch = Call("patch");
@@ -53,6 +54,14 @@ impl Model for Kind {
         *self == Kind::Cluster
     }
 
+    fn is_in_cluster(&self) -> bool {
+        *self == Kind::Object
+    }
+
+    fn is_anticipated(&self) -> bool {
+        self.is_in_cluster()
+    }
+
     fn complete(&self, _: &mut Fields, _: &Fields) -> Vec<Invalid> {
         Vec::new()
     }
@@ -69,7 +78,7 @@ impl Model for Kind {
     }
 
     fn references(&self, fields: &Fields) -> Vec<Reference> {
-        let tie = if *self == Kind::Pool { Tie::Within } else { Tie::Holds };
+        let tie = if matches!(self, Kind::Pool | Kind::Object) { Tie::Within } else { Tie::Holds };
         Vec::from_iter(fields.text("parent").map(|id| Reference { id: ResourceId::new(id), tie }))
     }
 

@@ -1,5 +1,6 @@
 //! The promises, as properties of the planner and executor over generated deployments.
 
+mod anticipation;
 mod cloud;
 mod deployment;
 mod evaluations;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use moorage_core::{Address, Fields, Json, Live, Place, Problem, Value};
+use moorage_core::{Json, Live, Place, Problem, Value};
 use moorage_manifest::Manifests;
 
 use super::KUBERNETES;
@@ -33,13 +33,20 @@ pub(super) fn is_proved(graph: &mut Graph, manifests: &Manifests) -> bool {
         Ok(_) => Problem::new(format!("{name} has no node yet")),
         Err(problem) => problem,
     };
-    if graph.world.recorded().any(|(address, fields)| is_inside(address, fields)) {
+    if has_addons(graph) {
         graph.cannot_apply(problem.hint("pass --cloud-only to leave addons alone"));
     } else {
         let message = format!("no addon is installed by this run: {}", problem.message);
         graph.warn(Problem::new(message).hint("run it again once the cluster's API is up"));
     }
     false
+}
+
+/// Asks for the nodes while the cloud is still being read, if the run cannot do without them.
+pub(super) fn ask_ahead(graph: &mut Graph, manifests: &Manifests) {
+    if has_addons(graph) {
+        list(graph, "", "Node", &manifests.cluster.place);
+    }
 }
 
 pub(super) fn is_among(node: &Json, machines: &BTreeSet<&str>) -> bool {
@@ -53,8 +60,10 @@ pub(super) fn is_among(node: &Json, machines: &BTreeSet<&str>) -> bool {
 }
 
 /// A kept definition is on record too, though its addon is gone.
-fn is_inside(address: &Address, fields: &Fields) -> bool {
-    address.as_str().starts_with("addon[") && fields.contains_key("_cluster")
+fn has_addons(graph: &Graph) -> bool {
+    let mut recorded = graph.world.recorded();
+    recorded
+        .any(|(at, fields)| at.as_str().starts_with("addon[") && fields.contains_key("_cluster"))
 }
 
 /// All objects of one kind. `None` until that is answered.

@@ -48,9 +48,11 @@ impl Addons {
     pub fn declare(&self, graph: &mut Graph, manifests: &Manifests) {
         graph.add_connection(KUBERNETES, self.inside.connection.clone());
         graph.add_connection(CHARTS, Fields::new());
-        self.renderings.anticipate(graph.world);
+        self.renderings.anticipate(graph.world, &self.inside.renderer);
         // Absent while the cloud's model waits for an answer, or has refused to go on.
-        let Some(cluster) = graph.handle(crate::graph::CLUSTER) else { return };
+        let Some(cluster) = graph.handle(crate::graph::CLUSTER) else {
+            return access::ask_ahead(graph, manifests);
+        };
         if !access::is_proved(graph, manifests) {
             return;
         }

@@ -1,11 +1,13 @@
 //! An addon is not removed from under what depends on it.
 
+use std::collections::BTreeMap;
+
 use moorage_addons::{Addon, Probe};
 use moorage_core::{Address, Json, Problem, STAMP_KEY};
 use moorage_kube::ObjectId;
 use moorage_manifest::Manifests;
 
-use super::{access, address_of_addon, installed_addons};
+use super::{access, address_of_addon, installed_addons, rendering::converted_by};
 use crate::{
     adopted::Terms,
     graph::{Graph, keyed},
@@ -24,7 +26,16 @@ pub(super) fn check(graph: &mut Graph, manifests: &Manifests, wanted: &[Addon], 
         let mut dependents: Vec<_> =
             needers.map(|addon| format!("the addon {}", addon.recipe.name)).collect();
         let is_forced = forced.iter().any(|forced| forced == name);
+        let mut probes = BTreeMap::new();
         for Probe { group, kind, depends } in moorage_addons::dependents(name) {
+            probes.insert((*group, *kind), *depends);
+        }
+        // Their definition would be kept, and its webhook would point at a workload that is gone.
+        let converted = converted_by(graph.world, name);
+        for (group, kind) in &converted {
+            probes.insert((group, kind), |_| true);
+        }
+        for ((group, kind), depends) in probes {
             match access::list(graph, group, kind, &manifests.cluster.place) {
                 None => {}
                 Some(Ok(objects)) => {

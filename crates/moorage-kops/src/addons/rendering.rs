@@ -60,14 +60,18 @@ pub(super) struct Renderings {
 }
 
 impl Renderings {
-    /// Starts to unpack what the ledger has, to be done by the time that the cloud is read.
-    pub fn anticipate(&self, world: &World) {
+    /// Starts to unpack what the ledger has, and to read the files that it was made from, to be
+    /// done by the time that the cloud is read.
+    pub fn anticipate(&self, world: &World, renderer: &Renderer) {
         self.unpacking.get_or_init(|| {
-            let names = installed_addons(world.recorded()).into_keys();
-            let stored =
-                names.filter_map(|it| Some((it.to_owned(), stored(world, it)?.to_owned())));
+            let installed = installed_addons(world.recorded()).into_iter();
+            let stored = installed.filter_map(|(name, version)| {
+                Some([name, version, stored(world, name)?].map(str::to_owned))
+            });
             let (stored, recorded) = (Vec::from_iter(stored), self.recorded.clone());
-            let open = |(name, packed): (String, String)| {
+            let renderer = renderer.clone();
+            let open = move |[name, version, packed]: [String; 3]| {
+                renderer.read_ahead(&name, &version);
                 let contents = unpack(&packed)?;
                 let rendering =
                     Rendering::new(&name, packed, contents, &ClusterWide::new()).ok()?;
@@ -102,12 +106,12 @@ impl Renderings {
         {
             return Some(rendering.clone());
         }
+        let recorded = self.recorded.get_or_init(ByName::new).get(name);
         let files = renderer.files_digest(&addon.recipe);
         // Leaving out --chart-dir is no reason to render again.
         let is_current = |its_recipe: &str, its_files: &Option<String>| {
             its_recipe == recipe && (files.is_none() || *its_files == files)
         };
-        let recorded = self.recorded.get_or_init(ByName::new).get(name);
         if let Some(it) = recorded.filter(|it| is_current(&it.recipe, &it.files) && it.suits(given))
         {
             return Some(known.entry(name.clone()).insert_entry(it.clone()).get().clone());
@@ -186,6 +190,13 @@ impl Rendering {
         };
         given.iter().filter(has).eq(&self.unscoped)
     }
+}
+
+/// The group and kind of each definition of the installed addon `name` that has a conversion webhook.
+pub(super) fn converted_by(world: &World, name: &str) -> BTreeSet<(String, String)> {
+    let contents = stored(world, name).and_then(unpack);
+    let objects = contents.iter().flat_map(|contents| &contents.objects);
+    defined_by(objects.filter(|it| it["spec"]["conversion"]["strategy"] == "Webhook"))
 }
 
 fn stored<'w>(world: &'w World, name: &str) -> Option<&'w str> {

@@ -35,7 +35,7 @@ use crate::{
 pub(crate) fn declare(graph: &mut Graph, manifests: &Manifests) {
     let cluster = &manifests.cluster;
     graph.connect("aws", Fields::new().with("region", cluster.region.as_str()));
-    // Until AWS has answered, there is nothing to declare. The engine plans only after that.
+    // Nothing is declared until the account and the facts are known. The engine plans after that.
     let Some(site) = Site::find(graph, manifests) else { return };
     let wanted: Vec<_> =
         site.cloud_groups().filter(|group| graph.wants(&keyed("group", &group.name))).collect();

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use moorage_core::Address;
 use moorage_manifest::{Cluster, InstanceGroup, Manager, Manifests, Role};
 
 use crate::{
-    graph::{Block, Graph},
+    graph::{Block, CLUSTER, Graph},
     names,
     term::Term,
 };
@@ -25,7 +26,10 @@ impl<'a> Site<'a> {
     pub fn find(graph: &mut Graph, manifests: &'a Manifests) -> Option<Self> {
         let cluster = &manifests.cluster;
         let caller = Block::new("aws.sts.caller_identity", "the AWS account", &cluster.cloud.place);
-        let account = graph.look_up(caller)?.text("account")?.to_owned();
+        let caller = graph.look_up(caller);
+        // Until AWS answers, the account on record lets the other look-ups go out beside this one.
+        let on_record = || graph.world.last_applied(&Address::new(CLUSTER));
+        let account = caller.as_ref().or_else(on_record)?.text("account")?.to_owned();
         let (name, region) = (cluster.name.as_str(), cluster.region.as_str());
         let partition = moorage_aws::partition_of(region);
         graph.assume("partition", partition);

@@ -11,6 +11,8 @@ use crate::{
     graph::{Block, Graph, Handle, keyed},
 };
 
+const ARCHITECTURES: [Architecture; 2] = [Architecture::Amd64, Architecture::Arm64];
+
 /// `Ok(None)` if there is none to pin.
 pub(super) type Builds = BTreeMap<Architecture, Result<Option<Handle>, Lack>>;
 
@@ -25,7 +27,7 @@ pub(super) fn declare(
     let named: BTreeSet<_> =
         graph.world.recorded().filter_map(|(_, it)| it.text("_build")).collect();
     let mut builds = Builds::new();
-    for architecture in [Architecture::Amd64, Architecture::Arm64] {
+    for architecture in ARCHITECTURES {
         let editions = Editions::of(graph.world, keyed(BUILDS, architecture));
         if editions.is_empty() && !needed.contains(&architecture) {
             continue;
@@ -60,6 +62,23 @@ pub(super) fn declare(
     builds
 }
 
+/// Asks after the pinned builds, for which nothing need be known of the cloud.
+pub(super) fn ask_ahead(graph: &mut Graph, shelf: &Shelf, place: &Place) {
+    for architecture in ARCHITECTURES {
+        if let Some(pinned) = Editions::of(graph.world, keyed(BUILDS, architecture)).last() {
+            graph.answer(question(shelf, architecture, pinned.text("sha256"), place));
+        }
+    }
+}
+
+fn question(shelf: &Shelf, architecture: Architecture, pinned: Option<&str>, at: &Place) -> Block {
+    let url = pinned.map(|digest| shelf.url(&layout::build(&shelf.uid, digest)));
+    Block::new(kinds::BUILD, format!("the {architecture} build"), at)
+        .through(depot::CONNECTION)
+        .set("architecture", architecture.to_string())
+        .set_some("pinned", url.filter(|_| !shelf.hosting.repins))
+}
+
 #[derive(Clone, Copy)]
 struct Pinned<'w> {
     applied: &'w Fields,
@@ -76,12 +95,7 @@ fn choose(
     place: &Place,
 ) -> Result<Option<Fields>, Lack> {
     let digest = pinned.and_then(|pinned| pinned.applied.text("sha256"));
-    let url = digest.map(|digest| shelf.url(&layout::build(&shelf.uid, digest)));
-    let question = Block::new(kinds::BUILD, format!("the {architecture} build"), place)
-        .through(depot::CONNECTION)
-        .set("architecture", architecture.to_string())
-        .set_some("pinned", url.filter(|_| !shelf.hosting.repins));
-    let found = graph.look_up(question).ok_or(Lack::Pending)?;
+    let found = graph.look_up(question(shelf, architecture, digest, place)).ok_or(Lack::Pending)?;
     let offered = found.text("sha256");
     match pinned {
         Some(pinned) if found.contains_key("is_stored") => Ok(Some(pinned.applied.clone())),

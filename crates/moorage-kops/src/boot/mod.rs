@@ -75,7 +75,8 @@ pub(crate) struct Shelf {
 }
 
 impl Shelf {
-    pub fn find(graph: &Graph, manifests: &Manifests) -> Result<Self, Lack> {
+    /// It also asks after the builds that are pinned there, which saves a turn.
+    pub fn find(graph: &mut Graph, manifests: &Manifests) -> Result<Self, Lack> {
         let (hosting, cloud) = (graph.hosting.ok_or(Lack::Unasked)?, &manifests.cluster.cloud);
         let path = match (&hosting.root, **cloud) {
             (Location::S3(path), Cloud::Aws) | (Location::Gcs(path), Cloud::Gce) => {
@@ -95,13 +96,15 @@ impl Shelf {
             }
         };
         let (bucket, prefix) = path.split_once('/').unwrap_or((&path, ""));
-        Ok(Self {
+        let shelf = Self {
             bucket: bucket.to_owned(),
             prefix: prefix.to_owned(),
             uid: graph.cluster_uid(),
             hosting: hosting.clone(),
             version: Version::of(manifests).map_err(Lack::Because)?,
-        })
+        };
+        builds::ask_ahead(graph, &shelf, &manifests.cluster.place);
+        Ok(shelf)
     }
 
     pub fn url(&self, key: &str) -> String {

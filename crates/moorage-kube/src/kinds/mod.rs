@@ -7,7 +7,7 @@ mod held;
 mod names;
 mod object;
 
-use std::sync::LazyLock;
+use std::{collections::BTreeMap, sync::LazyLock};
 
 pub(crate) use applied::list;
 pub(crate) use applied::{Census, Currency};
@@ -44,6 +44,8 @@ const PATCH: Call = Call("patch");
 #[async_trait]
 pub(crate) trait Kind: Model {
     async fn read(&self, via: &Connection, read: &Read<'_>) -> Result<Option<Live>, CloudError>;
+
+    fn anticipate(&self, _via: &Connection, _read: &Read<'_>) {}
 
     async fn create(&self, api: &ClusterApi, create: &Create<'_>) -> Result<(), CloudError>;
 
@@ -92,11 +94,11 @@ pub fn data_sources() -> &'static [(&'static str, &'static dyn DataSource)] {
 }
 
 pub(crate) fn named(name: &KindName) -> Option<&'static dyn Kind> {
-    kinds()
-        .into_iter()
-        .map(|(_, kind)| kind)
-        .chain(applied::kinds())
-        .find(|kind| kind.kind() == *name)
+    static BY_NAME: LazyLock<BTreeMap<KindName, &dyn Kind>> = LazyLock::new(|| {
+        let all = kinds().into_iter().map(|(_, kind)| kind).chain(applied::kinds());
+        all.map(|kind| (kind.kind(), kind)).collect()
+    });
+    BY_NAME.get(name).copied()
 }
 
 /// The fields that say which cluster something is in. No reply holds them.

@@ -5,19 +5,16 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use futures::future::join;
-use moorage_core::Json;
-use tokio::sync::OnceCell;
+use moorage_core::{Json, Live};
+use tokio::{sync::OnceCell, task::JoinSet};
 
-use super::ObjectId;
-use crate::{ClusterApi, Collection};
+use super::{ObjectId, object::live};
+use crate::{ClusterApi, Collection, api::Path};
 
 /// What every member of an ApplySet has, which keeps the listing small in a large cluster.
 const MEMBERS: &str = "applyset.kubernetes.io/part-of";
 /// What the ConfigMap that is an ApplySet's parent has instead.
 const PARENTS: &str = "applyset.kubernetes.io/id";
-
-type ByName = Mutex<BTreeMap<String, Json>>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Currency {
@@ -27,59 +24,88 @@ pub(crate) enum Currency {
 }
 
 pub(crate) struct Census {
+    api: Arc<ClusterApi>,
     currency: Currency,
-    /// By API version, kind, namespace and label.
-    listings: Mutex<BTreeMap<[String; 4], Arc<OnceCell<ByName>>>>,
+    /// With the tasks that fetch them, which end when this is dropped.
+    listings: Mutex<(BTreeMap<Query, Arc<Listing>>, JoinSet<()>)>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Query {
+    version: String,
+    kind: String,
+    namespace: String,
+    label: &'static str,
+}
+
+struct Listing {
+    api: Arc<ClusterApi>,
+    path: Path,
+    by_name: OnceCell<Mutex<BTreeMap<String, Live>>>,
 }
 
 impl Census {
-    pub(crate) fn new(currency: Currency) -> Self {
-        Self { currency, listings: Mutex::default() }
+    pub(crate) fn new(api: Arc<ClusterApi>, currency: Currency) -> Self {
+        Self { api, currency, listings: Mutex::default() }
     }
 
-    /// The object's metadata, once. `None` proves nothing: it may have lost its label, its kind may
-    /// have an unusual plural, or the listing may have been refused.
-    pub(super) async fn find(
-        &self,
-        api: &ClusterApi,
-        version: &str,
-        id: &ObjectId,
-    ) -> Option<Json> {
-        let among = |label| self.among(label, api, version, id);
-        if !id.is("", "ConfigMap") {
-            return among(MEMBERS).await;
-        }
-        let (member, parent) = join(among(MEMBERS), among(PARENTS)).await;
-        member.or(parent)
+    /// Starts the listings that would show the object, unless they are under way.
+    pub(super) fn begin(&self, version: &str, id: &ObjectId) {
+        self.listings_for(version, id);
     }
 
-    async fn among(
-        &self,
-        label: &str,
-        api: &ClusterApi,
-        version: &str,
-        id: &ObjectId,
-    ) -> Option<Json> {
-        let key = [version, &id.kind, &id.namespace, label].map(str::to_owned);
-        let listing = {
-            let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
-            listings.entry(key).or_default().clone()
-        };
-        let list = || async {
-            let collection = Collection {
-                api_version: version.to_owned().into(),
-                plural: usual_plural(&id.kind).into(),
-                is_namespaced: !id.namespace.is_empty(),
-            };
-            let mut path = collection.within(&id.namespace).query("labelSelector", label);
-            if self.currency == Currency::Cached {
-                path = path.query("resourceVersion", "0");
+    /// The object, once. `None` proves nothing: it may have lost its label, its kind may have an
+    /// unusual plural, or the listing may have been refused.
+    pub(super) async fn find(&self, version: &str, id: &ObjectId) -> Option<Live> {
+        for listing in self.listings_for(version, id) {
+            if let Some(found) = listing.objects().await.lock().ok()?.remove(&id.name) {
+                return Some(found);
             }
-            let objects = api.list_at(path.metadata_of_each()).await.unwrap_or_default();
-            let named = |it: Json| Some((it["metadata"]["name"].as_str()?.to_owned(), it));
+        }
+        None
+    }
+
+    fn listings_for(&self, version: &str, id: &ObjectId) -> Vec<Arc<Listing>> {
+        let labels = if id.is("", "ConfigMap") { &[MEMBERS, PARENTS][..] } else { &[MEMBERS] };
+        let (listings, tasks) = &mut *self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut begin = |query: &Query| {
+            let (api, path) = (self.api.clone(), query.path(self.currency));
+            let listing = Arc::new(Listing { api, path, by_name: OnceCell::new() });
+            let fetched = listing.clone();
+            tasks.spawn(async move { _ = fetched.objects().await });
+            listing
+        };
+        let listing = |&label| {
+            let [version, kind, namespace] = [version, &id.kind, &id.namespace].map(str::to_owned);
+            let query = Query { version, kind, namespace, label };
+            listings.entry(query).or_insert_with_key(&mut begin).clone()
+        };
+        labels.iter().map(listing).collect()
+    }
+}
+
+impl Query {
+    fn path(&self, currency: Currency) -> Path {
+        let collection = Collection {
+            api_version: self.version.clone().into(),
+            plural: usual_plural(&self.kind).into(),
+            is_namespaced: !self.namespace.is_empty(),
+        };
+        let path = collection.within(&self.namespace).metadata_of_each();
+        let path = path.query("labelSelector", self.label);
+        if currency == Currency::Cached { path.query("resourceVersion", "0") } else { path }
+    }
+}
+
+impl Listing {
+    /// Its task, or else the first to ask, fetches them. The others wait for that.
+    async fn objects(&self) -> &Mutex<BTreeMap<String, Live>> {
+        let list = async || {
+            let objects = self.api.list_at(self.path.clone()).await.unwrap_or_default();
+            let named = |it: Json| Some((it["metadata"]["name"].as_str()?.to_owned(), live(it)));
             Mutex::new(objects.into_iter().filter_map(named).collect())
         };
-        listing.get_or_init(list).await.lock().ok()?.remove(&id.name)
+        self.by_name.get_or_init(list).await
     }
 }
 

@@ -3,6 +3,8 @@
 //! The server takes a field from its manager when anyone else changes or removes it. So there is
 //! no need to compare values, which the server respells and fills in.
 
+use std::fmt::{self, Write};
+
 use moorage_core::Json;
 
 use crate::api::{MANAGER, items};
@@ -28,20 +30,25 @@ struct Claims<'a>(Vec<(&'a str, &'a Json)>);
 /// taken is its own affair: putting it back would only start a fight.
 pub(super) fn drifted(mut declared: Json, managed_fields: &Json) -> Vec<String> {
     let mut paths = Vec::new();
-    visit_lost(&mut declared, &Claims::of(managed_fields), "", &mut |path, takers| {
-        let is_a_person = |manager: &&str| manager.starts_with("kubectl");
-        if !is_yielded(path, takers) && takers.iter().all(is_a_person) {
-            paths.push(path.to_owned());
-        }
-        false
-    });
+    visit_lost(
+        &mut declared,
+        &Claims::of(managed_fields),
+        &mut String::new(),
+        &mut |path, takers| {
+            let is_a_person = |manager: &&str| manager.starts_with("kubectl");
+            if !is_yielded(path, takers) && takers.iter().all(is_a_person) {
+                paths.push(path.to_owned());
+            }
+            false
+        },
+    );
     paths
 }
 
 /// Leaves out of `declared` what we have yielded, so that an upgrade does not scale a workload
 /// down, or blank a certificate.
 pub(super) fn leave_out_yielded(declared: &mut Json, managed_fields: &Json) {
-    visit_lost(declared, &Claims::of(managed_fields), "", &mut is_yielded);
+    visit_lost(declared, &Claims::of(managed_fields), &mut String::new(), &mut is_yielded);
 }
 
 fn is_yielded(path: &str, takers: &[&str]) -> bool {
@@ -55,35 +62,38 @@ fn is_yielded(path: &str, takers: &[&str]) -> bool {
 fn visit_lost(
     declared: &mut Json,
     claims: &Claims,
-    path: &str,
+    path: &mut String,
     lost: &mut dyn FnMut(&str, &[&str]) -> bool,
 ) {
-    let mut stays = |part: &mut Json, claims: Claims, path: String| {
-        let is_ours = claims.0.iter().find(|(manager, _)| *manager == MANAGER);
-        let takers: Vec<_> = claims.0.iter().map(|(manager, _)| *manager).collect();
-        match is_ours {
-            _ if UNMANAGED.contains(&path.as_str()) => true,
-            // A claim with no parts is on the whole value.
-            Some((_, claim)) if is_blank(claim) && claims.0.iter().all(|(_, c)| is_blank(c)) => {
-                true
-            }
-            None if takers.is_empty() && is_blank(part) => true,
-            None if claims.0.iter().all(|(_, claim)| is_blank(claim)) => !lost(&path, &takers),
-            _ => {
-                visit_lost(part, &claims, &path, lost);
-                true
-            }
-        }
+    let dot = if path.is_empty() { "" } else { "." };
+    let mut stays = |part: &mut Json, claims: Claims, step: fmt::Arguments| {
+        let outer = path.len();
+        _ = path.write_fmt(step);
+        let is_ours = claims.0.iter().any(|(manager, _)| *manager == MANAGER);
+        // A claim with no parts is on the whole value.
+        let is_whole = claims.0.iter().all(|(_, claim)| is_blank(claim));
+        let stays = if UNMANAGED.contains(&path.as_str()) {
+            true
+        } else if !is_whole {
+            visit_lost(part, &claims, path, lost);
+            true
+        } else if is_ours || (claims.0.is_empty() && is_blank(part)) {
+            true
+        } else {
+            !lost(path, &Vec::from_iter(claims.0.iter().map(|(manager, _)| *manager)))
+        };
+        path.truncate(outer);
+        stays
     };
     match declared {
         Json::Object(fields) => fields.retain(|name, part| {
-            let inner = if path.is_empty() { name.clone() } else { format!("{path}.{name}") };
-            stays(part, claims.on(|key| key.strip_prefix("f:") == Some(name)), inner)
+            let claims = claims.on(|key| key.strip_prefix("f:") == Some(name));
+            stays(part, claims, format_args!("{dot}{name}"))
         }),
         Json::Array(list) => {
             for (index, item) in list.iter_mut().enumerate() {
                 let claims = claims.on(|key| names_item(key, item));
-                stays(item, claims, format!("{path}[{index}]"));
+                stays(item, claims, format_args!("[{index}]"));
             }
         }
         _ => {}

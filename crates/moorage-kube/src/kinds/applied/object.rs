@@ -93,6 +93,10 @@ impl Model for Object {
         true
     }
 
+    fn is_anticipated(&self) -> bool {
+        true
+    }
+
     fn complete(&self, _: &mut Fields, _: &Fields) -> Vec<Invalid> {
         Vec::new()
     }
@@ -127,24 +131,25 @@ impl Kind for Object {
             Some(recorded) => listed_as_recorded(via, &id, recorded).await,
             None => None,
         };
-        let body = match listed {
+        let live = match listed {
             Some(listed) => Some(listed),
-            None => fetch(api, &id, read.recorded.and_then(|it| it.text(API_VERSION))).await?,
+            None => {
+                fetch(api, &id, read.recorded.and_then(|it| it.text(API_VERSION))).await?.map(live)
+            }
         };
-        let Some(body) = body else { return Ok(None) };
-        if uid_of(&body).is_empty() {
+        let Some(live) = live else { return Ok(None) };
+        if live.server_id.as_str().is_empty() {
             return Err(CloudError::new(Fate::Unknown, "the server's reply has no uid"));
         }
-        let metadata = &body["metadata"];
-        let annotation = |key| metadata["annotations"][key].as_str();
-        let fields = Fields::new()
-            .with(DIGEST, annotation(DIGEST_KEY).unwrap_or_default())
-            .with(BODY, metadata["managedFields"].to_string());
-        let stamp = annotation(STAMP_KEY).map(Uid::new);
-        let phase = if is_terminating(&body) { Phase::Deleting } else { Phase::Ready };
         let holders = if is_survey { Vec::new() } else { contents::of(api, &id).await? };
-        let server_id = ServerId::new(uid_of(&body));
-        Ok(Some(Live { stamp, phase, holders, ..Live::new(server_id, fields, body) }))
+        Ok(Some(Live { holders, ..live }))
+    }
+
+    fn anticipate(&self, via: &Connection, read: &Read<'_>) {
+        let version = read.recorded.and_then(|recorded| recorded.text(API_VERSION));
+        if let (Some(version), Ok(id)) = (version, ObjectId::parse(read.id.as_str())) {
+            via.census.begin(version, &id);
+        }
     }
 
     async fn create(&self, api: &ClusterApi, create: &Create<'_>) -> Result<(), CloudError> {
@@ -158,7 +163,7 @@ impl Kind for Object {
         let (mut intent, live) = (intent(update.fields, update.owner)?, &update.live.body);
         let asked = |object: &Json| object["metadata"]["annotations"][REPLICAS_KEY].clone();
         let edited = intent["spec"]["replicas"].as_u64().filter(|_| asked(&intent) != asked(live));
-        managers::leave_out_yielded(&mut intent, &live["metadata"]["managedFields"]);
+        managers::leave_out_yielded(&mut intent, &parsed(update.live.fields.get(BODY)));
         if let Some(replicas) = edited {
             intent["spec"]["replicas"] = replicas.into();
         }
@@ -194,11 +199,23 @@ impl Kind for Object {
     }
 }
 
+/// From an object's metadata. Its managers are most of that, and are kept only as text.
+pub(super) fn live(mut body: Json) -> Live {
+    let managers = body.pointer_mut("/metadata/managedFields").map(Json::take).unwrap_or_default();
+    let annotation = |key| body["metadata"]["annotations"][key].as_str();
+    let fields = Fields::new()
+        .with(DIGEST, annotation(DIGEST_KEY).unwrap_or_default())
+        .with(BODY, managers.to_string());
+    let stamp = annotation(STAMP_KEY).map(Uid::new);
+    let phase = if is_terminating(&body) { Phase::Deleting } else { Phase::Ready };
+    Live { stamp, phase, ..Live::new(ServerId::new(uid_of(&body)), fields, body) }
+}
+
 /// A listing may lag, or be of another kind, so it is believed only where it agrees with the record.
-async fn listed_as_recorded(via: &Connection, id: &ObjectId, recorded: &Fields) -> Option<Json> {
-    let listed = via.census.find(&via.api, recorded.text(API_VERSION)?, id).await?;
-    let is_as_applied = listed["metadata"]["annotations"][DIGEST_KEY] == recorded.text(DIGEST)?;
-    (is_as_applied && !is_terminating(&listed)).then_some(listed)
+async fn listed_as_recorded(via: &Connection, id: &ObjectId, recorded: &Fields) -> Option<Live> {
+    let listed = via.census.find(recorded.text(API_VERSION)?, id).await?;
+    let is_as_applied = listed.fields.text(DIGEST)? == recorded.text(DIGEST)?;
+    (is_as_applied && listed.phase == Phase::Ready).then_some(listed)
 }
 
 /// Its metadata, if it is there.
@@ -218,9 +235,11 @@ async fn fetch(
 }
 
 fn drifted(declared: &Value, managed: &Value) -> Vec<String> {
-    let [declared, managed] =
-        [declared, managed].map(|value| value.as_text().and_then(|text| text.parse().ok()));
-    managers::drifted(declared.unwrap_or_default(), &managed.unwrap_or_default())
+    managers::drifted(parsed(Some(declared)), &parsed(Some(managed)))
+}
+
+fn parsed(body: Option<&Value>) -> Json {
+    body.and_then(Value::as_text).and_then(|text| text.parse().ok()).unwrap_or_default()
 }
 
 fn intent(fields: &Fields, owner: &Uid) -> Result<Json, CloudError> {

@@ -47,6 +47,7 @@ fn an_addon_that_is_turned_off_goes_whole_and_in_order() {
     lab::apart_from_the_store(without_helm).refuses().says("needs the program helm");
     lab.update();
     lab.assert_settled();
+    a_plan_asks_for_the_rest_while_the_cloud_is_being_read(&lab);
     machines::assert_valid(&lab);
     assert_eq!(status(&lab), json!([true, true, true]));
     a_context_with_no_login_or_an_expired_one_still_leads_there(&lab);
@@ -65,7 +66,15 @@ fn an_addon_that_is_turned_off_goes_whole_and_in_order() {
     assert_eq!(lab.site.cloud.resources(), before);
 }
 
-/// Whether it is desired, installed and healthy.
+fn a_plan_asks_for_the_rest_while_the_cloud_is_being_read(lab: &Lab) {
+    lab.site.cloud.inject(json!({"path": "^ec2:DescribeVpcs$", "effect": "hang"}));
+    let mut running = lab.moorage("update cluster").spawn();
+    let is_a_look_up = |it: &Request| it.body["Action"] == "DescribeInstanceTypes";
+    running.wait_until(|run| run.requests().iter().any(is_a_look_up));
+    assert_eq!(running.kill().code, None);
+    lab.site.cloud.clear_faults();
+}
+
 fn a_context_with_no_login_or_an_expired_one_still_leads_there(lab: &Lab) {
     for login in ["", "--admin=1ns"] {
         lab.run(&format!("export kubeconfig {login} --kubeconfig spent")).succeeds();
@@ -73,6 +82,7 @@ fn a_context_with_no_login_or_an_expired_one_still_leads_there(lab: &Lab) {
     }
 }
 
+/// Whether it is desired, installed and healthy.
 fn status(lab: &Lab) -> Value {
     let addons = lab.run("get addons --json").succeeds().json()["addons"].take();
     let addon = addons.as_array().unwrap().iter().find(|addon| addon["name"] == ADDON);
@@ -127,6 +137,8 @@ fn what_depends_on_it_is_named_and_stops_the_removal(lab: &Lab) {
 
 fn all_of_it_goes_and_nothing_else_changes(lab: &Lab) {
     assert_eq!(policies(lab).as_array().map(Vec::len), Some(1));
+    let owned = lab.run(&format!("get addons {ADDON}")).succeeds();
+    owned.says(&format!("owns apps/Deployment/kube-system/{OWN}")).says(&format!(":role/{ADDON}"));
     let (objects, cloud) = (lab.objects(), lab.site.cloud.resources());
     let run = lab.update();
     assert!(
@@ -186,7 +198,8 @@ fn a_deleted_block_removes_it_too_wherever_the_run_is_killed(lab: &Lab) {
         lab.site.cloud.clear_faults();
     }
     lab.update();
-    assert!(!has_role(lab) && !lab.objects().iter().any(|(name, _)| name.contains(ADDON)));
+    assert!(!lab.objects().iter().any(|(name, _)| name.contains(ADDON)));
+    assert_eq!(policies(lab), Value::Null);
     lab.assert_settled();
 }
 

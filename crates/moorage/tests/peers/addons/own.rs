@@ -25,6 +25,7 @@ fn a_chart_of_the_users_is_applied_kept_as_written_upgraded_and_removed() {
     let driver = "--set spec.cloudConfig.gcpPDCSIDriver.enabled";
     lab.edit(&format!("{driver}=false"));
     lab.update();
+    an_edit_of_a_file_in_the_chart_folder_is_seen(&lab);
     come_and_go(&lab, &format!("{driver}=true"), &format!("{driver}=false"));
     lab.edit(&format!("{driver}=true"));
     lab.update();
@@ -34,6 +35,7 @@ fn a_chart_of_the_users_is_applied_kept_as_written_upgraded_and_removed() {
     a_namesake_is_neither_taken_over_nor_deleted(&lab);
     what_others_manage_is_no_difference_and_what_a_person_edits_is(&lab);
     an_upgrade_prunes_runs_hooks_again_and_leaves_the_replicas(&lab);
+    a_lost_workload_is_shown_among_what_the_addon_owns(&lab);
     a_context_that_leads_to_another_cluster_is_refused(&lab);
 
     // Ours is gone, and someone has made another under its name.
@@ -46,6 +48,52 @@ fn a_chart_of_the_users_is_applied_kept_as_written_upgraded_and_removed() {
     assert_eq!(lab.objects(), before);
 
     a_namespace_stays_while_anything_of_anothers_is_in_it(&lab);
+    what_another_addon_needs_or_a_webhook_converts_stops_a_removal(&lab);
+}
+
+fn an_edit_of_a_file_in_the_chart_folder_is_seen(lab: &Lab) {
+    let added = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "added"}});
+    lab.site.write("charts/coredns/templates/added.yaml", added.to_string());
+    let creation = r#"create addon["coredns"].object["core/ConfigMap/kube-system/added"]"#;
+    let run = lab.run("update cluster --json").succeeds();
+    assert!(run.changes().iter().any(|change| change == creation), "{run}");
+    lab.update();
+    lab.assert_settled();
+}
+
+fn a_lost_workload_is_shown_among_what_the_addon_owns(lab: &Lab) {
+    let id = "apps/Deployment/kube-system/shop";
+    lab.run("get addons shop").succeeds().says(&format!("owns {id}")).never_says("coredns");
+    lab.kubectl().run(&format!("delete {DEPLOYMENT}"));
+    let status = lab.run("get addons shop --json").succeeds().json()["addons"][0].take();
+    assert_eq!(status["healthy"], false);
+    assert_eq!(status["problems"], json!([format!("{id}: it is not there")]));
+    lab.update();
+}
+
+fn what_another_addon_needs_or_a_webhook_converts_stops_a_removal(lab: &Lab) {
+    let mut definition = charts::definition("example.com", "Ledger");
+    let config = json!({"service": {"name": "books", "namespace": "default"}});
+    let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": config});
+    definition["spec"]["conversion"] = json!({"strategy": "Webhook", "webhook": webhook});
+    lab.site.write("books.yaml", definition.to_string());
+    lab.edit(
+        "--set spec.addons[0].manifest=books.yaml --set spec.addons[0].needs[0]=gcp-pd-csi-driver",
+    );
+    lab.update();
+    lab.edit("--set spec.cloudConfig.gcpPDCSIDriver.enabled=false");
+    lab.run("update cluster --yes").refuses().says("depend on it: the addon books");
+    lab.edit("--set spec.cloudConfig.gcpPDCSIDriver.enabled=true");
+
+    let kubectl = lab.kubectl();
+    kubectl.create(
+        json!({"apiVersion": "example.com/v1", "kind": "Ledger", "metadata": {"name": "a"}}),
+    );
+    lab.edit("--unset spec.addons");
+    lab.run("update cluster --yes").refuses().says("depend on it: example.com/Ledger/default/a");
+    kubectl.run("delete ledger a");
+    lab.update();
+    assert!(kubectl.get("crd ledgers.example.com").is_null());
 }
 
 fn a_namespace_stays_while_anything_of_anothers_is_in_it(lab: &Lab) {
