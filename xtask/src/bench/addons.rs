@@ -1,5 +1,6 @@
 //! A plan of installed addons, beside the first plan, which renders them.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -7,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use moorage_testbed::{copy_tree, kubernetes_bin};
+use tempfile::TempDir;
 
 use super::{plan::median, sandbox::Sandbox};
 use crate::programs;
@@ -15,39 +17,59 @@ const LEAST_TIMES_FASTER: f64 = 10.0;
 /// For the control plane to be done with its start, or with the objects that it was given.
 const QUIET: Duration = Duration::from_secs(15);
 
-/// `folder` has `cluster.yaml`, `charts/`, and perhaps `resources.json` for the sandbox to start with.
-pub fn run(binary: &Path, folder: &Path, state: Option<&str>, runs: u16) -> Result<()> {
-    // A copy would lack each chart's `.helmignore`.
-    let charts = std::path::absolute(folder.join("charts"))?;
-    let (folder, tools) = (copy_tree(folder)?, kubernetes_bin()?);
-    let sandbox = Sandbox::with_kubernetes(binary, &tools)?;
-    if let Ok(resources) = fs::read(folder.path().join("resources.json")) {
-        sandbox.plant(&serde_json::from_slice(&resources)?)?;
+/// A cluster whose API is up, in a sandbox of its own.
+struct Cluster<'a> {
+    binary: &'a Path,
+    folder: TempDir,
+    _sandbox: Sandbox,
+    flags: Vec<OsString>,
+}
+
+impl<'a> Cluster<'a> {
+    fn start(binary: &'a Path, folder: &Path, state: Option<&str>, helm: &Path) -> Result<Self> {
+        let sandbox = Sandbox::with_kubernetes(binary, &kubernetes_bin()?)?;
+        if let Ok(resources) = fs::read(folder.join("resources.json")) {
+            sandbox.plant(&serde_json::from_slice(&resources)?)?;
+        }
+        // A copy would lack each chart's `.helmignore`.
+        let charts = std::path::absolute(folder.join("charts"))?;
+        let mut flags = vec!["--chart-dir".into(), charts.into_os_string()];
+        flags.push(format!("--sandbox={}", sandbox.url()).into());
+        flags.extend(state.map(|state| format!("--state={state}").into()));
+        let cluster = Self { binary, folder: copy_tree(folder)?, _sandbox: sandbox, flags };
+        cluster.time(&["apply", "--yes"], helm)?;
+        cluster.time(&["plan"], helm)?;
+        Ok(cluster)
     }
-    let time = |words: &[&str], helm: &Path| -> Result<f64> {
-        let mut moorage = Command::new(binary);
-        moorage.args(words).args(["cluster.yaml", "--chart-dir"]).arg(&charts);
-        moorage.arg(format!("--sandbox={}", sandbox.url()));
-        moorage.args(state.map(|state| format!("--state={state}")));
-        moorage.current_dir(&folder).stdin(Stdio::null()).env_clear().env("MOORAGE_HELM", helm);
+
+    fn time(&self, words: &[&str], helm: &Path) -> Result<f64> {
+        let mut moorage = Command::new(self.binary);
+        moorage.args(words).arg("cluster.yaml").args(&self.flags).current_dir(&self.folder);
+        moorage.stdin(Stdio::null()).env_clear().env("MOORAGE_HELM", helm);
         let start = Instant::now();
         programs::output(&mut moorage)?;
         Ok(start.elapsed().as_secs_f64())
-    };
-    let median_of = |words: &[&str], helm: &Path| -> Result<f64> {
-        std::thread::sleep(QUIET);
-        Ok(median((0..runs).map(|_| time(words, helm)).collect::<Result<_>>()?))
-    };
-    let helm = tools.join("helm");
-    eprintln!("Making the cluster, and starting its API");
-    time(&["apply", "--yes"], &helm)?;
-    time(&["plan"], &helm)?;
-    // A plan keeps nothing, so each of these is a first plan.
-    let first = median_of(&["plan"], &helm)?;
-    eprintln!("Installing its addons");
-    time(&["apply", "--yes"], &helm)?;
-    let settled = median_of(&["plan", "--detailed-exitcode"], Path::new("no-helm"))?;
+    }
+}
 
+/// `folder` has `cluster.yaml`, `charts/`, and perhaps `resources.json` for the sandbox to start with.
+pub fn run(binary: &Path, folder: &Path, state: Option<&str>, runs: u16) -> Result<()> {
+    let helm = kubernetes_bin()?.join("helm");
+    eprintln!("Making the cluster twice, and starting each one's API");
+    let bare = Cluster::start(binary, folder, state, &helm)?;
+    let whole = Cluster::start(binary, folder, state, &helm)?;
+    eprintln!("Installing the addons in one");
+    whole.time(&["apply", "--yes"], &helm)?;
+    std::thread::sleep(QUIET);
+
+    // They take turns, since a shared machine's speed changes from one minute to the next.
+    let (mut first, mut settled) = (Vec::new(), Vec::new());
+    for _ in 0..runs {
+        // A plan keeps nothing, so each of these is a first plan.
+        first.push(bare.time(&["plan"], &helm)?);
+        settled.push(whole.time(&["plan", "--detailed-exitcode"], Path::new("no-helm"))?);
+    }
+    let (first, settled) = (median(first), median(settled));
     let ratio = first / settled;
     println!("| First plan | Plan with no change | Times faster |\n|---|---|---|");
     println!("| {:.0} ms | {:.0} ms | {ratio:.1} |", first * 1000.0, settled * 1000.0);
