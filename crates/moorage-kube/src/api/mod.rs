@@ -3,6 +3,7 @@
 mod discovery;
 mod error;
 mod path;
+mod protobuf;
 mod transport;
 
 use std::{collections::BTreeSet, sync::Once, time::Duration};
@@ -13,6 +14,7 @@ use kube::{Client, Config, client::Body};
 use moorage_core::Json;
 use moorage_engine::Fate;
 pub use path::Collection;
+use path::Decoder;
 pub(crate) use path::Path;
 use serde_json::json;
 use tokio::sync::{OnceCell, Semaphore};
@@ -186,7 +188,7 @@ impl ClusterApi {
             let bytes = body.map(|(_, json)| json.to_string().into_bytes());
             let request = (request.body(bytes.map_or_else(Body::empty, Body::from)))
                 .map_err(|error| ApiError::local(format!("cannot make a request: {error}")))?;
-            match self.attempt(client, request).await {
+            match self.attempt(client, request, path.decoder()).await {
                 Err(error) if error.may_pass(method == Method::GET) && patience.pause().await => {}
                 outcome => return outcome,
             }
@@ -197,6 +199,7 @@ impl ClusterApi {
         &self,
         client: &Client,
         request: http::Request<Body>,
+        decode: Decoder,
     ) -> Result<Json, ApiError> {
         let _permit = self.permits.acquire().await;
         let exchange = async {
@@ -208,8 +211,8 @@ impl ClusterApi {
         let (status, body) = outcome
             .map_err(|_| ApiError::unreachable(&self.server(), Fate::Unknown, "no reply in time"))?
             .map_err(|error| ApiError::from_client(&self.server(), &error))?;
-        match serde_json::from_slice(&body) {
-            Ok(object @ Json::Object(_)) if status.is_success() => Ok(object),
+        match serde_json::from_slice(&body).ok().or_else(|| decode(&body)) {
+            Some(object @ Json::Object(_)) if status.is_success() => Ok(object),
             _ => Err(ApiError::from_reply(status.as_u16(), &body)),
         }
     }

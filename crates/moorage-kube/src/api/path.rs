@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use moorage_core::Json;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::ApiError;
+use super::{ApiError, protobuf};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -13,6 +13,11 @@ const METADATA: &str =
     "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+const BRIEF_LIST: &str = "application/vnd.kubernetes.protobuf;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,\
+    application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+/// Reads a reply that is not JSON.
+pub(super) type Decoder = fn(&[u8]) -> Option<Json>;
 
 /// The objects of one kind.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,6 +96,16 @@ impl Path {
     /// The same, of each object of a list.
     pub fn metadata_of_each(self) -> Self {
         Self { accept: METADATA_LIST, ..self }
+    }
+
+    /// Of that metadata, perhaps only the name, uid, version, annotations, managers and deletion.
+    /// A refusal may come without its reason.
+    pub fn brief_of_each(self) -> Self {
+        Self { accept: BRIEF_LIST, ..self }
+    }
+
+    pub(super) fn decoder(&self) -> Decoder {
+        if self.accept == BRIEF_LIST { protobuf::metadata_list } else { |_| None }
     }
 
     pub(super) fn accept(&self) -> &'static str {

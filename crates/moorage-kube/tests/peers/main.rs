@@ -1,5 +1,6 @@
 //! The kinds, and GKE's use of the client, against real Kubernetes in the sandbox.
 
+mod census;
 mod entries;
 mod gke;
 mod objects;
@@ -14,6 +15,8 @@ async fn real_kubernetes_behaves_as_the_kinds_and_the_teardown_expect() {
     objects::a_namesake_is_neither_taken_over_nor_changed_nor_deleted(&site).await;
     objects::an_immutable_config_map_says_how_to_change_it(&site).await;
     objects::a_namespace_with_a_volume_claim_is_not_deleted_unasked(&site).await;
+
+    census::a_listing_in_protobuf_reads_as_the_object_does_in_json(&site).await;
 
     entries::a_flip_is_taken_back_but_a_key_of_another_needs_force(&site).await;
     entries::entries_under_one_manager_leave_each_other_alone(&site).await;

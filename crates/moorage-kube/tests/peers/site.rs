@@ -23,7 +23,7 @@ pub struct Site {
     _sandbox: Sandbox,
     _home: TempDir,
     kubectl: Kubectl,
-    kubernetes: Arc<dyn Cloud>,
+    pub kubernetes: Arc<dyn Cloud>,
     pub cluster: Declared,
 }
 

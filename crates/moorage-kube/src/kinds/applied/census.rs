@@ -6,7 +6,10 @@ use std::{
 };
 
 use moorage_core::{Json, Live};
-use tokio::{sync::OnceCell, task::JoinSet};
+use tokio::{
+    sync::{OnceCell, Semaphore},
+    task::JoinSet,
+};
 
 use super::{ObjectId, object::live};
 use crate::{ClusterApi, Collection, api::Path};
@@ -15,6 +18,8 @@ use crate::{ClusterApi, Collection, api::Path};
 const MEMBERS: &str = "applyset.kubernetes.io/part-of";
 /// What the ConfigMap that is an ApplySet's parent has instead.
 const PARENTS: &str = "applyset.kubernetes.io/id";
+/// Half of what a connection allows, so that what a run is waiting for does not queue behind them.
+const MOST_AT_ONCE: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Currency {
@@ -26,8 +31,15 @@ pub(crate) enum Currency {
 pub(crate) struct Census {
     api: Arc<ClusterApi>,
     currency: Currency,
-    /// With the tasks that fetch them, which end when this is dropped.
-    listings: Mutex<(BTreeMap<Query, Arc<Listing>>, JoinSet<()>)>,
+    turns: Arc<Semaphore>,
+    begun: Mutex<Begun>,
+}
+
+#[derive(Default)]
+struct Begun {
+    listings: BTreeMap<Query, Arc<Listing>>,
+    /// They end when this is dropped.
+    tasks: JoinSet<()>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -40,13 +52,14 @@ struct Query {
 
 struct Listing {
     api: Arc<ClusterApi>,
+    turns: Arc<Semaphore>,
     path: Path,
     by_name: OnceCell<Mutex<BTreeMap<String, Live>>>,
 }
 
 impl Census {
     pub(crate) fn new(api: Arc<ClusterApi>, currency: Currency) -> Self {
-        Self { api, currency, listings: Mutex::default() }
+        Self { api, currency, turns: Semaphore::new(MOST_AT_ONCE).into(), begun: Mutex::default() }
     }
 
     /// Starts the listings that would show the object, unless they are under way.
@@ -67,10 +80,12 @@ impl Census {
 
     fn listings_for(&self, version: &str, id: &ObjectId) -> Vec<Arc<Listing>> {
         let labels = if id.is("", "ConfigMap") { &[MEMBERS, PARENTS][..] } else { &[MEMBERS] };
-        let (listings, tasks) = &mut *self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        let Begun { listings, tasks } =
+            &mut *self.begun.lock().unwrap_or_else(PoisonError::into_inner);
         let mut begin = |query: &Query| {
-            let (api, path) = (self.api.clone(), query.path(self.currency));
-            let listing = Arc::new(Listing { api, path, by_name: OnceCell::new() });
+            let (api, turns, path) =
+                (self.api.clone(), self.turns.clone(), query.path(self.currency));
+            let listing = Arc::new(Listing { api, turns, path, by_name: OnceCell::new() });
             let fetched = listing.clone();
             tasks.spawn(async move { _ = fetched.objects().await });
             listing
@@ -91,7 +106,7 @@ impl Query {
             plural: usual_plural(&self.kind).into(),
             is_namespaced: !self.namespace.is_empty(),
         };
-        let path = collection.within(&self.namespace).metadata_of_each();
+        let path = collection.within(&self.namespace).brief_of_each();
         let path = path.query("labelSelector", self.label);
         if currency == Currency::Cached { path.query("resourceVersion", "0") } else { path }
     }
@@ -101,6 +116,7 @@ impl Listing {
     /// Its task, or else the first to ask, fetches them. The others wait for that.
     async fn objects(&self) -> &Mutex<BTreeMap<String, Live>> {
         let list = async || {
+            let _turn = self.turns.acquire().await;
             let objects = self.api.list_at(self.path.clone()).await.unwrap_or_default();
             let named = |it: Json| Some((it["metadata"]["name"].as_str()?.to_owned(), live(it)));
             Mutex::new(objects.into_iter().filter_map(named).collect())

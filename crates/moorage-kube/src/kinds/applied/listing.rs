@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use moorage_core::{DataSource, Field, Fields, Invalid, Json, KindName, Schema, Type};
 use moorage_engine::CloudError;
 
-use crate::ClusterApi;
+use crate::{ClusterApi, Collection};
 
 struct Listing(Schema);
 
@@ -37,7 +37,12 @@ impl DataSource for Listing {
 pub(crate) async fn list(api: &ClusterApi, arguments: &Fields) -> Result<Fields, CloudError> {
     let [group, kind] = ["group", "kind"].map(|path| arguments.text(path).unwrap_or_default());
     let mut objects = Vec::new();
-    if let Some(collection) = api.discover_in_group(group, kind).await? {
+    let collection = match (group, kind) {
+        // Every plan of addons asks for these.
+        ("", "Node") => Some(Collection::NODES),
+        _ => api.discover_in_group(group, kind).await?,
+    };
+    if let Some(collection) = collection {
         objects = match arguments.text("selector") {
             Some(labels) => api.list_at(collection.all().query("labelSelector", labels)).await?,
             None => api.list(&collection).await?,
