@@ -135,10 +135,15 @@ pub fn hindrance(object: &Json) -> Option<String> {
     };
     // Such pods are updated only when someone deletes them.
     let rolls = spec["updateStrategy"]["type"] != "OnDelete";
+    let held_back = spec["updateStrategy"]["rollingUpdate"]["partition"].as_i64().unwrap_or(0);
+    // They count as available, and would stand in for new ones that never start.
+    let old = if object["kind"] == "Deployment" { count("replicas") - updated } else { 0 };
     if count("observedGeneration") < object["metadata"]["generation"].as_i64().unwrap_or(0) {
         Some("its controller has not seen the change".to_owned())
-    } else if rolls && updated < wanted {
+    } else if rolls && updated + held_back < wanted {
         Some(format!("{updated} of {wanted} pods are up to date"))
+    } else if old > 0 {
+        Some(format!("{old} of its earlier pods have yet to be replaced"))
     } else {
         (ready < wanted).then(|| format!("{ready} of {wanted} pods are ready"))
     }
@@ -173,5 +178,24 @@ mod tests {
         assert_eq!(deployment(2, 1, 2).unwrap(), "1 of 2 pods are up to date");
         assert_eq!(deployment(2, 2, 1).unwrap(), "1 of 2 pods are ready");
         assert_eq!(deployment(2, 2, 2), None);
+    }
+
+    #[test]
+    fn an_old_pod_does_not_stand_in_for_a_new_one() {
+        let status = json!({"replicas": 2, "updatedReplicas": 1, "availableReplicas": 1});
+        let why = hindrance(&json!({"kind": "Deployment", "status": status}));
+        assert_eq!(why.unwrap(), "1 of its earlier pods have yet to be replaced");
+    }
+
+    #[test]
+    fn pods_below_a_partition_are_not_waited_for() {
+        let set = |updated: i64| {
+            let spec =
+                json!({"replicas": 3, "updateStrategy": {"rollingUpdate": {"partition": 2}}});
+            let status = json!({"replicas": 3, "updatedReplicas": updated, "readyReplicas": 3});
+            hindrance(&json!({"kind": "StatefulSet", "spec": spec, "status": status}))
+        };
+        assert!(set(0).is_some());
+        assert_eq!(set(1), None);
     }
 }
