@@ -11,7 +11,7 @@ use crate::{
 pub(super) fn read(spec: &Field<'_>, cloud: Cloud, dns: DnsKind, iam: &Iam) -> Addons {
     let enabled = |block: &str| spec.get(block).get("enabled").flag(false);
     let karpenter = enabled("karpenter");
-    let (controller, issuer) = (spec.get("awsLoadBalancerController"), spec.get("certManager"));
+    let controller = spec.get("awsLoadBalancerController");
     let ebs = spec.get("cloudConfig.awsEBSCSIDriver");
     if !*ebs.get("enabled").flag(true) {
         let hint = "remove it, or write `managed: false` to install the driver yourself";
@@ -30,11 +30,7 @@ pub(super) fn read(spec: &Field<'_>, cloud: Cloud, dns: DnsKind, iam: &Iam) -> A
                 shield: controller.get("enableShield").flag(false),
             }
         }),
-        cert_manager: enabled("certManager").then(|| CertManager {
-            place: issuer.get("enabled").place.clone(),
-            managed: issuer.get("managed").flag(true),
-            hosted_zone_ids: issuer.get("hostedZoneIDs").parse_each(syntax::name),
-        }),
+        cert_manager: enabled("certManager").then(|| cert_manager(&spec.get("certManager"))),
         external_dns: dns_provider(&spec.get("externalDns"), dns),
         cluster_autoscaler: enabled("clusterAutoscaler"),
         karpenter,
@@ -48,6 +44,16 @@ pub(super) fn read(spec: &Field<'_>, cloud: Cloud, dns: DnsKind, iam: &Iam) -> A
     };
     check_needs(spec, cloud, &addons, iam);
     addons
+}
+
+fn cert_manager(block: &Field<'_>) -> CertManager {
+    let (managed, zones) = (block.get("managed").flag(true), block.get("hostedZoneIDs"));
+    let mut hosted_zone_ids = zones.parse_each(syntax::name);
+    if !*managed && !hosted_zone_ids.is_empty() {
+        zones.warn("has no effect: a cert-manager that you install gets no role from moorage");
+        hosted_zone_ids.clear();
+    }
+    CertManager { place: block.get("enabled").place.clone(), managed, hosted_zone_ids }
 }
 
 fn termination_handler(block: &Field<'_>, has_karpenter: bool) -> Option<NodeTerminationHandler> {

@@ -102,3 +102,10 @@ fn a_value_reaches_helm_as_helm_would_read_it_also_once_it_is_printed() {
         }
     }
 }
+
+#[test]
+fn a_cert_manager_that_is_left_to_the_user_gets_no_zones() {
+    let sample = aws().cluster("certManager: {enabled: true, managed: false, hostedZoneIDs: [Z1]}");
+    sample.warns("hostedZoneIDs", "gets no role");
+    assert!(sample.read().cluster.addons.cert_manager.unwrap().hosted_zone_ids.is_empty());
+}
