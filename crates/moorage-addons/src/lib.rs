@@ -9,6 +9,6 @@ mod connector;
 mod render;
 
 pub use addon::{Addon, Origin, Pinned, Recipe};
-pub use catalogue::{Context, Probe, ScalingGroup, Wanted, dependents, wanted};
+pub use catalogue::{Context, Probe, ScalingGroup, Wanted, dependents, is_pod_network, wanted};
 pub use connector::{look_up, record};
-pub use render::{Options, Renderer};
+pub use render::{Options, Renderer, runs_afterwards};

@@ -10,7 +10,7 @@ use moorage_manifest::{Cloud, File, KubernetesVersion, Manifests};
 
 use crate::{
     Hosting, Inside,
-    addons::{Addons, CHARTS, KUBERNETES},
+    addons::{Addons, CHARTS, KUBERNETES, check_pod_network_stays},
     adopted::Terms,
     boot::keys::LastKeys,
     depot::kinds,
@@ -147,6 +147,8 @@ impl Source for Kops {
         if let Some(addons) = &self.addons {
             let held = graph.held_version.clone().map(|held| at_version(&self.manifests, held));
             addons.declare(&mut graph, held.as_ref().unwrap_or(&self.manifests));
+        } else {
+            check_pod_network_stays(&mut graph, &self.manifests);
         }
         graph.finish()
     }

@@ -40,7 +40,7 @@ fn addon(site: &Site) -> Option<Addon> {
             "leaderElection": {"namespace": NAMESPACE},
             "priorityClassName": "system-cluster-critical",
         },
-        // Its Job waits for the webhook's registration, which is made after the workloads.
+        // Its Job only waits for the webhook to answer, as each apply through it does.
         "startupapicheck": {"enabled": false},
         "tolerations": tolerations,
         "volumeMounts": mounts,

@@ -106,3 +106,7 @@ pub fn wanted(manifests: &Manifests, context: &Context) -> Wanted {
 pub fn dependents(addon: &str) -> &'static [Probe] {
     ENTRIES.iter().find(|entry| entry.name == addon).map_or(&[], |entry| entry.dependents)
 }
+
+pub fn is_pod_network(addon: &str) -> bool {
+    ENTRIES.iter().any(|entry| entry.name == addon && entry.layer == Layer::PodNetwork)
+}

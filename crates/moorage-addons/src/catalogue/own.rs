@@ -18,7 +18,10 @@ pub(super) fn addon(site: &Site, own: &OwnAddon) -> Addon {
         AddonSource::Path(path) => (Origin::Local(resolve(site, &own.place.file, path)), "local"),
     };
     let version = own.version.as_deref().unwrap_or(version);
-    let addon = site.addon(&own.name, &own.place, version, origin);
+    let mut addon = site.addon(&own.name, &own.place, version, origin);
+    if let AddonSource::Path(path) = &own.source {
+        addon.recipe.written_path = Some(path.into());
+    }
     let needs = own.needs.iter().map(ToString::to_string).collect();
     Addon { needs, ..addon.in_namespace(&own.namespace).values(own.values.clone()) }
 }

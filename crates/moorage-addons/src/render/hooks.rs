@@ -21,6 +21,12 @@ pub(super) fn settle(mut objects: Vec<Json>) -> Vec<Json> {
     objects
 }
 
+/// Whether `object` is a hook that Helm would start only once the rest is in place.
+pub fn runs_afterwards(object: &Json) -> bool {
+    let events = object["metadata"]["annotations"][HOOK].as_str();
+    events.is_some_and(|it| !it.contains("pre-install") && !it.contains("pre-upgrade"))
+}
+
 /// A Job cannot change, so it is named after its contents, and runs again when they do. One that
 /// removed itself when done would be made again by every apply.
 fn make_lasting(job: &mut Json) {
@@ -55,5 +61,12 @@ mod tests {
         let name = |image| settle(vec![job("pre-upgrade", image)])[0]["metadata"]["name"].take();
         assert_eq!(kept["metadata"]["name"], name("v1"));
         assert_ne!(name("v1"), name("v2"));
+    }
+
+    #[test]
+    fn a_hook_that_also_runs_beforehand_does_not_wait_for_the_rest() {
+        assert!(runs_afterwards(&job("post-install, post-upgrade, pre-delete", "v1")));
+        assert!(!runs_afterwards(&job("post-install,pre-upgrade", "v1")));
+        assert!(!runs_afterwards(&json!({"kind": "Job"})));
     }
 }

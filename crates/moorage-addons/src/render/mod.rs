@@ -11,14 +11,17 @@ use std::{
     collections::BTreeMap,
     ffi::OsString,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+    thread,
 };
 
 use futures::future::try_join_all;
 use moorage_core::Json;
 use moorage_engine::{CloudError, Fate};
+use moorage_manifest::CATALOGUE;
 use tokio::sync::Semaphore;
 
+pub use self::hooks::runs_afterwards;
 use self::{helm::Chart, local::Local};
 use crate::{Origin, Recipe};
 
@@ -39,9 +42,12 @@ pub struct Options {
 pub struct Renderer {
     options: Options,
     permits: Arc<Semaphore>,
-    /// Of the local files that were read ahead, by their root, until they are asked for.
-    digests: Arc<Mutex<BTreeMap<PathBuf, String>>>,
+    /// Of local files, by their root.
+    digests: Arc<Mutex<BTreeMap<PathBuf, SharedDigest>>>,
 }
+
+/// The first thread to ask reads the files, and the others wait for it.
+type SharedDigest = Arc<OnceLock<Option<String>>>;
 
 impl Renderer {
     pub fn new(options: Options) -> Self {
@@ -50,9 +56,7 @@ impl Renderer {
 
     /// Of the files on this machine that `recipe` would be rendered from, if there are any.
     pub fn files_digest(&self, recipe: &Recipe) -> Option<String> {
-        let local = self.local(recipe).ok()??;
-        let ready = self.digests().remove(local.root());
-        ready.or_else(|| local.digest().ok())
+        self.digest_of(&self.local(recipe).ok()??)
     }
 
     /// Does the work of [`files_digest`](Self::files_digest) before the recipe is known, for an
@@ -60,15 +64,24 @@ impl Renderer {
     pub fn read_ahead(&self, name: &str, version: &str) {
         let folder = self.options.chart_dir.as_deref();
         let entry = folder.and_then(|folder| local::entry_in(folder, name, name, version));
-        if let Some(Ok(local)) = entry.map(|path| Local::at(&path))
-            && let Ok(digest) = local.digest()
-        {
-            self.digests().insert(local.root().into(), digest);
+        if let Some(Ok(local)) = entry.map(|path| Local::at(&path)) {
+            self.digest_of(&local);
         }
     }
 
-    fn digests(&self) -> MutexGuard<'_, BTreeMap<PathBuf, String>> {
-        self.digests.lock().unwrap_or_else(PoisonError::into_inner)
+    /// The same on another thread, for the catalogue's folders, before any version is known.
+    pub fn start_reading_ahead(&self) {
+        let (Some(folder), reader) = (self.options.chart_dir.clone(), self.clone()) else { return };
+        let present = CATALOGUE.into_iter().filter_map(move |it| Local::at(&folder.join(it)).ok());
+        // Should it not start, each is read when it is needed.
+        _ = thread::Builder::new().spawn(move || present.for_each(|it| _ = reader.digest_of(&it)));
+    }
+
+    fn digest_of(&self, local: &Local) -> Option<String> {
+        let mut digests = self.digests.lock().unwrap_or_else(PoisonError::into_inner);
+        let digest = digests.entry(local.root().into()).or_default().clone();
+        drop(digests);
+        digest.get_or_init(|| local.digest().ok()).clone()
     }
 
     pub async fn render(&self, recipe: &Recipe) -> Result<Vec<Json>, CloudError> {

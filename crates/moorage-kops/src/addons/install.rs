@@ -49,24 +49,40 @@ impl Installer<'_> {
 
         // Each names these two as well, so that they go last even if a phase between is kept.
         let first = [record, parent];
-        let (mut previous, mut all) = (Vec::new(), Vec::new());
+        let (mut previous, mut all, mut working) = (Vec::new(), Vec::new(), Vec::new());
         for (phase, objects) in &rendering.phases {
+            // An upgrade may drop a webhook and its Service, and keep the workload between them.
+            let earlier = if *phase > Phase::Workloads { &all } else { &previous };
             let declare = |(id, fields): &(ObjectId, Fields)| {
                 let object = self.object(keyed(&format!("{whole}.object"), id), fields);
                 // With the digest, anyone could test a guess at a weak password.
                 let object = if id.is("", "Secret") { object.hiding("digest") } else { object };
-                graph.resource(object.after(&first).after(&previous))
+                graph.resource(object.after(&first).after(earlier))
             };
             previous = objects.iter().map(declare).collect();
-            if *phase == Phase::Workloads {
-                let ready = self.readiness(format!("{whole}.readiness"), objects);
-                previous.push(graph.resource(ready.after(&previous)));
+            if let Some(wait) = self.wait_for(*phase, objects) {
+                previous.push(graph.resource(wait.after(&previous)));
             }
+            all.extend(previous.iter().cloned());
             if *phase >= Phase::Workloads {
-                all.extend(previous.iter().cloned());
+                working.extend(previous.iter().cloned());
             }
         }
-        if all.is_empty() { previous } else { all }
+        if working.is_empty() { previous } else { working }
+    }
+
+    fn wait_for(&self, phase: Phase, objects: &[(ObjectId, Fields)]) -> Option<Block> {
+        let (addon, objects) = (&self.addon.recipe.name, objects.iter());
+        let (step, name, awaited): (_, _, Vec<_>) = match phase {
+            Phase::Workloads => ("readiness", addon.clone(), objects.collect()),
+            Phase::Users => {
+                let jobs = objects.filter(|(id, _)| id.is("batch", "Job"));
+                ("completion", format!("{addon}/hooks"), jobs.collect())
+            }
+            _ => return None,
+        };
+        let address = format!("{}.{step}", address_of_addon(addon));
+        (!awaited.is_empty()).then(|| self.readiness(address, &name, &awaited))
     }
 
     fn block(&self, kind: &str, address: String) -> Block {
@@ -82,11 +98,11 @@ impl Installer<'_> {
         fields.iter().fold(self.block("kube.object", address), set)
     }
 
-    fn readiness(&self, address: String, workloads: &[(ObjectId, Fields)]) -> Block {
+    fn readiness(&self, address: String, name: &str, workloads: &[&(ObjectId, Fields)]) -> Block {
         let digests: String =
             workloads.iter().filter_map(|(_, fields)| fields.text("digest")).collect();
         self.block("kube.readiness", address)
-            .set("name", &self.addon.recipe.name)
+            .set("name", name)
             .set("digest", Term::at(&self.addon.place, hex::encode(&Sha256::digest(digests)[..8])))
             .set("_objects", Term::list(workloads.iter().map(|(id, _)| id.to_string())))
             .set("_timeout_seconds", i64::try_from(self.patience.as_secs()).unwrap_or(i64::MAX))

@@ -18,6 +18,7 @@ use moorage_addons::{Renderer, Wanted};
 use moorage_core::{Address, Fields};
 use moorage_manifest::Manifests;
 
+pub(crate) use self::removal::check_pod_network_stays;
 use self::rendering::{ClusterWide, Renderings};
 use crate::graph::{Graph, Handle, keyed};
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use moorage_addons::runs_afterwards;
 use moorage_core::Json;
 use moorage_kube::ObjectId;
 
@@ -14,9 +15,10 @@ pub(super) enum Phase {
     Permissions,
     Workloads,
     /// What makes the API server call the workloads. It must never point at one that is not there.
-    Hooks,
-    /// Objects of the addon's own definitions, which its webhooks admit and its controllers finalize.
-    Own,
+    Webhooks,
+    /// What needs the addon to work: objects of its own definitions, which its webhooks admit and
+    /// its controllers finalize, and the Jobs that a chart runs after an install or upgrade.
+    Users,
 }
 
 /// The group and kind of each definition among `objects`.
@@ -32,13 +34,14 @@ pub(super) fn defined_by<'a>(
 }
 
 impl Phase {
-    pub fn of(id: &ObjectId, defined: &BTreeSet<(String, String)>) -> Self {
+    pub fn of(id: &ObjectId, object: &Json, defined: &BTreeSet<(String, String)>) -> Self {
         match (id.group.as_str(), id.kind.as_str()) {
             ("", "Namespace") | ("apiextensions.k8s.io", _) => Self::Ground,
             ("", "ServiceAccount") | ("rbac.authorization.k8s.io", _) => Self::Permissions,
+            ("batch", "Job") if runs_afterwards(object) => Self::Users,
             ("", "Pod" | "ReplicationController") | ("apps" | "batch", _) => Self::Workloads,
-            ("admissionregistration.k8s.io" | "apiregistration.k8s.io", _) => Self::Hooks,
-            _ if defined.contains(&(id.group.clone(), id.kind.clone())) => Self::Own,
+            ("admissionregistration.k8s.io" | "apiregistration.k8s.io", _) => Self::Webhooks,
+            _ if defined.contains(&(id.group.clone(), id.kind.clone())) => Self::Users,
             _ => Self::Supplies,
         }
     }

@@ -1,13 +1,16 @@
 //! An addon is not removed from under what depends on it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use moorage_addons::{Addon, Probe};
+use moorage_addons::{Addon, Context, Probe};
 use moorage_core::{Address, Json, Problem, STAMP_KEY};
+use moorage_engine::World;
 use moorage_kube::ObjectId;
 use moorage_manifest::Manifests;
 
-use super::{access, address_of_addon, installed_addons, rendering::converted_by};
+use super::{
+    access, address_of_addon, installed_addons, rendering::converted_by, rendering_address,
+};
 use crate::{
     adopted::Terms,
     graph::{Graph, keyed},
@@ -39,9 +42,8 @@ pub(super) fn check(graph: &mut Graph, manifests: &Manifests, wanted: &[Addon], 
             match access::list(graph, group, kind, &manifests.cluster.place) {
                 None => {}
                 Some(Ok(objects)) => {
-                    let left =
-                        objects.iter().filter(|it| depends(it) && !goes_with(graph, it, &going));
-                    dependents.extend(left.filter_map(ObjectId::of).map(|id| id.to_string()));
+                    let held = objects.iter().filter(|it| depends(it));
+                    dependents.extend(held.filter_map(|it| holder(graph.world, it, name, &going)));
                 }
                 Some(Err(problem)) if is_forced => graph.warn(problem),
                 Some(Err(problem)) => graph.cannot_apply(problem),
@@ -87,17 +89,53 @@ pub(super) fn check(graph: &mut Graph, manifests: &Manifests, wanted: &[Addon], 
     }
 }
 
-/// Whether `object` is part of one of the addons that are `going`.
-fn goes_with(graph: &Graph, object: &Json, going: &[&str]) -> bool {
-    let Some(id) = ObjectId::of(object) else { return false };
-    let is_recorded = |name: &&str| {
-        let address = keyed(&format!("{}.object", address_of_addon(name)), &id);
-        graph.world.last_applied(&Address::new(address)).is_some()
-    };
-    // What was adopted from kOps has no stamp.
-    let is_adopted = graph.world.last_applied(&Address::new(Terms::ADDRESS)).is_some();
+/// For a run that does not contact the cluster. A pod network's permissions and firewall rules are
+/// part of the machines' own, so they cannot be kept apart until it has gone.
+pub(crate) fn check_pod_network_stays(graph: &mut Graph, manifests: &Manifests) {
+    let installed = installed_addons(graph.world.recorded()).into_keys();
+    for name in installed.filter(|name| moorage_addons::is_pod_network(name)) {
+        let wanted = moorage_addons::wanted(manifests, &Context::outline()).addons;
+        if wanted.iter().all(|addon| addon.recipe.name != name) {
+            let problem = Problem::new(format!(
+                "{name} would lose its permissions and firewall rules while it still runs"
+            ));
+            let hint = "change the pod network in a run that reaches the cluster's API";
+            graph.cannot_apply(problem.hint(hint).at(&manifests.cluster.networking.place));
+        }
+    }
+}
+
+/// What to call `object`, which depends on `addon`. `None` if this run deletes it first.
+fn holder(world: &World, object: &Json, addon: &str, going: &[&str]) -> Option<String> {
+    let id = ObjectId::of(object)?;
+    // What was adopted from kOps has no stamp, and no addon of kOps's waits for another to let go.
+    let is_adopted = world.last_applied(&Address::new(Terms::ADDRESS)).is_some();
     let is_stamped = object["metadata"]["annotations"][STAMP_KEY].is_string();
-    (is_stamped || is_adopted) && going.iter().any(is_recorded)
+    let owner = going.iter().filter(|_| is_stamped || is_adopted).find(|name| {
+        let address = keyed(&format!("{}.object", address_of_addon(name)), &id);
+        world.last_applied(&Address::new(address)).is_some()
+    });
+    match owner {
+        None => Some(id.to_string()),
+        Some(owner) if is_adopted || goes_before(world, owner, addon) => None,
+        Some(owner) => Some(format!("{id} (its addon {owner} does not have {addon} in `needs`)")),
+    }
+}
+
+/// Whether the ledger has the addon `first` need `then`, itself or through others.
+fn goes_before(world: &World, first: &str, then: &str) -> bool {
+    let records = world.records();
+    let by_id: BTreeMap<_, _> = records.iter().map(|(address, it)| (&it.id, address)).collect();
+    let (start, goal) = (rendering_address(first), address_of_addon(then));
+    let (mut pending, mut seen) = (vec![&start], BTreeSet::new());
+    while let Some(address) = pending.pop() {
+        if address.is_within(&goal) {
+            return true;
+        }
+        let needs = records.get(address).into_iter().flat_map(|record| &record.needs);
+        pending.extend(needs.filter(|id| seen.insert(*id)).filter_map(|id| by_id.get(id)));
+    }
+    false
 }
 
 fn list(mut names: Vec<String>) -> Option<String> {

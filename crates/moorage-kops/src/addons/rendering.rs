@@ -92,8 +92,8 @@ impl Renderings {
         addon: &Addon,
         given: &ClusterWide,
     ) -> Option<Arc<Rendering>> {
-        let (name, recipe) = (&addon.recipe.name, addon.recipe.digest());
-        if let Origin::Local(path) = &addon.recipe.origin
+        let (name, recipe) = (&addon.recipe.name, &addon.recipe);
+        if let Origin::Local(path) = &recipe.origin
             && !path.exists()
         {
             let message = format!("{} is not there, so no change to it is seen", path.display());
@@ -102,15 +102,16 @@ impl Renderings {
             );
         }
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(rendering) = known.get(name).filter(|it| it.recipe == recipe && it.suits(given))
+        if let Some(rendering) =
+            known.get(name).filter(|it| recipe.has_digest(&it.recipe) && it.suits(given))
         {
             return Some(rendering.clone());
         }
         let recorded = self.recorded.get_or_init(ByName::new).get(name);
-        let files = renderer.files_digest(&addon.recipe);
+        let files = renderer.files_digest(recipe);
         // Leaving out --chart-dir is no reason to render again.
         let is_current = |its_recipe: &str, its_files: &Option<String>| {
-            its_recipe == recipe && (files.is_none() || *its_files == files)
+            recipe.has_digest(its_recipe) && (files.is_none() || *its_files == files)
         };
         if let Some(it) = recorded.filter(|it| is_current(&it.recipe, &it.files) && it.suits(given))
         {
@@ -123,8 +124,8 @@ impl Renderings {
             None => {
                 let question =
                     Block::new("addon.rendering", format!("the objects of {name}"), &addon.place);
-                let answer = graph
-                    .look_up(question.through(CHARTS).set("recipe", addon.recipe.to_text()))?;
+                let answer =
+                    graph.look_up(question.through(CHARTS).set("recipe", recipe.to_text()))?;
                 let objects = serde_json::from_str(answer.text("objects").unwrap_or_default());
                 let unreadable =
                     |error| Problem::new(format!("cannot read {name}'s objects: {error}"));
@@ -132,7 +133,7 @@ impl Renderings {
                     .map_err(|it| graph.cannot_apply(unreadable(it).at(&addon.place)))
                     .ok()?;
                 objects.iter_mut().for_each(fold);
-                let contents = Contents { recipe, files, objects };
+                let contents = Contents { recipe: recipe.digest(), files, objects };
                 (pack(&contents), contents)
             }
         };
@@ -168,8 +169,8 @@ impl Rendering {
             let id = ObjectId::of(&object)
                 .filter(|_| inventory.enrol(&mut object))
                 .ok_or_else(malformed)?;
-            let fields = object_fields(object).ok_or_else(malformed)?;
-            phases.entry(Phase::of(&id, &defined)).or_default().push((id, fields));
+            let phase = phases.entry(Phase::of(&id, &object, &defined)).or_default();
+            phase.push((id, object_fields(object).ok_or_else(malformed)?));
         }
         let parent = inventory.parent(phases.values().flatten().map(|(id, _)| id));
         Ok(Self {

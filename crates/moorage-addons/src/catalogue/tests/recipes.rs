@@ -135,6 +135,7 @@ fn a_path_is_from_the_manifest_s_folder_and_additional_objects_come_last() {
         .additional
         .push(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}));
     let shop = sample.addon("shop");
+    assert_eq!(shop.recipe.written_path, Some("charts/shop".into()));
     assert!(
         matches!(shop.recipe.origin, Origin::Local(path) if path == Path::new("site/charts/shop"))
     );

@@ -163,31 +163,16 @@ fn all_of_it_goes_and_nothing_else_changes(lab: &Lab) {
 /// A finalizer holds each object's deletion, so that the run can be killed at that very step.
 fn a_deleted_block_removes_it_too_wherever_the_run_is_killed(lab: &Lab) {
     turn_on(lab);
-    let kubectl = lab.kubectl();
-    let hold = r#"--type merge -p {"metadata":{"finalizers":["example.com/hold"]}}"#;
-    STEPS.iter().for_each(|object| _ = kubectl.run(&format!("patch {object} {hold}")));
+    STEPS.iter().for_each(|object| lab.hold(object));
     lab.edit("--unset spec.awsLoadBalancerController");
 
-    let is_going = |object: &Value| object["metadata"]["deletionTimestamp"].is_string();
     for (index, step) in STEPS.iter().enumerate() {
-        let running = lab.moorage("update cluster --yes").spawn();
-        let held = kubectl.wait_for(step, is_going);
-        assert_eq!(running.kill().code, None);
-        // The certificate and its secret go together.
-        let next = STEPS.get(index + 1).filter(|_| !step.starts_with("certificate"));
-        assert!(
-            next.is_none_or(|next| !is_going(&kubectl.get(next))),
-            "{next:?} went before {step}"
-        );
-        assert!(has_role(lab), "the role went before {step}");
-        let position = held["metadata"]["finalizers"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .position(|it| it == "example.com/hold");
-        let release =
-            format!(r#"[{{"op":"remove","path":"/metadata/finalizers/{}"}}]"#, position.unwrap());
-        kubectl.run(&format!("patch {step} --type json -p {release}"));
+        lab.kill_while_deleting(step, || {
+            // The certificate and its secret go together.
+            let next = STEPS.get(index + 1).filter(|_| !step.starts_with("certificate"));
+            assert!(next.is_none_or(|next| lab.stands(next)), "{next:?} went before {step}");
+            assert!(has_role(lab), "the role went before {step}");
+        });
     }
     for action in ["iam:DeleteRolePolicy", "iam:DeleteRole"] {
         lab.site.cloud.inject(json!({"path": format!("^{action}$"), "effect": "hang"}));

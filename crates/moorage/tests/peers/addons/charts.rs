@@ -11,7 +11,7 @@ pub const WORKLOAD: &str = include_str!("templates/workload.yaml");
 pub const WEBHOOK: &str = include_str!("templates/webhook.yaml");
 pub const HOOKS: &str = include_str!("templates/hooks.yaml");
 const CERTIFICATE: &str = include_str!("templates/certificate.yaml");
-const API_SERVICE: &str = include_str!("templates/api-service.yaml");
+pub const API_SERVICE: &str = include_str!("templates/api-service.yaml");
 
 /// Fills `charts/` for the addons that `manifests` ask for. A chart's objects are `own-NAME`.
 pub fn provide(site: &Site, manifests: &str) {

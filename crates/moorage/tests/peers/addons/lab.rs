@@ -6,6 +6,7 @@ use moorage_manifest::{File, Manifests};
 use moorage_sandbox::Options;
 use moorage_testbed::kubernetes_bin;
 use reqwest::Method;
+use serde_json::{Value, json};
 
 use super::charts;
 use crate::{
@@ -19,6 +20,7 @@ const KINDS: &str = "apiservices,clusterrolebindings,clusterroles,configmaps,crd
     storageclasses";
 
 const BUCKET: &str = "lab-state";
+const HOLD: &str = "example.com/hold";
 
 pub struct Lab {
     pub site: Site,
@@ -112,9 +114,39 @@ impl Lab {
             .collect()
     }
 
+    /// Kills an update while it deletes `object`, whose deletion then waits for `look` to end.
+    #[track_caller]
+    pub fn kill_while_deleting(&self, object: &str, look: impl FnOnce()) {
+        let kubectl = self.kubectl();
+        let running = self.moorage("update cluster --yes").spawn();
+        let held = kubectl.wait_for(object, is_going);
+        assert_eq!(running.kill().code, None);
+        look();
+        let finalizers = held["metadata"]["finalizers"].as_array().unwrap();
+        let position = finalizers.iter().position(|it| it == HOLD).unwrap();
+        let release = json!([{"op": "remove", "path": format!("/metadata/finalizers/{position}")}]);
+        kubectl.run(&format!("patch {object} --type json -p {release}"));
+    }
+
+    /// For [`kill_while_deleting`](Self::kill_while_deleting).
+    pub fn hold(&self, object: &str) {
+        let patch = json!({"metadata": {"finalizers": [HOLD]}});
+        self.kubectl().run(&format!("patch {object} --type merge -p {patch}"));
+    }
+
+    /// Whether it is there, and its deletion has not begun.
+    pub fn stands(&self, object: &str) -> bool {
+        let object = self.kubectl().get(object);
+        object.is_object() && !is_going(&object)
+    }
+
     pub fn set_outage(&self, method: Method) {
         self.site.cloud.call(method, &format!("_sandbox/outages/{}", self.name), None);
     }
+}
+
+fn is_going(object: &Value) -> bool {
+    object["metadata"]["deletionTimestamp"].is_string()
 }
 
 /// To take the lock in a bucket is a write too.

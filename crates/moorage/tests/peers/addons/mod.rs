@@ -5,5 +5,6 @@ mod case;
 mod charts;
 pub mod lab;
 mod machines;
+mod order;
 mod own;
 mod toggles;

@@ -5,15 +5,16 @@ use serde_json::json;
 use super::{
     charts::{self, HOOKS, WEBHOOK, WORKLOAD},
     lab::{self, Lab},
+    order,
     toggles::come_and_go,
 };
 use crate::harness::Site;
 
-const DEPLOYMENT: &str = "deployment shop -n kube-system";
-const WEBHOOKS: &str = "mutatingwebhookconfiguration shop";
+pub const DEPLOYMENT: &str = "deployment shop -n kube-system";
+pub const WEBHOOKS: &str = "mutatingwebhookconfiguration shop";
 const ROLE: &str = "clusterrole shop";
-const ADD: &str = "--set spec.addons[0].name=shop --set spec.addons[0].chart=./shop \
-                   --set spec.addons[0].namespace=kube-system";
+pub const ADD: &str = "--set spec.addons[0].name=shop --set spec.addons[0].chart=./shop \
+                       --set spec.addons[0].namespace=kube-system";
 
 #[test]
 fn a_chart_of_the_users_is_applied_kept_as_written_upgraded_and_removed() {
@@ -33,6 +34,7 @@ fn a_chart_of_the_users_is_applied_kept_as_written_upgraded_and_removed() {
     let before = lab.objects();
     lab.edit(ADD);
     a_namesake_is_neither_taken_over_nor_deleted(&lab);
+    the_way_to_the_manifest_is_no_reason_to_render_again(&lab);
     what_others_manage_is_no_difference_and_what_a_person_edits_is(&lab);
     an_upgrade_prunes_runs_hooks_again_and_leaves_the_replicas(&lab);
     a_lost_workload_is_shown_among_what_the_addon_owns(&lab);
@@ -47,6 +49,7 @@ fn a_chart_of_the_users_is_applied_kept_as_written_upgraded_and_removed() {
     kubectl.run(&format!("delete {ROLE}"));
     assert_eq!(lab.objects(), before);
 
+    order::each_part_waits_for_what_it_needs(&lab);
     a_namespace_stays_while_anything_of_anothers_is_in_it(&lab);
     what_another_addon_needs_or_a_webhook_converts_stops_a_removal(&lab);
 }
@@ -59,6 +62,12 @@ fn an_edit_of_a_file_in_the_chart_folder_is_seen(lab: &Lab) {
     assert!(run.changes().iter().any(|change| change == creation), "{run}");
     lab.update();
     lab.assert_settled();
+}
+
+fn the_way_to_the_manifest_is_no_reason_to_render_again(lab: &Lab) {
+    lab.site.write("stored.yaml", lab.run("get all -o yaml").succeeds().stdout);
+    let plan = lab.moorage("plan --detailed-exitcode").env("MOORAGE_HELM", "none");
+    plan.arg(lab.site.path("stored.yaml").to_str().unwrap()).run().succeeds();
 }
 
 fn a_lost_workload_is_shown_among_what_the_addon_owns(lab: &Lab) {
@@ -86,12 +95,24 @@ fn what_another_addon_needs_or_a_webhook_converts_stops_a_removal(lab: &Lab) {
     lab.edit("--set spec.cloudConfig.gcpPDCSIDriver.enabled=true");
 
     let kubectl = lab.kubectl();
-    kubectl.create(
-        json!({"apiVersion": "example.com/v1", "kind": "Ledger", "metadata": {"name": "a"}}),
-    );
+    let ledger =
+        json!({"apiVersion": "example.com/v1", "kind": "Ledger", "metadata": {"name": "a"}});
+    kubectl.create(ledger.clone());
     lab.edit("--unset spec.addons");
     lab.run("update cluster --yes").refuses().says("depend on it: example.com/Ledger/default/a");
     kubectl.run("delete ledger a");
+
+    // An addon that goes in the same run is sure to go first only if it needs the other.
+    lab.site.write("entries.yaml", ledger.to_string());
+    let both =
+        "--set spec.addons[0].manifest=books.yaml --set spec.addons[1].manifest=entries.yaml";
+    lab.edit(both);
+    lab.update();
+    lab.edit("--unset spec.addons");
+    lab.run("update cluster --yes").refuses().says("entries does not have books in `needs`");
+    lab.edit(&format!("{both} --set spec.addons[1].needs[0]=books"));
+    lab.update();
+    lab.edit("--unset spec.addons");
     lab.update();
     assert!(kubectl.get("crd ledgers.example.com").is_null());
 }
@@ -121,7 +142,7 @@ fn a_namespace_stays_while_anything_of_anothers_is_in_it(lab: &Lab) {
     assert!(kubectl.get("namespace till").is_null());
 }
 
-fn write_chart(lab: &Lab, templates: &[&str]) {
+pub fn write_chart(lab: &Lab, templates: &[&str]) {
     charts::write(
         &lab.site,
         "shop",
@@ -130,7 +151,7 @@ fn write_chart(lab: &Lab, templates: &[&str]) {
     );
 }
 
-fn jobs(lab: &Lab) -> Vec<String> {
+pub fn jobs(lab: &Lab) -> Vec<String> {
     lab.objects()
         .into_iter()
         .map(|(name, _)| name)

@@ -9,7 +9,7 @@ use std::{
 use serde_json::json;
 
 use super::lab::{self, Lab};
-use crate::harness::Site;
+use crate::harness::{Run, Site};
 
 /// A setting, and the values that turn an addon on and off.
 const SWITCHES: [(&str, &str, &str); 10] = [
@@ -46,6 +46,7 @@ fn every_addon_that_can_be_turned_off_comes_and_goes_without_a_trace() {
     let lab = Lab::start(site, &name);
     lab.edit(&SWITCHES.map(|(path, _, off)| format!("--set spec.{path}={off}")).join(" "));
     lab.update();
+    a_pod_network_goes_only_by_force_and_with_the_api_in_reach(&lab);
 
     for (path, on, off) in SWITCHES {
         // Up to here addons act as the control plane, whose role they share.
@@ -71,8 +72,33 @@ fn every_addon_that_can_be_turned_off_comes_and_goes_without_a_trace() {
     }
 }
 
+fn a_pod_network_goes_only_by_force_and_with_the_api_in_reach(lab: &Lab) {
+    let switch =
+        |from, to| format!("--unset spec.networking.{from} --set spec.networking.{to}={{}}");
+    let networks = [
+        ("amazonvpc", "amazon-vpc-cni"),
+        ("calico", "calico"),
+        ("cilium", "cilium"),
+        ("flannel", "flannel"),
+    ];
+    for (network, addon) in networks {
+        come_and_go_by(lab, &switch("cni", network), &switch(network, "cni"), || {
+            lab.run("update cluster --yes").refuses().says("depend on it: core/Pod/");
+            let run = lab.run("update cluster --yes --cloud-only").refuses();
+            run.says(&format!("{addon} would lose its permissions"));
+            lab.provide_charts();
+            lab.run(&format!("update cluster --yes --json --force-remove {addon}")).succeeds()
+        });
+    }
+}
+
 #[track_caller]
 pub fn come_and_go(lab: &Lab, on: &str, off: &str) {
+    come_and_go_by(lab, on, off, || lab.update());
+}
+
+#[track_caller]
+fn come_and_go_by(lab: &Lab, on: &str, off: &str, remove: impl FnOnce() -> Run) {
     let (objects, cloud) = (lab.objects(), lab.site.cloud.resources());
     lab.edit(on);
     let run = lab.update();
@@ -81,7 +107,7 @@ pub fn come_and_go(lab: &Lab, on: &str, off: &str) {
         "{on} installs nothing\n{run}"
     );
     lab.edit(off);
-    let run = lab.update();
+    let run = remove();
     assert_eq!(run.json()["kept"], json!([]), "{run}");
     let changed: Vec<_> =
         lab.site.cloud.resources().into_iter().filter(|it| !cloud.contains(it)).collect();

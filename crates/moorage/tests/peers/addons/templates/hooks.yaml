@@ -12,6 +12,9 @@ spec:
   template:
     spec:
       restartPolicy: Never
+      {{- with $.Values.hookPool }}
+      nodeSelector: {pool: {{ . }}}
+      {{- end }}
       containers:
       - name: main
         image: "none:{{ $.Values.edition | default 1 }}"

@@ -32,6 +32,9 @@ spec:
       labels: {app: {{ .Chart.Name }}}
     spec:
       serviceAccountName: {{ .Chart.Name }}
+      {{- with .Values.pool }}
+      nodeSelector: {pool: {{ . }}}
+      {{- end }}
       terminationGracePeriodSeconds: 0
       containers:
       - name: main
