@@ -11,7 +11,7 @@ use crate::{
     graph::{Block, Graph, Handle, keyed},
 };
 
-const ARCHITECTURES: [Architecture; 2] = [Architecture::Amd64, Architecture::Arm64];
+pub(super) const ARCHITECTURES: [Architecture; 2] = [Architecture::Amd64, Architecture::Arm64];
 
 /// `Ok(None)` if there is none to pin.
 pub(super) type Builds = BTreeMap<Architecture, Result<Option<Handle>, Lack>>;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use moorage_blueprint::Architecture;
 use moorage_core::{Action, Address, Change, Ledger};
 
-use super::BUILDS;
+use super::{BUILDS, builds::ARCHITECTURES};
 use crate::graph::keyed;
 
 /// The SHA-256 of each pinned build, once `changes` have been made to `ledger`.
@@ -25,5 +25,5 @@ pub fn pinned_builds(ledger: &Ledger, changes: &[Change]) -> BTreeMap<Architectu
         let editions = digests.iter().filter_map(|(address, it)| Some((number(address)?, *it)));
         editions.max().map(|(_, digest)| (architecture, digest.to_owned()))
     };
-    [Architecture::Amd64, Architecture::Arm64].into_iter().filter_map(latest).collect()
+    ARCHITECTURES.into_iter().filter_map(latest).collect()
 }

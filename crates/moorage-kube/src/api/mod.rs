@@ -25,7 +25,7 @@ use crate::{Entry, credentials, patience::Patience};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(40);
 const RETRY_FOR: Duration = Duration::from_secs(3);
-const MOST_REQUESTS_AT_ONCE: usize = 16;
+pub(crate) const MOST_REQUESTS_AT_ONCE: usize = 16;
 const PAGE_SIZE: &str = "500";
 
 const JSON: &str = "application/json";

@@ -12,14 +12,17 @@ use tokio::{
 };
 
 use super::{ObjectId, object::live};
-use crate::{ClusterApi, Collection, api::Path};
+use crate::{
+    ClusterApi, Collection,
+    api::{MOST_REQUESTS_AT_ONCE, Path},
+};
 
 /// What every member of an ApplySet has, which keeps the listing small in a large cluster.
 const MEMBERS: &str = "applyset.kubernetes.io/part-of";
 /// What the ConfigMap that is an ApplySet's parent has instead.
 const PARENTS: &str = "applyset.kubernetes.io/id";
-/// Half of what a connection allows, so that what a run is waiting for does not queue behind them.
-const MOST_AT_ONCE: usize = 8;
+/// So that what a run is waiting for does not queue behind them.
+const MOST_AT_ONCE: usize = MOST_REQUESTS_AT_ONCE / 2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Currency {
