@@ -18,7 +18,7 @@ mod user_data;
 pub use addons::{Inside, address_of_addon, installed_addons};
 pub use boot::{
     BUILDS, Boot, Hosting, ROSTER,
-    keys::{keys, seed_keys},
+    keys::{authority, keys, seed_keys},
     pinned_builds, recover_store, templates_of, what_changed,
 };
 pub use depot::Depot;

@@ -33,9 +33,16 @@ pub fn existing_authorities(Keys { cluster, etcd, front_proxy, .. }: &Keys) -> F
 
 /// The authorities in those results, beside a service account key.
 pub fn keys_from(results: &Fields, service_account: PrivateKey) -> Result<Keys, Error> {
-    let [cluster, etcd, front_proxy] = NAMES.map(|name| {
-        let part = |part| results.text(&format!("{name}.{part}")).unwrap_or_default();
-        Authority::from_pem(part("certificate"), part("key"))
-    });
+    let [cluster, etcd, front_proxy] = NAMES.map(|name| authority(results, name));
     Ok(Keys { cluster: cluster?, etcd: etcd?, front_proxy: front_proxy?, service_account })
+}
+
+/// The one among them that signs the API server and its users.
+pub fn cluster_authority_from(results: &Fields) -> Result<Authority, Error> {
+    authority(results, "cluster")
+}
+
+fn authority(results: &Fields, name: &str) -> Result<Authority, Error> {
+    let part = |part| results.text(&format!("{name}.{part}")).unwrap_or_default();
+    Authority::from_pem(part("certificate"), part("key"))
 }

@@ -13,7 +13,7 @@ mod script;
 mod signing_key;
 mod time;
 
-pub use authorities::{existing_authorities, keys_from};
+pub use authorities::{cluster_authority_from, existing_authorities, keys_from};
 pub use catalogue::{adoption, authorities, data_sources, resources, signing_key};
 pub use connection::Local;
 pub use script::{Script, run};

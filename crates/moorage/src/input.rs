@@ -127,7 +127,7 @@ impl Subject {
         }
     }
 
-    /// For the commands that plan. With a kOps cluster come its stored manifests.
+    /// For the commands that plan. With it come the stored manifests, if they are the input.
     pub async fn open(
         self,
         variables: &Variables,
@@ -151,14 +151,14 @@ impl Subject {
             return Ok((terraform.into(), deployment, None));
         }
         let (set, stored) = self.read_manifests(variables, extent, global, console).await?;
-        let stored = match stored {
-            Some(stored) => stored,
+        let deployment = match &stored {
+            Some(stored) => stored.deployment.clone(),
             None => {
                 let root = Root::of_clusters(global, self.folder())?;
-                Clusters::at(global, root).await?.read(set.name()).await?
+                Clusters::at(global, root).await?.deployment(set.name())
             }
         };
-        Ok((set.into(), stored.deployment.clone(), Some(stored)))
+        Ok((set.into(), deployment, stored))
     }
 
     /// Reads the store only if that is where the manifests are.

@@ -64,9 +64,19 @@ impl Job {
             Subject::Stored(_) => Standing::Edited,
             _ => Standing::Applied,
         };
+        let (renderer, route) = (inside::renderer(global)?, Route::default());
         let (input, deployment, stored) =
             subject.open(variables, Extent::for_mode(options.mode), global, console).await?;
-        Ok(Self { standing, ..Self::new(input, deployment, stored, options, global).await? })
+        let cluster = input.manifests().map(|set| set.name().to_owned());
+        let stored = async {
+            match (stored, cluster) {
+                (None, Some(name)) => Stored::read(deployment.clone(), &name).await.map(Some),
+                (stored, _) => Ok(stored),
+            }
+        };
+        let job = Self::by_route(input, deployment.clone(), options, &route, renderer, global);
+        let (stored, job) = tokio::join!(stored, job);
+        Ok(Self { standing, stored: stored?, ..job? })
     }
 
     pub async fn new(
@@ -76,15 +86,17 @@ impl Job {
         options: Options,
         global: &Global,
     ) -> Result<Self> {
-        Self::by_route(input, deployment, stored, options, &Route::default(), global).await
+        let (renderer, route) = (inside::renderer(global)?, Route::default());
+        let job = Self::by_route(input, deployment, options, &route, renderer, global).await?;
+        Ok(Self { stored, ..job })
     }
 
     async fn by_route(
         mut input: Input,
         deployment: Deployment,
-        stored: Option<Stored>,
         mut options: Options,
         route: &Route,
+        renderer: Renderer,
         global: &Global,
     ) -> Result<Self> {
         let (mut charts, mut restraint) = (None, options.cloud_only.then(cloud_only_warning));
@@ -100,9 +112,8 @@ impl Job {
                 let state = state.get_or_try_init(|| deployment.read_state());
                 match admin::connection_in(state, &deployment, &cluster, route, global).await? {
                     Ok(connection) => {
-                        let inside = inside::through(connection, global)?;
-                        charts = Some(inside.renderer.clone());
-                        input.reach(inside);
+                        input.reach(inside::through(connection, renderer.clone(), global)?);
+                        charts = Some(renderer);
                     }
                     Err(why) => {
                         (options.cloud_only, restraint) = (true, Some(inside::out_of_reach(why)));
@@ -122,7 +133,7 @@ impl Job {
             options,
             basis: None,
             spared: None,
-            stored,
+            stored: None,
             standing,
             charts,
             restraint,
@@ -148,10 +159,9 @@ impl Job {
         route: &Route,
         global: &Global,
     ) -> Result<Self> {
-        let deployment = stored.deployment.clone();
-        let job =
-            Self::by_route(set.into(), deployment, Some(stored), options, route, global).await?;
-        Ok(Self { standing: Standing::Edited, ..job })
+        let (deployment, renderer) = (stored.deployment.clone(), inside::renderer(global)?);
+        let job = Self::by_route(set.into(), deployment, options, route, renderer, global).await?;
+        Ok(Self { stored: Some(stored), standing: Standing::Edited, ..job })
     }
 
     /// For `upgrade cluster`: pins the builds that are at hand. It also has machines run them only

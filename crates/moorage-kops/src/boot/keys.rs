@@ -8,7 +8,7 @@ use moorage_core::{
     Address, Claim, ConnectionName, Fields, Ledger, Model, Place, Problem, Record, ResourceId,
     ServerId, Value,
 };
-use moorage_pki::PrivateKey;
+use moorage_pki::{Authority, PrivateKey};
 
 use crate::{
     graph::{Block, Graph, Handle, LOCAL},
@@ -17,6 +17,7 @@ use crate::{
 
 const AUTHORITIES: &str = "keys";
 const SIGNING_KEY: &str = "signing_key";
+const PRIVATE_KEY: &str = "private_key_pkcs8";
 
 pub(crate) struct Keys {
     authorities: Handle,
@@ -27,15 +28,17 @@ pub(crate) struct Keys {
 /// The keys' fields, and the document that they gave. To parse them takes milliseconds, and a run
 /// evaluates for each of its steps.
 #[derive(Default)]
-pub(crate) struct LastKeys(Mutex<Option<([Fields; 2], Value)>>);
+pub(crate) struct LastKeys(Mutex<Option<([Fields; 2], Document)>>);
+
+type Document = Result<String, Problem>;
 
 impl LastKeys {
-    fn of(&self, parts: [Fields; 2]) -> Value {
+    fn of(&self, parts: [Fields; 2]) -> Document {
         let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         last.take_if(|(known, _)| *known != parts);
         let (_, document) = last.get_or_insert_with(|| {
             let keys = assemble(&parts[0], &parts[1]);
-            (parts, keys.map_or(Value::Unknown, |keys| keys.to_json().into()))
+            (parts, keys.map(|keys| keys.to_json()))
         });
         document.clone()
     }
@@ -64,9 +67,12 @@ impl Keys {
     }
 
     /// All of them, as the control plane reads them.
-    pub(super) fn document(&self, graph: &Graph) -> Term {
+    pub(super) fn document(&self, graph: &mut Graph) -> Term {
         let parts = [&self.authorities, &self.signing].map(|handle| handle.values().clone());
-        let mut document = Term::from(graph.last_keys.unwrap_or(&LastKeys::default()).of(parts));
+        let are_made = self.authority().text().is_some() && parts[1].text(PRIVATE_KEY).is_some();
+        let text = are_made.then(|| graph.last_keys.unwrap_or(&LastKeys::default()).of(parts));
+        let text = text.and_then(|text| text.map_err(|problem| graph.cannot_apply(problem)).ok());
+        let mut document = Term::from(text.map_or(Value::Unknown, Value::from));
         document.needs.extend([&self.authorities, &self.signing].map(|it| it.address.clone()));
         document
     }
@@ -74,14 +80,23 @@ impl Keys {
 
 /// A cluster's keys, if an apply has made them.
 pub fn keys(ledger: &Ledger) -> Result<Option<moorage_pki::Keys>, Problem> {
-    let values = |address| ledger.records.get(&Address::new(address))?.values();
-    let Some((authorities, signing)) = values(AUTHORITIES).zip(values(SIGNING_KEY)) else {
-        return Ok(None);
-    };
-    assemble(&authorities, &signing).map(Some).map_err(|error| {
-        Problem::new(format!("the cluster's keys are damaged: {error}"))
-            .hint("put back an earlier revision of the state from `revisions/`")
-    })
+    let parts = recorded(ledger, AUTHORITIES).zip(recorded(ledger, SIGNING_KEY));
+    parts.map(|(authorities, signing)| assemble(&authorities, &signing)).transpose()
+}
+
+/// As [`keys`], for the only one that it takes to reach the API.
+pub fn authority(ledger: &Ledger) -> Result<Option<Authority>, Problem> {
+    let read = |it: Fields| moorage_local::cluster_authority_from(&it).map_err(damaged);
+    recorded(ledger, AUTHORITIES).map(read).transpose()
+}
+
+fn recorded(ledger: &Ledger, address: &str) -> Option<Fields> {
+    ledger.records.get(&Address::new(address))?.values()
+}
+
+fn damaged(error: moorage_pki::Error) -> Problem {
+    Problem::new(format!("the cluster's keys are damaged: {error}"))
+        .hint("put back an earlier revision of the state from `revisions/`")
 }
 
 /// Records keys that a cluster has already, so that no apply makes others.
@@ -125,15 +140,13 @@ fn record(model: &dyn Model, address: &Address, generated: Fields) -> Record {
     Record { generated, ..Record::new(model, &desired, ResourceId::of_address(address), claim) }
 }
 
-fn assemble(
-    authorities: &Fields,
-    signing: &Fields,
-) -> Result<moorage_pki::Keys, moorage_pki::Error> {
-    let encoded = signing.text("private_key_pkcs8").unwrap_or_default().as_bytes();
+fn assemble(authorities: &Fields, signing: &Fields) -> Result<moorage_pki::Keys, Problem> {
+    let encoded = signing.text(PRIVATE_KEY).unwrap_or_default().as_bytes();
     let lines: Vec<_> = encoded.chunks(64).map(String::from_utf8_lossy).collect();
     let pem =
         format!("-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----", lines.join("\n"));
-    moorage_local::keys_from(authorities, PrivateKey::from_pem(&pem)?)
+    let keys = PrivateKey::from_pem(&pem).and_then(|it| moorage_local::keys_from(authorities, it));
+    keys.map_err(damaged)
 }
 
 #[cfg(test)]
@@ -154,6 +167,7 @@ mod tests {
 
         let found = keys(&ledger).unwrap().unwrap();
         assert_eq!(found.service_account.public_pem(), seed.service_account.public_pem());
+        assert_eq!(authority(&ledger).unwrap().unwrap(), seed.cluster);
         assert_eq!((found.cluster, found.etcd), (seed.cluster, seed.etcd));
     }
 }

@@ -116,7 +116,7 @@ impl Api {
         server: Option<&str>,
     ) -> Result<Reachable<Self>> {
         let url = server.or(moorage_kops::api_url(state));
-        let (Some(keys), Some(url)) = (moorage_kops::keys(&state.ledger)?, url) else {
+        let (Some(authority), Some(url)) = (moorage_kops::authority(&state.ledger)?, url) else {
             let message = format!("{cluster} has no API yet");
             return Ok(Err(Problem::new(message).hint(
                 "`moorage update cluster --yes` makes its machines; run this again once they have booted",
@@ -131,7 +131,7 @@ impl Api {
             }
             _ => Address::Real(url.to_owned()),
         };
-        Ok(Ok(Self { cluster: cluster.to_owned(), authority: keys.cluster, address }))
+        Ok(Ok(Self { cluster: cluster.to_owned(), authority, address }))
     }
 
     /// Turns to the name by which the cluster's own machines reach it.

@@ -70,6 +70,18 @@ fn keys_are_replaced_only_with_consent_and_every_group_follows() {
 }
 
 #[test]
+fn a_damaged_key_is_named_and_never_given_to_machines() {
+    let lab = Lab::on(Cloud::Aws);
+    lab.update();
+    for key in lab.keys_in("secrets") {
+        let secrets = String::from_utf8(lab.object(&key).unwrap()).unwrap();
+        let start = r#""private_key_pkcs8": ""#;
+        lab.put_object(&key, &secrets.replace(start, &format!("{start}AAAA")));
+    }
+    lab.command("plan").refuses().says("the cluster's keys are damaged");
+}
+
+#[test]
 fn no_machine_starts_before_its_blueprint_is_stored() {
     let lab = Lab::on(Cloud::Gce);
     lab.cloud.inject(json!({"method": "PUT", "path": "workers", "effect": {"status": 403}}));
