@@ -25,7 +25,13 @@ use clap::Parser;
 use moorage_core::Problem;
 use serde_json::json;
 
-use crate::{arguments::Arguments, render::Console};
+use crate::{
+    arguments::{
+        Arguments, Command,
+        kops::{Kops, Update},
+    },
+    render::Console,
+};
 
 /// A plan is mostly small allocations, at which this is much the faster.
 #[global_allocator]
@@ -68,8 +74,10 @@ fn main() {
 
 fn run(Arguments { global, command }: Arguments) -> Exit {
     let console = Console::new(&global);
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(workers(&command))
+        .enable_all()
+        .build();
     let result = match runtime {
         Ok(runtime) => {
             let result = runtime.block_on(commands::run(command, &global, &console));
@@ -79,4 +87,14 @@ fn run(Arguments { global, command }: Arguments) -> Exit {
         Err(error) => Err(Problem::new(format!("cannot start: {error}")).into()),
     };
     console.finish(result)
+}
+
+/// A plan works on the main thread, and a second worker would only wake the first. Other commands
+/// may hold a lease or serve requests, which one busy worker must not hold up.
+fn workers(command: &Command) -> usize {
+    match command {
+        Command::Plan(_) => 1,
+        Command::Kops(Kops::Update(Update::Cluster(update))) if !update.yes.yes => 1,
+        _ => 2,
+    }
 }

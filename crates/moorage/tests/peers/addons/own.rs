@@ -1,5 +1,8 @@
 //! A user's own chart has the same life as one of the catalogue's. This cluster is on GCE.
 
+use std::process::Command;
+
+use moorage_testbed::kubernetes_bin;
 use serde_json::json;
 
 use super::{
@@ -50,6 +53,7 @@ fn a_chart_of_the_users_is_applied_kept_as_written_upgraded_and_removed() {
     assert_eq!(lab.objects(), before);
 
     order::each_part_waits_for_what_it_needs(&lab);
+    a_packed_chart_and_an_object_among_the_manifests_come_and_go(&lab);
     a_namespace_stays_while_anything_of_anothers_is_in_it(&lab);
     what_another_addon_needs_or_a_webhook_converts_stops_a_removal(&lab);
 }
@@ -78,6 +82,30 @@ fn a_lost_workload_is_shown_among_what_the_addon_owns(lab: &Lab) {
     assert_eq!(status["healthy"], false);
     assert_eq!(status["problems"], json!([format!("{id}: it is not there")]));
     lab.update();
+}
+
+fn a_packed_chart_and_an_object_among_the_manifests_come_and_go(lab: &Lab) {
+    charts::write(&lab.site, "packed", "packed", &[WORKLOAD.to_owned()]);
+    let mut helm = Command::new(kubernetes_bin().unwrap().join("helm"));
+    helm.args(["package", "packed", "--destination", "charts"]).current_dir(lab.site.path(""));
+    assert!(helm.env_clear().output().unwrap().status.success());
+    lab.edit(
+        "--set spec.addons[0].chart=packed --set spec.addons[0].version=1.0.0 \
+         --set spec.addons[0].repository=https://charts.example.com",
+    );
+    let note = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "note"}});
+    lab.site.write("note.yaml", note.to_string());
+    lab.run("create -f note.yaml").succeeds();
+    let standing = || ["deployment packed", "configmap note"].map(|object| lab.stands(object));
+
+    // Not `update`, which would put a folder for the chart beside its archive.
+    lab.run("update cluster --yes").succeeds();
+    assert_eq!(standing(), [true; 2]);
+    lab.assert_settled();
+    lab.edit("--unset spec.addons");
+    lab.run("delete -f note.yaml --yes").succeeds();
+    lab.update();
+    assert_eq!(standing(), [false; 2]);
 }
 
 fn what_another_addon_needs_or_a_webhook_converts_stops_a_removal(lab: &Lab) {
