@@ -122,7 +122,7 @@ pub fn in_phases(objects: &[Json]) -> Vec<Vec<(ObjectId, &Json)>> {
     let (defined, mut phases) =
         (defined_by(objects), std::collections::BTreeMap::<_, Vec<_>>::new());
     for (id, object) in objects.iter().filter_map(|it| Some((ObjectId::of(it)?, it))) {
-        phases.entry(Phase::of(&id, object, &defined)).or_default().push((id, object));
+        phases.entry(Phase::of(&id, &defined)).or_default().push((id, object));
     }
     phases.into_values().collect()
 }

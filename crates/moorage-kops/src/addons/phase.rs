@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use moorage_addons::runs_afterwards;
 use moorage_core::Json;
 use moorage_kube::ObjectId;
 
@@ -34,11 +33,10 @@ pub(super) fn defined_by<'a>(
 }
 
 impl Phase {
-    pub fn of(id: &ObjectId, object: &Json, defined: &BTreeSet<(String, String)>) -> Self {
+    pub fn of(id: &ObjectId, defined: &BTreeSet<(String, String)>) -> Self {
         match (id.group.as_str(), id.kind.as_str()) {
             ("", "Namespace") | ("apiextensions.k8s.io", _) => Self::Ground,
             ("", "ServiceAccount") | ("rbac.authorization.k8s.io", _) => Self::Permissions,
-            ("batch", "Job") if runs_afterwards(object) => Self::Users,
             ("", "Pod" | "ReplicationController") | ("apps" | "batch", _) => Self::Workloads,
             ("admissionregistration.k8s.io" | "apiregistration.k8s.io", _) => Self::Webhooks,
             _ if defined.contains(&(id.group.clone(), id.kind.clone())) => Self::Users,

@@ -92,6 +92,10 @@ pub(super) fn check(graph: &mut Graph, manifests: &Manifests, wanted: &[Addon], 
 /// For a run that does not contact the cluster. A pod network's permissions and firewall rules are
 /// part of the machines' own, so they cannot be kept apart until it has gone.
 pub(crate) fn check_pod_network_stays(graph: &mut Graph, manifests: &Manifests) {
+    // Other runs change nothing of the machines', or only pin builds.
+    if graph.hosting.is_none_or(|hosting| hosting.repins) {
+        return;
+    }
     let installed = installed_addons(graph.world.recorded()).into_keys();
     for name in installed.filter(|name| moorage_addons::is_pod_network(name)) {
         let wanted = moorage_addons::wanted(manifests, &Context::outline()).addons;
@@ -99,8 +103,9 @@ pub(crate) fn check_pod_network_stays(graph: &mut Graph, manifests: &Manifests) 
             let problem = Problem::new(format!(
                 "{name} would lose its permissions and firewall rules while it still runs"
             ));
-            let hint = "change the pod network in a run that reaches the cluster's API";
-            graph.cannot_apply(problem.hint(hint).at(&manifests.cluster.networking.place));
+            let hint = "first update the whole cluster with its API in reach, or undo this edit";
+            // An error, so that it also stops a run that targets one group.
+            graph.error(problem.hint(hint).at(&manifests.cluster.networking.place));
         }
     }
 }
@@ -118,7 +123,7 @@ fn holder(world: &World, object: &Json, addon: &str, going: &[&str]) -> Option<S
     match owner {
         None => Some(id.to_string()),
         Some(owner) if is_adopted || goes_before(world, owner, addon) => None,
-        Some(owner) => Some(format!("{id} (its addon {owner} does not have {addon} in `needs`)")),
+        Some(owner) => Some(format!("{id} (remove its addon {owner} in an earlier run)")),
     }
 }
 

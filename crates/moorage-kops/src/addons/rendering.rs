@@ -10,7 +10,7 @@ use std::{
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
-use moorage_addons::{Addon, Origin, Renderer};
+use moorage_addons::{Addon, Origin, Renderer, runs_afterwards};
 use moorage_core::{Fields, Json, Problem};
 use moorage_engine::World;
 use moorage_kube::{ObjectId, fold, object_fields};
@@ -160,6 +160,9 @@ impl Rendering {
         let mut phases: BTreeMap<_, Vec<_>> = BTreeMap::new();
         let cluster_wide = defined_by(objects.iter().filter(|it| it["spec"]["scope"] == "Cluster"));
         let mut unscoped = ClusterWide::new();
+        // With nothing else to wait for, a hook starts beside the workloads, which may wait for it.
+        let hooks_wait = (objects.iter().filter_map(ObjectId::of))
+            .any(|id| Phase::of(&id, &defined) > Phase::Workloads);
         for mut object in objects {
             if let Some(kind) = ObjectId::of(&object).and_then(|id| given.get(&(id.group, id.kind)))
             {
@@ -169,8 +172,10 @@ impl Rendering {
             let id = ObjectId::of(&object)
                 .filter(|_| inventory.enrol(&mut object))
                 .ok_or_else(malformed)?;
-            let phase = phases.entry(Phase::of(&id, &object, &defined)).or_default();
-            phase.push((id, object_fields(object).ok_or_else(malformed)?));
+            let is_last = hooks_wait && id.is("batch", "Job") && runs_afterwards(&object);
+            let phase = if is_last { Phase::Users } else { Phase::of(&id, &defined) };
+            let fields = object_fields(object).ok_or_else(malformed)?;
+            phases.entry(phase).or_default().push((id, fields));
         }
         let parent = inventory.parent(phases.values().flatten().map(|(id, _)| id));
         Ok(Self {
@@ -219,7 +224,26 @@ fn unpack(packed: &str) -> Option<Contents> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+
+    #[test]
+    fn a_later_hook_waits_only_in_a_chart_that_has_something_after_its_workloads() {
+        let object = |version: &str, kind: &str| {
+            let metadata = json!({"name": "a", "annotations": {"helm.sh/hook": "post-install"}});
+            json!({"apiVersion": version, "kind": kind, "metadata": metadata})
+        };
+        let phase_of_job_beside = |other| {
+            let objects = vec![object("batch/v1", "Job"), other];
+            let contents = Contents { recipe: String::new(), files: None, objects };
+            let phases = Rendering::new("a", String::new(), contents, &[].into()).unwrap().phases;
+            phases.into_iter().find(|(_, objects)| objects[0].0.kind == "Job").unwrap().0
+        };
+        assert_eq!(phase_of_job_beside(object("apps/v1", "Deployment")), Phase::Workloads);
+        let service = object("apiregistration.k8s.io/v1", "APIService");
+        assert_eq!(phase_of_job_beside(service), Phase::Users);
+    }
 
     /// One that no longer opened would be rendered again, with new certificates.
     #[test]

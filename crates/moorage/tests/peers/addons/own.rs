@@ -137,7 +137,7 @@ fn what_another_addon_needs_or_a_webhook_converts_stops_a_removal(lab: &Lab) {
     lab.edit(both);
     lab.update();
     lab.edit("--unset spec.addons");
-    lab.run("update cluster --yes").refuses().says("entries does not have books in `needs`");
+    lab.run("update cluster --yes").refuses().says("remove its addon entries in an earlier run");
     lab.edit(&format!("{both} --set spec.addons[1].needs[0]=books"));
     lab.update();
     lab.edit("--unset spec.addons");

@@ -84,8 +84,10 @@ fn a_pod_network_goes_only_by_force_and_with_the_api_in_reach(lab: &Lab) {
     for (network, addon) in networks {
         come_and_go_by(lab, &switch("cni", network), &switch(network, "cni"), || {
             lab.run("update cluster --yes").refuses().says("depend on it: core/Pod/");
-            let run = lab.run("update cluster --yes --cloud-only").refuses();
-            run.says(&format!("{addon} would lose its permissions"));
+            for narrowed in ["--cloud-only", "--instance-group-roles node"] {
+                let run = lab.run(&format!("update cluster --yes {narrowed}")).refuses();
+                run.says(&format!("{addon} would lose its permissions"));
+            }
             lab.provide_charts();
             lab.run(&format!("update cluster --yes --json --force-remove {addon}")).succeeds()
         });
