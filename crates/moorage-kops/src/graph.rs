@@ -3,10 +3,7 @@
 //! A model is a plain function of the manifests and of what is known so far. It runs again
 //! whenever the engine has learnt more, so it never waits: what it cannot know yet is unknown.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use moorage_blueprint::Version;
 use moorage_core::{
@@ -62,7 +59,7 @@ pub(crate) struct Handle {
     pub address: Address,
     /// `None` while it is unknown, or the server's to choose.
     pub id: Option<ResourceId>,
-    values: Arc<Fields>,
+    values: Fields,
 }
 
 impl Block {
@@ -247,7 +244,7 @@ impl<'a> Graph<'a> {
     pub fn resource(&mut self, mut block: Block) -> Handle {
         let Some(model) = self.catalogue.get(&block.kind) else {
             self.error(Problem::new(format!("this moorage has no kind {}", block.kind)));
-            return Handle { address: block.address, id: None, values: Arc::default() };
+            return Handle { address: block.address, id: None, values: Fields::new() };
         };
         let faults =
             block.complete(model.schema(), |fields| model.complete(fields, &self.settings));
@@ -280,7 +277,7 @@ impl<'a> Graph<'a> {
         let mut values = Fields::new();
         values.extend(recorded.map(|(path, value)| (path.clone(), value.clone())));
         self.evaluation.desired.push(desired);
-        let handle = Handle { address, id, values: values.into() };
+        let handle = Handle { address, id, values };
         self.handles.insert(handle.address.clone(), handle.clone());
         handle
     }

@@ -45,7 +45,10 @@ impl Local {
     pub fn in_chart_dir(folder: &Path, recipe: &Recipe) -> Result<Self, CloudError> {
         let Recipe { name, version, origin, .. } = recipe;
         let chart = if let Origin::Chart { chart, .. } = origin { chart } else { name };
-        match entry_in(folder, name, chart, version) {
+        // The last is what `helm pull` calls it.
+        let names =
+            [name.clone(), format!("{name}-{version}.tgz"), format!("{chart}-{version}.tgz")];
+        match names.iter().map(|name| folder.join(name)).find(|path| path.exists()) {
             Some(path) => Self::at(&path),
             None => Err(refusal(format!("--chart-dir {} has nothing for it", folder.display()))
                 .hint(format!("see that {}", layout(recipe)))),
@@ -86,12 +89,6 @@ impl Local {
         let files = files_under(root, DEEPEST).map_err(|error| unreadable(root, &error))?;
         files.into_iter().filter(is_manifest).map(read).collect()
     }
-}
-
-pub(super) fn entry_in(folder: &Path, name: &str, chart: &str, version: &str) -> Option<PathBuf> {
-    // The last is what `helm pull` calls it.
-    let names = [name.into(), format!("{name}-{version}.tgz"), format!("{chart}-{version}.tgz")];
-    names.iter().map(|name| folder.join(name)).find(|path| path.exists())
 }
 
 /// In order, and without the hidden ones.

@@ -59,17 +59,8 @@ impl Renderer {
         self.digest_of(&self.local(recipe).ok()??)
     }
 
-    /// Does the work of [`files_digest`](Self::files_digest) before the recipe is known, for an
-    /// addon that `--chart-dir` has under its own name.
-    pub fn read_ahead(&self, name: &str, version: &str) {
-        let folder = self.options.chart_dir.as_deref();
-        let entry = folder.and_then(|folder| local::entry_in(folder, name, name, version));
-        if let Some(Ok(local)) = entry.map(|path| Local::at(&path)) {
-            self.digest_of(&local);
-        }
-    }
-
-    /// The same on another thread, for the catalogue's folders, before any version is known.
+    /// Does the work of [`files_digest`](Self::files_digest) on another thread, before any recipe is
+    /// known, for the catalogue's folders in `--chart-dir`.
     pub fn start_reading_ahead(&self) {
         let (Some(folder), reader) = (self.options.chart_dir.clone(), self.clone()) else { return };
         let present = CATALOGUE.into_iter().filter_map(move |it| Local::at(&folder.join(it)).ok());

@@ -1,6 +1,6 @@
 //! When a cloud is told early of a read inside a cluster.
 
-use moorage_core::{Address, Fields, Mode, Options};
+use moorage_core::{Fields, Mode, Options};
 
 use crate::{
     deployment::{Deployment, Go},
@@ -10,14 +10,9 @@ use crate::{
 
 /// The ids that a plan with `options` anticipates, of a cluster with one object in it.
 fn anticipated(options: Options) -> Vec<String> {
-    let block = |kind, name: &str, fields: Fields| Block {
-        address: Address::new(name),
-        kind,
-        fields: fields.with("name", name),
-    };
     let files = Files(vec![
-        block(Kind::Cluster, "c", Fields::new()),
-        block(Kind::Object, "o", Fields::new().with("parent", "Cluster/c")),
+        Block::named(Kind::Cluster, "c", Fields::new()),
+        Block::named(Kind::Object, "o", Fields::new().with("parent", "Cluster/c")),
     ]);
     let deployment = Deployment::of(&files);
     deployment.cloud.contents().anticipated.clear();

@@ -41,14 +41,11 @@ impl Source for Heedless {
 }
 
 fn network_with(clusters: usize) -> Files {
-    let block = |kind, address: String, fields: Fields| Block {
-        fields: fields.with("name", address.as_str()),
-        address: Address::new(address),
-        kind,
-    };
     let inside = Fields::new().with("parent", "Network/network");
-    let mut blocks = vec![block(Kind::Network, "network".into(), Fields::new())];
-    blocks.extend((0..clusters).map(|n| block(Kind::Cluster, format!("c[{n}]"), inside.clone())));
+    let mut blocks = vec![Block::named(Kind::Network, "network", Fields::new())];
+    blocks.extend(
+        (0..clusters).map(|n| Block::named(Kind::Cluster, &format!("c[{n}]"), inside.clone())),
+    );
     Files(blocks)
 }
 

@@ -22,6 +22,13 @@ pub struct Block {
     pub fields: Fields,
 }
 
+impl Block {
+    /// One whose name is its address.
+    pub fn named(kind: Kind, name: &str, fields: Fields) -> Self {
+        Self { address: Address::new(name), kind, fields: fields.with("name", name) }
+    }
+}
+
 /// Few values to choose from, so that two deployments often agree in part.
 fn settings() -> impl Strategy<Value = Fields> {
     let text = || select(vec!["", "a", "b"]).prop_map(Value::from);

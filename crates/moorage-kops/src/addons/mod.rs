@@ -49,7 +49,7 @@ impl Addons {
     pub fn declare(&self, graph: &mut Graph, manifests: &Manifests) {
         graph.add_connection(KUBERNETES, self.inside.connection.clone());
         graph.add_connection(CHARTS, Fields::new());
-        self.renderings.anticipate(graph.world, &self.inside.renderer);
+        self.renderings.anticipate(graph.world);
         // Absent while the cloud's model waits for an answer, or has refused to go on.
         let Some(cluster) = graph.handle(crate::graph::CLUSTER) else {
             return access::ask_ahead(graph, manifests);

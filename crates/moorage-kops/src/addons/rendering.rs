@@ -60,18 +60,14 @@ pub(super) struct Renderings {
 }
 
 impl Renderings {
-    /// Starts to unpack what the ledger has, and to read the files that it was made from, to be
-    /// done by the time that the cloud is read.
-    pub fn anticipate(&self, world: &World, renderer: &Renderer) {
+    /// Starts to unpack what the ledger has, to be done by the time that the cloud is read.
+    pub fn anticipate(&self, world: &World) {
         self.unpacking.get_or_init(|| {
-            let installed = installed_addons(world.recorded()).into_iter();
-            let stored = installed.filter_map(|(name, version)| {
-                Some([name, version, stored(world, name)?].map(str::to_owned))
-            });
+            let names = installed_addons(world.recorded()).into_keys();
+            let stored =
+                names.filter_map(|it| Some((it.to_owned(), stored(world, it)?.to_owned())));
             let (stored, recorded) = (Vec::from_iter(stored), self.recorded.clone());
-            let renderer = renderer.clone();
-            let open = move |[name, version, packed]: [String; 3]| {
-                renderer.read_ahead(&name, &version);
+            let open = |(name, packed): (String, String)| {
                 let contents = unpack(&packed)?;
                 let rendering =
                     Rendering::new(&name, packed, contents, &ClusterWide::new()).ok()?;
