@@ -28,9 +28,6 @@ pub struct Recipe {
     /// What charts are told that the cluster runs.
     pub kubernetes_version: Option<String>,
     pub origin: Origin,
-    /// A local origin as the manifest spells it, which is the same from any working folder.
-    #[serde(skip)]
-    pub written_path: Option<PathBuf>,
     pub values: Json,
     /// Each is merged into the object of its `kind` and `metadata.name`, which must be there.
     /// `null` removes a key, and lists of named items are merged by name.
@@ -68,17 +65,6 @@ impl Recipe {
     }
 
     pub fn digest(&self) -> String {
-        let as_written = |path| Self { origin: Origin::Local(path), ..self.clone() };
-        self.written_path.clone().map(as_written).as_ref().unwrap_or(self).literal_digest()
-    }
-
-    /// Whether a rendering with that digest is of this recipe. Those of earlier releases have a
-    /// local origin's path from the working folder.
-    pub fn has_digest(&self, digest: &str) -> bool {
-        digest == self.digest() || digest == self.literal_digest()
-    }
-
-    fn literal_digest(&self) -> String {
         hex::encode(&Sha256::digest(self.to_text())[..8])
     }
 }
@@ -87,24 +73,5 @@ impl Recipe {
 impl fmt::Debug for Recipe {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Recipe({} {})", self.name, self.version)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// A digest that changed would have every chart generate its keys anew.
-    #[test]
-    fn a_digest_is_the_same_from_any_folder_and_an_earlier_releases_still_holds() {
-        let found_at = |path: &str| Recipe {
-            origin: Origin::Local(path.into()),
-            written_path: Some("shop".into()),
-            ..Recipe::default()
-        };
-        assert_eq!(found_at("shop").digest(), "00482aa4f2c25233");
-        assert_eq!(found_at("infra/shop").digest(), "00482aa4f2c25233");
-        assert!(found_at("infra/shop").has_digest("7cd943b2d6077a84"));
-        assert!(!found_at("shop").has_digest("7cd943b2d6077a84"));
     }
 }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use moorage_manifest::{AddonSource, Networking, OwnAddon};
+use moorage_manifest::{AddonSource, Manifests, Networking, OwnAddon};
 
 use super::site::{Site, chart};
-use crate::{Addon, Origin, Pinned};
+use crate::{Addon, Origin, Pinned, Recipe};
 
 /// It needs only what it says: it may be the very pod network that the others wait for.
 pub(super) fn addon(site: &Site, own: &OwnAddon) -> Addon {
@@ -18,12 +18,28 @@ pub(super) fn addon(site: &Site, own: &OwnAddon) -> Addon {
         AddonSource::Path(path) => (Origin::Local(resolve(site, &own.place.file, path)), "local"),
     };
     let version = own.version.as_deref().unwrap_or(version);
-    let mut addon = site.addon(&own.name, &own.place, version, origin);
-    if let AddonSource::Path(path) = &own.source {
-        addon.recipe.written_path = Some(path.into());
-    }
+    let addon = site.addon(&own.name, &own.place, version, origin);
     let needs = own.needs.iter().map(ToString::to_string).collect();
     Addon { needs, ..addon.in_namespace(&own.namespace).values(own.values.clone()) }
+}
+
+impl Recipe {
+    /// The same from any working folder: a local origin counts as `manifests` spell it.
+    pub fn portable_digest(&self, manifests: &Manifests) -> String {
+        let own = manifests.cluster.addons.own.iter().find(|own| *own.name == self.name);
+        match own.map(|own| &own.source) {
+            Some(AddonSource::Path(path)) => {
+                Self { origin: Origin::Local(path.into()), ..self.clone() }.digest()
+            }
+            _ => self.digest(),
+        }
+    }
+
+    /// Whether a rendering with that digest is of this recipe. Those of earlier releases have a
+    /// local origin's path from the working folder.
+    pub fn has_digest(&self, digest: &str, manifests: &Manifests) -> bool {
+        digest == self.portable_digest(manifests) || digest == self.digest()
+    }
 }
 
 /// They may be of kinds that `others` define, so they come last, unless they may be the pod network.

@@ -65,7 +65,8 @@ impl Addons {
         let mut working: BTreeMap<&str, Vec<Handle>> = BTreeMap::new();
         let mut cluster_wide = ClusterWide::new();
         for addon in &addons {
-            let rendering = self.renderings.of(graph, &self.inside.renderer, addon, &cluster_wide);
+            let rendering =
+                self.renderings.of(graph, &self.inside.renderer, manifests, addon, &cluster_wide);
             let Some(rendering) = rendering else { continue };
             cluster_wide.extend(rendering.cluster_wide.iter().cloned());
             let needed = addon.needs.iter().filter_map(|name| working.get(name.as_str()));

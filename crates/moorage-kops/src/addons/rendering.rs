@@ -14,6 +14,7 @@ use moorage_addons::{Addon, Origin, Renderer, runs_afterwards};
 use moorage_core::{Fields, Json, Problem};
 use moorage_engine::World;
 use moorage_kube::{ObjectId, fold, object_fields};
+use moorage_manifest::Manifests;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -85,6 +86,7 @@ impl Renderings {
         &self,
         graph: &mut Graph,
         renderer: &Renderer,
+        manifests: &Manifests,
         addon: &Addon,
         given: &ClusterWide,
     ) -> Option<Arc<Rendering>> {
@@ -99,7 +101,7 @@ impl Renderings {
         }
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(rendering) =
-            known.get(name).filter(|it| recipe.has_digest(&it.recipe) && it.suits(given))
+            known.get(name).filter(|it| recipe.has_digest(&it.recipe, manifests) && it.suits(given))
         {
             return Some(rendering.clone());
         }
@@ -107,7 +109,7 @@ impl Renderings {
         let files = renderer.files_digest(recipe);
         // Leaving out --chart-dir is no reason to render again.
         let is_current = |its_recipe: &str, its_files: &Option<String>| {
-            recipe.has_digest(its_recipe) && (files.is_none() || *its_files == files)
+            recipe.has_digest(its_recipe, manifests) && (files.is_none() || *its_files == files)
         };
         if let Some(it) = recorded.filter(|it| is_current(&it.recipe, &it.files) && it.suits(given))
         {
@@ -129,7 +131,8 @@ impl Renderings {
                     .map_err(|it| graph.cannot_apply(unreadable(it).at(&addon.place)))
                     .ok()?;
                 objects.iter_mut().for_each(fold);
-                let contents = Contents { recipe: recipe.digest(), files, objects };
+                let contents =
+                    Contents { recipe: recipe.portable_digest(manifests), files, objects };
                 (pack(&contents), contents)
             }
         };

@@ -4,7 +4,7 @@ use moorage_manifest::CATALOGUE;
 use serde_json::json;
 
 use super::{aws, gce};
-use crate::{Origin, catalogue::ENTRIES};
+use crate::{Origin, Recipe, catalogue::ENTRIES};
 
 const BALANCER: &str = "aws-load-balancer-controller";
 
@@ -135,11 +135,26 @@ fn a_path_is_from_the_manifest_s_folder_and_additional_objects_come_last() {
         .additional
         .push(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}));
     let shop = sample.addon("shop");
-    assert_eq!(shop.recipe.written_path, Some("charts/shop".into()));
     assert!(
         matches!(shop.recipe.origin, Origin::Local(path) if path == Path::new("site/charts/shop"))
     );
     assert_eq!(sample.addon("additional-objects").needs.last().unwrap(), "shop");
     // They may be the pod network, without which CoreDNS is never ready.
     assert!(sample.with("networking.cni", json!({})).addon("additional-objects").needs.is_empty());
+}
+
+/// A digest that changed would have every chart generate its keys anew.
+#[test]
+fn a_digest_is_the_same_from_any_folder_and_an_earlier_release_s_still_holds() {
+    let manifests = gce().with("addons", json!([{"chart": "shop"}])).read().unwrap();
+    let found_at = |path: &str| Recipe {
+        name: "shop".into(),
+        origin: Origin::Local(path.into()),
+        ..Recipe::default()
+    };
+    assert_eq!(found_at("shop").portable_digest(&manifests), "a1caf75cf7e7d5dd");
+    assert_eq!(found_at("infra/shop").portable_digest(&manifests), "a1caf75cf7e7d5dd");
+    assert!(found_at("infra/shop").has_digest("a1caf75cf7e7d5dd", &manifests));
+    assert!(found_at("infra/shop").has_digest("b09bfdd3ee149829", &manifests));
+    assert!(!found_at("shop").has_digest("b09bfdd3ee149829", &manifests));
 }
