@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use moorage_store::Error;
 
 use crate::backend::{Backend, on_backends, text};
@@ -8,6 +10,7 @@ on_backends!([folder, gcs, s3]:
     children_are_listed_by_the_names_they_were_given,
     plain_objects_are_written_listed_and_deleted,
 );
+on_backends!([gcs, s3]: objects_written_within_a_second_are_told_apart_by_their_times);
 
 async fn a_companion_is_written_while_another_holds_the_lock(backend: Backend) {
     let store = backend.open().await;
@@ -59,4 +62,18 @@ async fn plain_objects_are_written_listed_and_deleted(backend: Backend) {
     assert_eq!(store.object("a/b").await.unwrap(), Some(large));
     store.delete_object("a/b").await.unwrap();
     assert!(!store.has_object("a/b").await.unwrap());
+}
+
+/// Builds and blueprints are recovered in the order of their times.
+async fn objects_written_within_a_second_are_told_apart_by_their_times(backend: Backend) {
+    let store = backend.open().await;
+    // Of three, two share a second.
+    for name in ["c", "b", "a"] {
+        store.put_object(name, "").await.unwrap();
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+
+    let mut listed = store.objects().await.unwrap();
+    listed.sort_by_key(|object| object.modified);
+    assert_eq!(listed.iter().map(|object| &object.name).collect::<Vec<_>>(), ["c", "b", "a"]);
 }
